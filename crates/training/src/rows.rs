@@ -1,0 +1,60 @@
+//! Data as blocks of rows, wherever they are kept.
+
+use std::ops::Range;
+
+use ndarray::{ArrayBase, Data, Ix2, s};
+use tensor::{Block, SparseRows};
+
+use crate::Result;
+
+/// A data set whose rows are samples. Trainers ask for a few hundred rows at a time, from many
+/// threads and in any order, so the rows may as well lie in a file as in memory.
+///
+/// `ndarray` matrices of `f32` and [`SparseRows`] implement it.
+pub trait Rows: Sync {
+    /// The number of rows.
+    fn row_count(&self) -> usize;
+
+    /// The number of columns.
+    fn column_count(&self) -> usize;
+
+    /// The rows in `range`, which lies within `0..row_count()`.
+    fn block(&self, range: Range<usize>) -> Result<Block<'_>>;
+
+    /// Whether the blocks are sparse.
+    fn is_sparse(&self) -> bool {
+        false
+    }
+}
+
+impl<S: Data<Elem = f32> + Sync> Rows for ArrayBase<S, Ix2> {
+    fn row_count(&self) -> usize {
+        self.nrows()
+    }
+
+    fn column_count(&self) -> usize {
+        self.ncols()
+    }
+
+    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
+        Ok(Block::Dense(self.slice(s![range, ..]).into()))
+    }
+}
+
+impl Rows for SparseRows {
+    fn row_count(&self) -> usize {
+        self.nrows()
+    }
+
+    fn column_count(&self) -> usize {
+        self.ncols()
+    }
+
+    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
+        Ok(Block::Sparse(self.slice(range)))
+    }
+
+    fn is_sparse(&self) -> bool {
+        true
+    }
+}
