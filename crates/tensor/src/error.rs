@@ -16,6 +16,8 @@ pub enum Error {
         columns: usize,
     },
     /// OpenBLAS was asked for in a build without it.
-    #[error("this build has no OpenBLAS; rebuild with `--features blas`, or choose the faer backend")]
+    #[error(
+        "this build has no OpenBLAS; rebuild with `--features blas`, or choose the faer backend"
+    )]
     BlasUnavailable,
 }

@@ -19,12 +19,20 @@ impl SparseRows {
     /// Row `i` holds `values[offsets[i]..offsets[i + 1]]`, in the columns that `indices` gives.
     ///
     /// Fails unless each row's indices rise strictly and stay below `columns`.
-    pub fn new(columns: usize, offsets: Vec<usize>, indices: Vec<u32>, values: Vec<f32>) -> Result<Self, Error> {
+    pub fn new(
+        columns: usize,
+        offsets: Vec<usize>,
+        indices: Vec<u32>,
+        values: Vec<f32>,
+    ) -> Result<Self, Error> {
         let malformed = |reason: String| Err(Error::MalformedSparse(reason));
         if indices.len() != values.len() {
             return malformed(format!("{} indices for {} values", indices.len(), values.len()));
         }
-        if offsets.first() != Some(&0) || offsets.last() != Some(&values.len()) || !offsets.is_sorted() {
+        if offsets.first() != Some(&0)
+            || offsets.last() != Some(&values.len())
+            || !offsets.is_sorted()
+        {
             return malformed(format!("row offsets must rise from 0 to {}", values.len()));
         }
         for (row, ends) in offsets.windows(2).enumerate() {
@@ -33,7 +41,9 @@ impl SparseRows {
                 return malformed(format!("the indices of row {row} repeat or are out of order"));
             }
             if let Some(last) = indices.last().filter(|&&last| last as usize >= columns) {
-                return malformed(format!("row {row} has index {last}, but there are {columns} columns"));
+                return malformed(format!(
+                    "row {row} has index {last}, but there are {columns} columns"
+                ));
             }
         }
         Ok(Self { columns, offsets, indices, values })
@@ -98,7 +108,10 @@ impl SparseRows {
         let span = self.offsets[rows.start]..self.offsets[rows.end];
         Self {
             columns: self.columns,
-            offsets: self.offsets[rows.start..=rows.end].iter().map(|offset| offset - span.start).collect(),
+            offsets: self.offsets[rows.start..=rows.end]
+                .iter()
+                .map(|offset| offset - span.start)
+                .collect(),
             indices: self.indices[span.clone()].to_vec(),
             values: self.values[span].to_vec(),
         }

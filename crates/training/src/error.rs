@@ -12,7 +12,9 @@ pub enum Error {
         columns: usize,
     },
     /// The data holds NaN or an infinity.
-    #[error("row {row}, column {column} (counted from 0) is {value}; remove the row or fill in a number")]
+    #[error(
+        "row {row}, column {column} (counted from 0) is {value}; remove the row or fill in a number"
+    )]
     #[non_exhaustive]
     NotFinite {
         /// The value's row.
@@ -36,7 +38,9 @@ pub enum Error {
         requirement: &'static str,
     },
     /// The data is not as wide as the data that the model was fitted on.
-    #[error("the model takes {expected} columns, but the data has {found}; give it the columns it was trained on")]
+    #[error(
+        "the model takes {expected} columns, but the data has {found}; give it the columns it was trained on"
+    )]
     #[non_exhaustive]
     Width {
         /// Columns of the model.
@@ -54,7 +58,9 @@ pub enum Error {
         problem: String,
     },
     /// Training left the range of finite numbers, even after lowering the learning rate.
-    #[error("training diverged, even at a learning rate of {rate:e}; give a lower rate or less momentum")]
+    #[error(
+        "training diverged, even at a learning rate of {rate:e}; give a lower rate or less momentum"
+    )]
     #[non_exhaustive]
     Diverged {
         /// The last rate tried.
@@ -90,7 +96,9 @@ impl Error {
 impl From<tensor::Error> for Error {
     fn from(error: tensor::Error) -> Self {
         match error {
-            tensor::Error::BlasUnavailable => Self::setting("backend", format!("is blas, but {error}")),
+            tensor::Error::BlasUnavailable => {
+                Self::setting("backend", format!("is blas, but {error}"))
+            }
             _ => Self::Compute(error.to_string()),
         }
     }

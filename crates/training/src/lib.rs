@@ -1,8 +1,56 @@
-//! Ground.
+//! What ksub's trainers share: data as [`Rows`], one parallel [`Pass`] that turns tiles of rows
+//! into ordered sums, the search for each row's best component, progress, seeds and input checks.
+//!
+//! **This crate is internal.** Only what the method crates re-export from it is stable.
+//!
+//! ```
+//! use ndarray::Array2;
+//! use training::Pass;
+//!
+//! let x = Array2::<f32>::ones((1000, 3));
+//! let total = Pass::over(&x).sum(1, |tile, sums| {
+//!     sums[0] += f64::from(tile.block.into_dense().sum());
+//!     Ok(())
+//! })?;
+//! assert_eq!(total, [3000.0]);
+//! # Ok::<(), training::Error>(())
+//! ```
+
+mod assign;
+pub mod check;
+mod context;
 mod error;
+mod frame;
+mod history;
+mod pass;
 mod random;
+mod restarts;
 mod rows;
+mod sample;
+mod schedule;
+mod tally;
+
+pub use assign::{Assigner, Assignment, Components, group_by_label};
+pub use context::{Context, Progress};
 pub use error::{Error, Result};
+pub use frame::{Frame, Moments};
+pub use history::{Epoch, History};
+pub use pass::{Pass, TILE_ROWS, Tile};
 pub use random::{Random, substream};
+pub use restarts::best_of;
 pub use rows::Rows;
-pub use tensor::{Block, SparseRows};
+pub use sample::{gather, sample};
+pub use schedule::Schedule;
+pub use tally::{Tally, worst_rows};
+pub use tensor::{Backend, Block, SparseRows};
+
+/// Re-exports, in a method crate, the shared types that appear in its signatures.
+#[macro_export]
+macro_rules! reexport_shared_types {
+    () => {
+        pub use ndarray;
+        pub use $crate::{
+            Backend, Block, Context, Epoch, Error, History, Progress, Rows, SparseRows,
+        };
+    };
+}

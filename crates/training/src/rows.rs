@@ -58,3 +58,21 @@ impl Rows for SparseRows {
         true
     }
 }
+
+impl<R: Rows + ?Sized> Rows for &R {
+    fn row_count(&self) -> usize {
+        (**self).row_count()
+    }
+
+    fn column_count(&self) -> usize {
+        (**self).column_count()
+    }
+
+    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
+        (**self).block(range)
+    }
+
+    fn is_sparse(&self) -> bool {
+        (**self).is_sparse()
+    }
+}

@@ -1,0 +1,54 @@
+//! Scores for clusterings, classifications and rankings, and splits of labelled rows.
+//!
+//! Classes and clusters are plain numbers; rates are fractions.
+//!
+//! ```
+//! use evaluate::Contingency;
+//!
+//! let table = Contingency::new(&[0, 0, 1, 1], &[0, 1, 2, 2])?;
+//! assert_eq!(table.clustering_error(), 0.25);
+//! # Ok::<(), evaluate::Error>(())
+//! ```
+
+mod confusion;
+mod contingency;
+mod pairs;
+mod ranking;
+mod split;
+
+pub use confusion::{Confusion, Mistake};
+pub use contingency::Contingency;
+pub use ranking::{CurvePoint, PrecisionRecall};
+pub use split::{Split, stratified_folds};
+
+/// Why a score cannot be computed.
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The labels and the results differ in number.
+    #[error("there are {labels} labels for {rows} rows; give one label for each row")]
+    #[non_exhaustive]
+    Length {
+        /// The number of labels.
+        labels: usize,
+        /// The number of results.
+        rows: usize,
+    },
+    /// There are no rows.
+    #[error("there are no rows to score")]
+    Empty,
+    /// A ranking has no positive row, so recall has no meaning.
+    #[error("no row is positive, so recall is undefined")]
+    NoPositives,
+    /// A score is NaN, and has no rank.
+    #[error("the score of row {0} is NaN")]
+    NanScore(usize),
+}
+
+fn check_lengths(labels: usize, rows: usize) -> Result<(), Error> {
+    match (labels, rows) {
+        (0, 0) => Err(Error::Empty),
+        _ if labels != rows => Err(Error::Length { labels, rows }),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,185 @@
+//! Settings, and the run from seeding to fitted flats.
+
+use training::{
+    Context, Error, Frame, Moments, Random, Result, Rows, best_of, check, sample, substream,
+};
+
+use crate::KFlatsModel;
+use crate::flat::{Flat, Shape};
+use crate::refine::{Limits, refine};
+use crate::seeding::{self, Request};
+
+/// The partition that training starts from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Start {
+    /// The best of k-means and of several spectral partitions, judged without labels.
+    #[default]
+    Seeded,
+    /// k-means alone, which is much quicker, and enough when the flats only have to cover the data.
+    KMeans,
+    /// A random partition.
+    Random,
+}
+
+/// The settings of k q-flats.
+#[derive(Clone, Debug)]
+pub struct KFlats {
+    k: usize,
+    dim: Option<usize>,
+    through_origin: bool,
+    start: Start,
+    sample_rows: usize,
+    restarts: usize,
+    limits: Limits,
+    seed: u64,
+}
+
+impl KFlats {
+    /// The cap on epochs, unless set.
+    pub const DEFAULT_MAX_EPOCHS: usize = 100;
+    /// The tolerance, unless set.
+    pub const DEFAULT_TOLERANCE: f64 = 1e-3;
+    /// The rows that seeding looks at, unless set.
+    pub const DEFAULT_SAMPLE_ROWS: usize = 5000;
+
+    /// `k` affine flats, of a dimension that is chosen from the data.
+    pub fn new(k: usize) -> Self {
+        Self {
+            k,
+            dim: None,
+            through_origin: false,
+            start: Start::default(),
+            sample_rows: Self::DEFAULT_SAMPLE_ROWS,
+            restarts: 1,
+            limits: Limits {
+                max_epochs: Self::DEFAULT_MAX_EPOCHS,
+                tolerance: Self::DEFAULT_TOLERANCE,
+            },
+            seed: 0,
+        }
+    }
+
+    /// The dimension `q` of every flat, below the number of columns.
+    pub fn dim(self, dim: usize) -> Self {
+        Self { dim: Some(dim), ..self }
+    }
+
+    /// Makes the flats linear subspaces.
+    pub fn through_origin(self, through_origin: bool) -> Self {
+        Self { through_origin, ..self }
+    }
+
+    /// The partition to start from.
+    pub fn start(self, start: Start) -> Self {
+        Self { start, ..self }
+    }
+
+    /// The rows that seeding looks at, raised if need be to ten for each cluster. Its time grows with
+    /// their square; a cluster with only a few rows among them may be missed.
+    pub fn sample_rows(self, sample_rows: usize) -> Self {
+        Self { sample_rows, ..self }
+    }
+
+    /// Seeds and trains this many times (default 1), and keeps the run with the least error.
+    pub fn restarts(self, restarts: usize) -> Self {
+        Self { restarts, ..self }
+    }
+
+    /// Caps the passes over the data in each run; 0 keeps the flats of the seeding's sample.
+    pub fn max_epochs(self, max_epochs: usize) -> Self {
+        Self { limits: Limits { max_epochs, ..self.limits }, ..self }
+    }
+
+    /// Stops once an epoch lowers the error by no more than this share of it.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { limits: Limits { tolerance, ..self.limits }, ..self }
+    }
+
+    /// Seeds the random choices (default 0).
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Fails on values that are not finite, `dim ≥ columns`, or `k` outside `1..=rows`.
+    pub fn fit(&self, x: &impl Rows) -> Result<KFlatsModel> {
+        self.fit_with(x, &Context::new())
+    }
+
+    /// [`fit`](Self::fit), run as `context` says.
+    pub fn fit_with(&self, x: &impl Rows, context: &Context) -> Result<KFlatsModel> {
+        self.fit_rows(x, context)
+    }
+
+    fn fit_rows(&self, x: &dyn Rows, context: &Context) -> Result<KFlatsModel> {
+        self.check(x)?;
+        context.install(|| {
+            let mut moments = Moments::of(x, context)?;
+            if self.through_origin {
+                moments.variance += &moments.mean.mapv(|mean| mean * mean);
+                moments.mean.fill(0.0);
+            }
+            let frame = moments.frame(1.0);
+            // Errors compare only at one dimension, so the first run settles it for all.
+            let first = self.run(x, &frame, self.dim, 0, context)?;
+            let run = |restart| {
+                if restart == 0 {
+                    Ok(first.clone())
+                } else {
+                    self.run(x, &frame, Some(first.dim), restart, context)
+                }
+            };
+            best_of(self.restarts, run, |model| model.history.final_error())
+        })
+    }
+
+    fn check(&self, x: &dyn Rows) -> Result<()> {
+        check::cluster_count(x, self.k)?;
+        check::at_least("restarts", self.restarts, 1)?;
+        check::within("tolerance", self.limits.tolerance, 0.0..1.0, "from 0 to below 1")?;
+        let (least, columns) = (usize::from(self.through_origin), x.column_count());
+        let dim = self.dim.unwrap_or(least);
+        if dim >= columns {
+            let problem = format!(
+                "is {dim}, but the data has {columns} columns: such a flat holds every row; ask for less"
+            );
+            return Err(Error::setting("dim", problem));
+        }
+        check::at_least("dim", dim, least)
+    }
+
+    fn run(
+        &self,
+        x: &dyn Rows,
+        frame: &Frame,
+        dim: Option<usize>,
+        restart: usize,
+        context: &Context,
+    ) -> Result<KFlatsModel> {
+        let mut random = Random::new(substream(self.seed, restart as u64));
+        // Very wide rows are sampled more thinly, to keep the sample near 128 MB.
+        let count = self.sample_rows.min(((1 << 25) / x.column_count()).max(500)).max(10 * self.k);
+        let rows = frame.enter(sample(x, count, random.seed())?.view());
+        let origin = frame
+            .centre
+            .iter()
+            .map(|centre| -f64::from(*centre) * f64::from(frame.scale))
+            .collect();
+        let request =
+            Request { k: self.k, dim, is_affine: !self.through_origin, start: self.start, origin };
+        let seeds = seeding::partition(rows.view(), &request, random.seed(), context)?;
+
+        let shape = Shape { k: self.k, dim: seeds.dim, is_affine: !self.through_origin };
+        let mut flats = Flat::of_parts(
+            rows.view(),
+            &seeds.labels,
+            shape,
+            random.seed(),
+            context.chosen_backend(),
+        )?;
+        drop(rows);
+        let (history, _) =
+            refine(x, frame, &mut flats, shape, self.limits, random.seed(), context)?;
+        KFlatsModel::from_parts(frame.clone(), flats, shape.dim, seeds.name, history)
+    }
+}

@@ -1,0 +1,147 @@
+//! Fitted flats.
+
+use ndarray::{Array2, s};
+use tensor::SparseRows;
+use training::{Assigner, Context, Frame, History, Result, Rows, check};
+
+use crate::flat::{Flat, assigner};
+
+/// The flats that [`KFlats`](crate::KFlats) found.
+#[derive(Clone, Debug, PartialEq)]
+pub struct KFlatsModel {
+    pub(crate) frame: Frame,
+    pub(crate) flats: Vec<Flat>,
+    pub(crate) dim: usize,
+    pub(crate) seeding: String,
+    pub(crate) history: History,
+}
+
+/// The factorisation `Xᵀ ≈ BC`, in which each row uses only the block of its own flat.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Factors {
+    /// `B`, columns × k·w: each flat's basis side by side. For flats through the origin w is `dim`;
+    /// affine flats have their mean as one more column.
+    pub dictionary: Array2<f32>,
+    /// `Cᵀ`, rows × k·w, with at most w values in a row.
+    pub coefficients: SparseRows,
+}
+
+impl KFlatsModel {
+    /// The number of clusters.
+    pub fn k(&self) -> usize {
+        self.flats.len()
+    }
+
+    /// The dimension of the flats, as given or as chosen.
+    pub fn dim(&self) -> usize {
+        self.dim
+    }
+
+    /// The point that each flat passes through, as rows: its mean, or the origin.
+    pub fn anchors(&self) -> Array2<f32> {
+        let anchors = Array2::from_shape_fn((self.k(), self.frame.columns()), |(flat, column)| {
+            self.flats[flat].anchor[column]
+        });
+        self.frame.leave(anchors.view())
+    }
+
+    /// Each flat's orthonormal basis, as rows; fewer than `dim` where its rows have a lower rank.
+    pub fn bases(&self) -> impl ExactSizeIterator<Item = &Array2<f32>> {
+        self.flats.iter().map(|flat| &flat.basis)
+    }
+
+    /// A few words on the partition that training started from.
+    pub fn seeding(&self) -> &str {
+        &self.seeding
+    }
+
+    /// The epochs of the best restart.
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    /// The nearest flat of each row; ties go to the lowest index.
+    pub fn predict(&self, x: &impl Rows) -> Result<Vec<usize>> {
+        self.predict_with(x, &Context::new())
+    }
+
+    /// [`predict`](Self::predict), run as `context` says.
+    pub fn predict_with(&self, x: &impl Rows, context: &Context) -> Result<Vec<usize>> {
+        self.assigner(context).labels(x, context)
+    }
+
+    /// The squared distance of each row to each flat.
+    pub fn errors(&self, x: &impl Rows) -> Result<Array2<f32>> {
+        self.errors_with(x, &Context::new())
+    }
+
+    /// [`errors`](Self::errors), run as `context` says.
+    pub fn errors_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
+        self.assigner(context).errors(x, context)
+    }
+
+    /// Each row's coordinates in its nearest flat, padded with zeros to `dim`.
+    pub fn transform(&self, x: &impl Rows) -> Result<Array2<f32>> {
+        self.transform_with(x, &Context::new())
+    }
+
+    /// [`transform`](Self::transform), run as `context` says.
+    pub fn transform_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
+        self.assigner(context).features(x, self.dim, context, |flat, rows| {
+            self.flats[flat].coordinates(rows, context.chosen_backend()) / self.frame.scale
+        })
+    }
+
+    /// The rows of `x` as a dictionary times block-sparse coefficients.
+    pub fn factors(&self, x: &impl Rows) -> Result<Factors> {
+        let (labels, coordinates, anchors) = (self.predict(x)?, self.transform(x)?, self.anchors());
+        let has_means = anchors.iter().any(|&v| v != 0.0);
+        let width = self.dim + usize::from(has_means);
+        let mut dictionary = Array2::zeros((self.frame.columns(), self.k() * width));
+        for (flat, basis) in self.bases().enumerate() {
+            dictionary
+                .slice_mut(s![.., flat * width..flat * width + basis.nrows()])
+                .assign(&basis.t());
+            if has_means {
+                dictionary.column_mut(flat * width + self.dim).assign(&anchors.row(flat));
+            }
+        }
+        let mut coefficients = SparseRows::empty(dictionary.ncols());
+        for (label, coordinates) in labels.into_iter().zip(coordinates.rows()) {
+            let values = coordinates.iter().copied().chain(has_means.then_some(1.0));
+            coefficients.push_row(((label * width) as u32..).zip(values));
+        }
+        Ok(Factors { dictionary, coefficients })
+    }
+}
+
+#[doc(hidden)]
+impl KFlatsModel {
+    pub fn from_parts(
+        frame: Frame,
+        flats: Vec<Flat>,
+        dim: usize,
+        seeding: String,
+        history: History,
+    ) -> Result<Self> {
+        let fits = |flat: &Flat| flat.is_valid(frame.columns()) && flat.basis.nrows() <= dim;
+        check::parts(
+            frame.is_valid()
+                && dim < frame.columns()
+                && !flats.is_empty()
+                && flats.iter().all(fits),
+            "k q-flats",
+        )?;
+        Ok(Self { frame, flats, dim, seeding, history })
+    }
+
+    /// The frame, and the flats in it.
+    pub fn parts(&self) -> (&Frame, &[Flat]) {
+        (&self.frame, &self.flats)
+    }
+
+    pub fn assigner(&self, context: &Context) -> Assigner<'_> {
+        assigner(&self.frame, &self.flats, context.chosen_backend())
+    }
+}

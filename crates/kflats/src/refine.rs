@@ -1,0 +1,173 @@
+//! The alternation of assignment and PCA.
+//!
+//! A cluster's scatter `S` is d × d and is never formed. Each epoch sums only `V·S`, for a basis `V`
+//! a little wider than the flat, and takes one step of subspace iteration from it. That step cannot
+//! raise the cluster's error.
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
+use rayon::prelude::*;
+use tensor::vector::accumulate;
+use tensor::{Backend, nystrom_directions};
+use training::{
+    Assignment, Context, Frame, History, Pass, Random, Result, Rows, Tally, gather, worst_rows,
+};
+
+use crate::flat::{Flat, Shape, assigner};
+
+/// Each cluster's part of a tile should be a fair-sized product.
+const TILE_ROWS: usize = 512;
+
+/// When to stop.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    pub max_epochs: usize,
+    pub tolerance: f64,
+}
+
+/// Improves `flats` on the rows of `x`, and returns the history and the last epoch's labels.
+pub(crate) fn refine(
+    x: &dyn Rows,
+    frame: &Frame,
+    flats: &mut [Flat],
+    shape: Shape,
+    limits: Limits,
+    seed: u64,
+    context: &Context,
+) -> Result<(History, Vec<usize>)> {
+    let (backend, columns) = (context.chosen_backend(), frame.columns());
+    let width = if shape.dim == 0 { 0 } else { (shape.dim + 4 + shape.dim / 4).min(columns) };
+    let mut random = Random::new(seed);
+    let mut bases: Vec<_> =
+        flats.iter().map(|flat| widen(flat.basis.view(), width, &mut random)).collect();
+    let mut assignments = vec![Assignment::NONE; x.row_count()];
+    let mut history = History::default();
+    let stride = (width + 1) * columns;
+    while !history.converged && history.epochs.len() < limits.max_epochs {
+        let mut tally = Tally::new(shape.k);
+        let assigner = assigner(frame, flats, backend);
+        let pass = Pass::over(x).tile_rows(TILE_ROWS).within(context);
+        let sums = pass.sum_with(
+            &mut assignments,
+            tally.length() + shape.k * stride,
+            |tile, old, sums| {
+                let rows = tile.block.into_dense();
+                let new = assigner.tile(rows.view(), tile.first_row, None)?;
+                Tally::record(sums, old, &new);
+                for (cluster, members) in assigner.members(&new) {
+                    let offsets =
+                        frame.enter_chosen(rows.view(), &members) - &flats[cluster].anchor;
+                    // A last row of ones makes the same product give the sum of the offsets.
+                    let mut coordinates = Array2::ones((width + 1, members.len()));
+                    backend.multiply(
+                        coordinates.slice_mut(s![..width, ..]),
+                        bases[cluster].view(),
+                        offsets.t(),
+                    );
+                    let image = backend.product(coordinates.view(), offsets.view());
+                    accumulate(
+                        &mut sums[tally.length() + cluster * stride..],
+                        image.as_slice().unwrap_or_default(),
+                    );
+                }
+                Ok(())
+            },
+        )?;
+        drop(assigner);
+        tally.add(&sums);
+
+        let clusters = flats
+            .par_iter_mut()
+            .zip(&bases)
+            .zip(sums[tally.length()..].par_chunks(stride))
+            .zip(tally.sizes());
+        let update = clusters.map(|(((flat, basis), sums), &size)| {
+            update(flat, basis.view(), sums, size, shape, backend)
+        });
+        let mut found: Vec<Array2<f32>> = update.collect::<Result<_>>()?;
+        let empty = tally.empty_clusters();
+        let fresh =
+            fresh_flats(x, frame, &assignments, &tally, shape.dim, shape.is_affine, backend)?;
+        let epoch = tally.epoch(frame, fresh.len());
+        for (cluster, flat) in empty.into_iter().zip(fresh) {
+            found[cluster] = flat.basis.clone();
+            flats[cluster] = flat;
+        }
+        bases =
+            found.iter().map(|directions| widen(directions.view(), width, &mut random)).collect();
+
+        history.epochs.push(epoch);
+        history.converged = epoch.reseeded == 0
+            && (epoch.changed == 0.0 || history.error_is_stable(limits.tolerance, 1));
+        context.report("kflats", history.epochs.len(), limits.max_epochs, Some(epoch.error))?;
+    }
+    Ok((history, assignments.iter().map(|best| best.label as usize).collect()))
+}
+
+/// `directions`, followed by random ones up to `width`.
+fn widen(directions: ArrayView2<f32>, width: usize, random: &mut Random) -> Array2<f32> {
+    let mut basis = Array2::zeros((width, directions.ncols()));
+    let (mut known, mut extra) = basis.view_mut().split_at(Axis(0), directions.nrows());
+    known.assign(&directions);
+    let length = (directions.ncols() as f32).sqrt();
+    extra.map_inplace(|value| *value = random.normal() / length);
+    basis
+}
+
+/// Refits `flat` from its sums, and returns all directions found, for the next epoch's basis.
+fn update(
+    flat: &mut Flat,
+    basis: ArrayView2<f32>,
+    sums: &[f64],
+    size: f64,
+    shape: Shape,
+    backend: Backend,
+) -> Result<Array2<f32>> {
+    if size == 0.0 {
+        return Ok(flat.basis.clone());
+    }
+    let (image, total) = sums.split_at(basis.len());
+    let mut image = ArrayView2::from_shape(basis.dim(), image)
+        .expect("one sum for each entry")
+        .mapv(|sum| sum / size);
+    if shape.is_affine {
+        // About the new mean, the scatter is less by the outer product of the shift.
+        let shift = ArrayView1::from(total).mapv(|sum| sum / size);
+        let along = basis.mapv(f64::from).dot(&shift);
+        image
+            .rows_mut()
+            .into_iter()
+            .zip(along)
+            .for_each(|(mut row, along)| row.scaled_add(-along, &shift));
+        flat.anchor.zip_mut_with(&shift, |anchor, &shift| *anchor += shift as f32);
+    }
+    let principal = nystrom_directions(backend, basis, image.view())?;
+    // n rows span at most n − 1 dimensions about their mean; the rest would be rounding.
+    let rank =
+        shape.dim.min(principal.energies.len()).min(size as usize - usize::from(shape.is_affine));
+    flat.basis = principal.directions.slice(s![..rank, ..]).to_owned();
+    flat.variances = principal.energies.slice(s![..rank]).to_owned();
+    Ok(principal.directions)
+}
+
+/// A flat for as many of the tally's empty clusters as can gain from one. Each passes through one
+/// of the worst fitted rows, and leans towards `dim` more of them.
+pub fn fresh_flats(
+    x: &dyn Rows,
+    frame: &Frame,
+    assignments: &[Assignment],
+    tally: &Tally,
+    dim: usize,
+    is_affine: bool,
+    backend: Backend,
+) -> Result<Vec<Flat>> {
+    let wanted = tally.empty_clusters().len();
+    // Taking most of a small data set would only empty other clusters.
+    let rows_each = (dim + usize::from(is_affine)).min(x.row_count() / tally.sizes().len()).max(1);
+    let worst = worst_rows(assignments, tally.sizes(), wanted * rows_each);
+    let fit = |chosen: &[usize]| {
+        let rows = frame.enter(gather(x, chosen)?.view());
+        let anchor = if is_affine { rows.row(0).to_owned() } else { Array1::zeros(rows.ncols()) };
+        Flat::through(anchor, rows, dim, chosen[0] as u64, backend)
+    };
+    worst.chunks(rows_each).map(fit).collect()
+}

@@ -1,0 +1,100 @@
+//! Fitted centres.
+
+use ndarray::Array2;
+use tensor::{Lane, Projector};
+use training::{Assigner, Components, Context, Frame, History, Result, Rows, check};
+
+/// The centres that [`KMeans`](crate::KMeans) found.
+#[derive(Clone, Debug, PartialEq)]
+pub struct KMeansModel {
+    pub(crate) frame: Frame,
+    pub(crate) centres: Array2<f32>,
+    pub(crate) history: History,
+}
+
+impl KMeansModel {
+    /// One centre per row.
+    pub fn centres(&self) -> Array2<f32> {
+        self.frame.leave(self.centres.view())
+    }
+
+    /// The number of clusters.
+    pub fn k(&self) -> usize {
+        self.centres.nrows()
+    }
+
+    /// The epochs of the best restart.
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    /// The nearest centre of each row; ties go to the lowest index.
+    pub fn predict(&self, x: &impl Rows) -> Result<Vec<usize>> {
+        self.predict_with(x, &Context::new())
+    }
+
+    /// [`predict`](Self::predict), run as `context` says.
+    pub fn predict_with(&self, x: &impl Rows, context: &Context) -> Result<Vec<usize>> {
+        self.assigner(context).labels(x, context)
+    }
+
+    /// The squared distance of each row to each centre.
+    pub fn errors(&self, x: &impl Rows) -> Result<Array2<f32>> {
+        self.errors_with(x, &Context::new())
+    }
+
+    /// [`errors`](Self::errors), run as `context` says.
+    pub fn errors_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
+        self.assigner(context).errors(x, context)
+    }
+}
+
+#[doc(hidden)]
+impl KMeansModel {
+    pub fn from_parts(frame: Frame, centres: Array2<f32>, history: History) -> Result<Self> {
+        let fits = centres.nrows() > 0 && centres.ncols() == frame.columns();
+        check::parts(frame.is_valid() && fits && centres.iter().all(|v| v.is_finite()), "k-means")?;
+        Ok(Self { frame, centres, history })
+    }
+
+    /// The frame, and the centres in it.
+    pub fn parts(&self) -> (&Frame, &Array2<f32>) {
+        (&self.frame, &self.centres)
+    }
+
+    pub fn assigner(&self, context: &Context) -> Assigner<'_> {
+        let projector = Assigner::anchored_projector(
+            context.chosen_backend(),
+            self.centres.view(),
+            std::iter::empty(),
+        );
+        Assigner::new(&self.frame, Centres { centres: &self.centres, projector })
+    }
+}
+
+struct Centres<'a> {
+    centres: &'a Array2<f32>,
+    projector: Projector,
+}
+
+impl Components for Centres<'_> {
+    fn count(&self) -> usize {
+        self.centres.nrows()
+    }
+
+    fn projector(&self) -> &Projector {
+        &self.projector
+    }
+
+    // The projector's outputs are the errors already.
+    fn finish(&self, _: &[Lane], _: &mut [Lane], _: &mut Vec<Lane>) {}
+
+    fn exact_error(&self, component: usize, row: &[f64]) -> f64 {
+        self.centres
+            .row(component)
+            .iter()
+            .zip(row)
+            .map(|(&centre, x)| (x - f64::from(centre)).powi(2))
+            .sum()
+    }
+}

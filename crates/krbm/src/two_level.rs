@@ -1,0 +1,151 @@
+//! Two-level clustering: a K-RBM, then k-means within each machine's hidden space.
+
+use kmeans::{KMeans, KMeansModel};
+use ndarray::{Array2, Axis, s};
+use rayon::prelude::*;
+use training::{Context, Error, Pass, Result, Rows, check, group_by_label, sample, substream};
+
+use crate::{KRbm, KRbmModel};
+
+/// The second level is fitted on at most this many rows for each word, or [`LEAST_ROWS`] in all.
+const ROWS_PER_WORD: usize = 256;
+const LEAST_ROWS: usize = 20_000;
+
+/// The settings of two-level clustering.
+#[derive(Clone, Debug)]
+pub struct TwoLevel {
+    first: KRbm,
+    words: usize,
+}
+
+impl TwoLevel {
+    /// Cuts each of the clusters of `first` into `words` more.
+    pub fn new(first: KRbm, words: usize) -> Self {
+        Self { first, words }
+    }
+
+    /// Fails as [`KRbm::fit`] does, or if there are more words in all than rows.
+    pub fn fit(&self, x: &impl Rows) -> Result<TwoLevelModel> {
+        self.fit_with(x, &Context::new())
+    }
+
+    /// [`fit`](Self::fit), run as `context` says.
+    pub fn fit_with(&self, x: &impl Rows, context: &Context) -> Result<TwoLevelModel> {
+        self.fit_rows(x, context)
+    }
+
+    fn fit_rows(&self, x: &dyn Rows, context: &Context) -> Result<TwoLevelModel> {
+        let (k, words, rows) = (self.first.k, self.words, x.row_count());
+        check::cluster_count(x, k)?;
+        check::at_least("words", words, 1)?;
+        if k.saturating_mul(words) > rows {
+            return Err(Error::setting(
+                "words",
+                format!("is {words} for each of {k} machines, but the data has only {rows} rows"),
+            ));
+        }
+        context.install(|| {
+            let first = self.first.fit_rows(x, context)?;
+            let seed = substream(self.first.seed, u64::MAX);
+            let chosen = sample(x, (ROWS_PER_WORD * k * words).max(LEAST_ROWS), seed)?;
+            let hidden = first.transform_with(&chosen, context)?;
+            let members = group_by_label(first.predict_with(&chosen, context)?, k);
+            let vocabularies = members.into_par_iter().zip(first.dims()).enumerate().map(
+                |(machine, (members, dim))| {
+                    let rows = hidden.slice(s![.., ..dim]).select(Axis(0), &members);
+                    // A machine without rows still needs a word, for new rows that it may win.
+                    let rows =
+                        if members.is_empty() { Array2::from_elem((1, dim), 0.5) } else { rows };
+                    let kmeans =
+                        KMeans::new(words.min(rows.nrows())).seed(substream(seed, machine as u64));
+                    kmeans.restarts(1).tolerance(1e-3).fit_with(&rows, &context.silent())
+                },
+            );
+            let vocabularies = vocabularies.collect::<Result<_>>()?;
+            TwoLevelModel::from_parts(first, words, vocabularies)
+        })
+    }
+}
+
+/// A K-RBM with words in each hidden space. Word `w` of machine `m` has the label `m · words + w`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TwoLevelModel {
+    first: KRbmModel,
+    words: usize,
+    vocabularies: Vec<KMeansModel>,
+}
+
+impl TwoLevelModel {
+    /// The K-RBM.
+    pub fn first_level(&self) -> &KRbmModel {
+        &self.first
+    }
+
+    /// The labels set aside for each machine. One with fewer rows than that leaves some unused.
+    pub fn words(&self) -> usize {
+        self.words
+    }
+
+    /// The word of each row.
+    pub fn predict(&self, x: &impl Rows) -> Result<Vec<usize>> {
+        self.predict_with(x, &Context::new())
+    }
+
+    /// [`predict`](Self::predict), run as `context` says.
+    pub fn predict_with(&self, x: &impl Rows, context: &Context) -> Result<Vec<usize>> {
+        Ok(self.quantise(x, context)?.0)
+    }
+}
+
+#[doc(hidden)]
+impl TwoLevelModel {
+    pub fn from_parts(
+        first: KRbmModel,
+        words: usize,
+        vocabularies: Vec<KMeansModel>,
+    ) -> Result<Self> {
+        let widths: Vec<usize> =
+            vocabularies.iter().map(|vocabulary| vocabulary.parts().0.columns()).collect();
+        check::parts(
+            widths == first.dims() && vocabularies.iter().all(|vocabulary| vocabulary.k() <= words),
+            "two-level",
+        )?;
+        Ok(Self { first, words, vocabularies })
+    }
+
+    pub fn vocabularies(&self) -> &[KMeansModel] {
+        &self.vocabularies
+    }
+
+    /// The word of each row, and the rows' mean reconstruction error at the first level.
+    pub fn quantise(&self, x: &dyn Rows, context: &Context) -> Result<(Vec<usize>, f64)> {
+        let (frame, machines, _) = self.first.parts();
+        check::width(x, frame.columns())?;
+        let first = self.first.assigner(context);
+        let second: Vec<_> =
+            self.vocabularies.iter().map(|vocabulary| vocabulary.assigner(context)).collect();
+        let mut labels = vec![0; x.row_count()];
+        // Large tiles give each machine whole strips of rows.
+        let pass = Pass::over(x).tile_rows(1024).within(context);
+        let error = context.install(|| {
+            pass.sum_with(&mut labels, 1, |tile, labels, error| {
+                let rows = tile.block.into_dense();
+                let assignments = first.tile(rows.view(), tile.first_row, None)?;
+                error[0] += assignments.iter().map(|best| f64::from(best.error)).sum::<f64>();
+                for (machine, members) in first.members(&assignments) {
+                    let hidden = machines[machine].probabilities(
+                        frame.enter_chosen(rows.view(), &members),
+                        context.chosen_backend(),
+                    );
+                    for (row, word) in
+                        members.into_iter().zip(second[machine].tile(hidden.view(), 0, None)?)
+                    {
+                        labels[row] = machine * self.words + word.label as usize;
+                    }
+                }
+                Ok(())
+            })
+        })?;
+        Ok((labels, frame.leave_squared(error[0] / x.row_count().max(1) as f64)))
+    }
+}

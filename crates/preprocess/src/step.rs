@@ -1,0 +1,94 @@
+//! The steps that a user can ask for, and how each is fitted.
+
+use ndarray::{Array1, Axis};
+use tensor::Block;
+use training::{Context, Error, Moments, Pass, Result, Rows, check};
+
+use crate::{Stage, pca};
+
+/// One step of a [`Transform`](crate::Transform).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Step {
+    /// Subtracts each column's mean.
+    Centre,
+    /// Gives each column variance 1 and, unless the rows are sparse, mean 0. Constant columns keep
+    /// their scale.
+    Standardize,
+    /// Scales each row to unit length; rows of zeros stay so.
+    Normalize,
+    /// Centres, and keeps the coordinates along this many principal directions.
+    Pca(usize),
+    /// Centres and whitens without rotating: `U (Λ + ε)^−½ Uᵀ`, with this ε added to the variances.
+    Zca(f32),
+    /// Weighs each column by `ln((1 + rows) / (1 + rows where it is not 0)) + 1`.
+    Idf,
+}
+
+impl Step {
+    pub(crate) fn fit(self, x: &dyn Rows, context: &Context) -> Result<Vec<Stage>> {
+        let to_f32 = |values: &Array1<f64>| values.mapv(|v| v as f32);
+        let moments = || Moments::of(x, context);
+        Ok(match self {
+            Self::Centre => vec![Stage::Shift(to_f32(&moments()?.mean))],
+            Self::Standardize => {
+                let Moments { mean, variance } = moments()?;
+                let factors =
+                    variance.mapv(|v| if v > 0.0 { v.sqrt().recip().min(1e37) } else { 1.0 });
+                let shift = (!x.is_sparse()).then(|| Stage::Shift(to_f32(&mean)));
+                shift.into_iter().chain([Stage::Scale(to_f32(&factors))]).collect()
+            }
+            Self::Normalize => vec![Stage::Normalize],
+            Self::Pca(count) => {
+                check::at_least("pca", count, 1)?;
+                let columns = x.column_count();
+                if count > columns {
+                    return Err(Error::setting(
+                        "pca",
+                        format!("is {count}, but the data has only {columns} columns"),
+                    ));
+                }
+                let frame = moments()?.frame(1.0);
+                let matrix = pca::leading_directions(x, &frame, count, context)?
+                    .t()
+                    .as_standard_layout()
+                    .into_owned();
+                vec![Stage::Project { centre: frame.centre.into(), matrix }]
+            }
+            Self::Zca(epsilon) => {
+                check::positive("ZCA's epsilon", epsilon)?;
+                let frame = moments()?.frame(1.0);
+                let backend = context.chosen_backend();
+                let eigen = backend.eigh(pca::covariance(x, &frame, context)?.view())?;
+                let gains = eigen.values.mapv(|v| {
+                    (frame.leave_squared(v.max(0.0)) + f64::from(epsilon)).sqrt().recip()
+                });
+                let scaled = &eigen.vectors * &gains.insert_axis(Axis(1));
+                let matrix = backend.product(eigen.vectors.t(), scaled.view()).mapv(|v| v as f32);
+                vec![Stage::Project { centre: frame.centre.into(), matrix }]
+            }
+            Self::Idf => {
+                let rows = x.row_count() as f64;
+                let weight = |count: f64| (((1.0 + rows) / (1.0 + count)).ln() + 1.0) as f32;
+                vec![Stage::Scale(non_zero_counts(x, context)?.into_iter().map(weight).collect())]
+            }
+        })
+    }
+}
+
+fn non_zero_counts(x: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+    Pass::over(x).within(context).sum(x.column_count(), |tile, counts| {
+        let mut count =
+            |column: usize, value: f32| counts[column] += f64::from(u8::from(value != 0.0));
+        match tile.block {
+            Block::Dense(dense) => {
+                dense.indexed_iter().for_each(|((_, column), &value)| count(column, value))
+            }
+            Block::Sparse(sparse) => {
+                let entries = (0..sparse.nrows()).flat_map(|row| sparse.entries(row));
+                entries.for_each(|(column, value)| count(column as usize, value));
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,124 @@
+//! A chain of fitted steps.
+
+use std::ops::Range;
+
+use ndarray::Array2;
+use tensor::{Backend, Block};
+use training::{Context, Pass, Result, Rows, check};
+
+use crate::{Stage, Step};
+
+/// Fitted [`Step`]s, applied in order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Transform {
+    columns: usize,
+    output_columns: usize,
+    stages: Vec<Stage>,
+}
+
+impl Transform {
+    /// Fits each step on the output of those before it.
+    pub fn fit(steps: &[Step], x: &impl Rows) -> Result<Self> {
+        Self::fit_with(steps, x, &Context::new())
+    }
+
+    /// [`fit`](Self::fit), run as `context` says.
+    pub fn fit_with(steps: &[Step], x: &impl Rows, context: &Context) -> Result<Self> {
+        Self::fit_rows(steps, x, context)
+    }
+
+    fn fit_rows(steps: &[Step], x: &dyn Rows, context: &Context) -> Result<Self> {
+        check::not_empty(x)?;
+        context.install(|| {
+            steps.iter().try_fold(
+                Self::from_stages(x.column_count(), Vec::new())?,
+                |so_far, step| {
+                    let stages = step.fit(&so_far.view(x, context)?, context)?;
+                    Self::from_stages(so_far.columns, [so_far.stages, stages].concat())
+                },
+            )
+        })
+    }
+
+    /// The width of the rows that it takes.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The width of the rows that it gives.
+    pub fn output_columns(&self) -> usize {
+        self.output_columns
+    }
+
+    /// The transformed rows, as a dense matrix.
+    pub fn apply(&self, x: &impl Rows) -> Result<Array2<f32>> {
+        self.apply_with(x, &Context::new())
+    }
+
+    /// [`apply`](Self::apply), run as `context` says.
+    pub fn apply_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
+        let view = self.view(x, context)?;
+        context.install(|| {
+            Pass::over(&view).within(context).map(self.output_columns, |tile, mut out| {
+                out.assign(&tile.block.into_dense());
+                Ok(())
+            })
+        })
+    }
+
+    /// The transformed rows, computed whenever they are read. Sparse rows stay sparse if no step
+    /// centres them.
+    pub fn view<'a>(&'a self, x: &'a dyn Rows, context: &Context) -> Result<Transformed<'a>> {
+        check::width(x, self.columns)?;
+        Ok(Transformed { transform: self, x, backend: context.chosen_backend() })
+    }
+}
+
+#[doc(hidden)]
+impl Transform {
+    pub fn from_stages(columns: usize, stages: Vec<Stage>) -> Result<Self> {
+        let output_columns =
+            stages.iter().try_fold(columns, |columns, stage| stage.output_columns(columns));
+        check::parts(output_columns.is_some(), "preprocessing")?;
+        Ok(Self { columns, output_columns: output_columns.unwrap_or(columns), stages })
+    }
+
+    pub fn stages(&self) -> &[Stage] {
+        &self.stages
+    }
+}
+
+/// Rows seen through a [`Transform`].
+#[derive(Clone, Copy)]
+pub struct Transformed<'a> {
+    transform: &'a Transform,
+    x: &'a dyn Rows,
+    backend: Backend,
+}
+
+impl Rows for Transformed<'_> {
+    fn row_count(&self) -> usize {
+        self.x.row_count()
+    }
+
+    fn column_count(&self) -> usize {
+        self.transform.output_columns
+    }
+
+    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
+        let block = self.x.block(range.clone())?;
+        if !self.transform.stages.is_empty() {
+            // Afterwards a NaN could no longer be traced to its column.
+            check::finite(&block, range.start)?;
+        }
+        Ok(self
+            .transform
+            .stages
+            .iter()
+            .fold(block, |block, stage| stage.apply(block, self.backend)))
+    }
+
+    fn is_sparse(&self) -> bool {
+        self.x.is_sparse() && self.transform.stages.iter().all(Stage::keeps_zeros)
+    }
+}

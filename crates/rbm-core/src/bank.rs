@@ -1,0 +1,160 @@
+//! The errors of many machines at once, from one product with all their weights.
+//!
+//! With `y = W(x − m)`, a Gaussian machine's error needs no reconstruction:
+//! `‖x − m − Wᵀt‖² = ‖x − m‖² − 2 tᵀy + tᵀ(WWᵀ)t`.
+
+use ndarray::{Array2, ArrayView2};
+use tensor::vector::centred_sigmoid;
+use tensor::{Backend, Lane, Projector, vectorize};
+use training::{Assigner, Components, Frame};
+
+use crate::machine::{Machine, Visible};
+
+/// Hidden units whose terms of the quadratic form are summed side by side.
+const BLOCK: usize = 4;
+
+/// An assigner to `machines`, of which there is at least one.
+pub fn assigner<'a>(frame: &'a Frame, machines: &'a [Machine], backend: Backend) -> Assigner<'a> {
+    let mut offsets = Array2::zeros((machines.len(), frame.columns()));
+    offsets
+        .rows_mut()
+        .into_iter()
+        .zip(machines)
+        .for_each(|(mut row, machine)| row.assign(&machine.offset()));
+    let weights = machines.iter().map(|machine| machine.weights.view());
+    let projector = Assigner::anchored_projector(backend, offsets.view(), weights);
+    let decoders = machines.iter().map(|machine| match machine.visible {
+        Visible::Gaussian => Decoder::Quadratic(pack_triangle(machine.gram(backend).view())),
+        Visible::Binary => Decoder::Sigmoid(Projector::new(
+            backend,
+            machine.weights.t(),
+            &machine.visible_bias.to_vec(),
+        )),
+    });
+    Assigner::new(frame, Bank { machines, projector, decoders: decoders.collect() })
+}
+
+struct Bank<'a> {
+    machines: &'a [Machine],
+    projector: Projector,
+    decoders: Vec<Decoder>,
+}
+
+enum Decoder {
+    /// `WWᵀ`, as [`pack_triangle`] lays it out.
+    Quadratic(Vec<[f32; BLOCK]>),
+    /// `t ↦ m + Wᵀt`.
+    Sigmoid(Projector),
+}
+
+/// For each block of rows of the lower triangle, its columns in turn; entries off the diagonal are
+/// doubled, since they stand for their mirror images too.
+fn pack_triangle(gram: ArrayView2<f32>) -> Vec<[f32; BLOCK]> {
+    let entry = |row: usize, column: usize| match gram.get((row, column)) {
+        Some(&value) if column < row => 2.0 * value,
+        Some(&value) if column == row => value,
+        _ => 0.0,
+    };
+    let block = |first: usize| {
+        (0..first + BLOCK).map(move |column| std::array::from_fn(|i| entry(first + i, column)))
+    };
+    (0..gram.nrows()).step_by(BLOCK).flat_map(block).collect()
+}
+
+impl Components for Bank<'_> {
+    fn count(&self) -> usize {
+        self.machines.len()
+    }
+
+    fn projector(&self) -> &Projector {
+        &self.projector
+    }
+
+    fn finish(&self, strip: &[Lane], features: &mut [Lane], scratch: &mut Vec<Lane>) {
+        let (errors, mut inputs) = features.split_at_mut(self.machines.len());
+        for ((machine, decoder), error) in self.machines.iter().zip(&self.decoders).zip(errors) {
+            let input =
+                inputs.split_off_mut(..machine.hidden()).expect("a lane for each hidden unit");
+            let bias = machine.hidden_bias.as_slice().expect("biases are contiguous");
+            let padded = input.len().next_multiple_of(BLOCK);
+            if scratch.len() < padded + strip.len() {
+                scratch.resize(padded + strip.len(), Lane::ZERO);
+            }
+            let (hidden, decoded) = scratch.split_at_mut(padded);
+            let agreement = activate(input, bias, hidden);
+            *error = match decoder {
+                Decoder::Quadratic(triangle) => {
+                    add_quadratic_form(triangle, hidden, *error, agreement)
+                }
+                Decoder::Sigmoid(projector) => {
+                    projector.project(&hidden[..input.len()], &mut decoded[..strip.len()]);
+                    binary_error(strip, decoded)
+                }
+            };
+        }
+    }
+
+    fn exact_error(&self, component: usize, row: &[f64]) -> f64 {
+        self.machines[component].exact_error(row)
+    }
+}
+
+/// Sets `hidden` to `t`, padded with zeros, and returns `tᵀy`.
+fn activate(input: &[Lane], bias: &[f32], hidden: &mut [Lane]) -> Lane {
+    vectorize(
+        #[inline(always)]
+        || {
+            let mut agreement = Lane::ZERO;
+            for ((t, &y), &bias) in hidden.iter_mut().zip(input).zip(bias) {
+                *t = (y + Lane::splat(bias)).map(centred_sigmoid);
+                agreement = t.mul_add(y, agreement);
+            }
+            hidden[input.len()..].fill(Lane::ZERO);
+            agreement
+        },
+    )
+}
+
+/// `distance − 2 · agreement + tᵀ(WWᵀ)t`.
+fn add_quadratic_form(
+    mut triangle: &[[f32; BLOCK]],
+    hidden: &[Lane],
+    distance: Lane,
+    agreement: Lane,
+) -> Lane {
+    vectorize(
+        #[inline(always)]
+        || {
+            let mut total = agreement * Lane::splat(-2.0);
+            for (block, own) in hidden.as_chunks::<BLOCK>().0.iter().enumerate() {
+                let columns;
+                (columns, triangle) = triangle.split_at((block + 1) * BLOCK);
+                let mut sums = [Lane::ZERO; BLOCK];
+                for (entries, t) in columns.iter().zip(hidden) {
+                    for i in 0..BLOCK {
+                        sums[i] = t.mul_add(Lane::splat(entries[i]), sums[i]);
+                    }
+                }
+                for i in 0..BLOCK {
+                    total = sums[i].mul_add(own[i], total);
+                }
+            }
+            distance + total
+        },
+    )
+}
+
+/// `‖x − σ(input)‖² − ‖x‖²`.
+fn binary_error(strip: &[Lane], input: &[Lane]) -> Lane {
+    vectorize(
+        #[inline(always)]
+        || {
+            let mut total = Lane::ZERO;
+            for (&x, input) in strip.iter().zip(input) {
+                let decoded = input.map(centred_sigmoid) + Lane::splat(0.5);
+                total = decoded.mul_add(decoded - x - x, total);
+            }
+            total
+        },
+    )
+}

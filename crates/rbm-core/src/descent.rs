@@ -1,0 +1,181 @@
+//! Updates with momentum, and the guard that takes back an epoch that diverged.
+
+use std::ops::Range;
+
+use ndarray::{Array1, Array2, s};
+use rayon::prelude::*;
+use tensor::Backend;
+use training::{Context, Error, Frame, Moments, Result, Rows, sample};
+
+use crate::bank::assigner;
+use crate::gradient::{Direction, Gradient};
+use crate::learning::Plan;
+use crate::machine::Machine;
+
+const PROBE_ROWS: usize = 512;
+const MAX_RETREATS: usize = 12;
+
+/// What became of an epoch.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verdict {
+    /// Its updates stand.
+    Kept,
+    /// Its updates were taken back and the rate lowered; it must be run again.
+    Undone,
+}
+
+#[derive(Clone)]
+struct Velocity {
+    weights: Array2<f32>,
+    hidden_bias: Array1<f32>,
+}
+
+impl Velocity {
+    fn at_rest(machine: &Machine) -> Self {
+        let (hidden, columns) = machine.weights.dim();
+        Self { weights: Array2::zeros((hidden + 1, columns)), hidden_bias: Array1::zeros(hidden) }
+    }
+}
+
+/// Machines in training.
+pub struct Descent {
+    /// The machines as they stand.
+    pub machines: Vec<Machine>,
+    /// The settings, with the rate now in use.
+    pub plan: Plan,
+    /// The machines' frame.
+    pub frame: Frame,
+    /// A few rows on which each epoch is checked.
+    pub probe: Array2<f32>,
+    velocities: Vec<Velocity>,
+    last_good: Vec<Machine>,
+    least_probe_error: f64,
+    /// A rise in error that is no sign of divergence.
+    slack: f64,
+    /// A machine's step is its gradient over at least this many rows, so that a few cannot throw it.
+    least_mass: f32,
+    retreats: usize,
+    context: Context,
+}
+
+impl Descent {
+    /// Starts training `machines` on `x`.
+    pub fn new(
+        x: &dyn Rows,
+        frame: Frame,
+        machines: Vec<Machine>,
+        plan: Plan,
+        seed: u64,
+        context: &Context,
+    ) -> Result<Self> {
+        let probe = sample(x, PROBE_ROWS, seed)?;
+        let variance = Moments::of(&probe, context)?.variance.sum() + frame.leave_squared(1e-3);
+        let is_full_batch = plan.batch >= x.row_count();
+        let mut descent = Self {
+            velocities: machines.iter().map(Velocity::at_rest).collect(),
+            last_good: machines.clone(),
+            least_probe_error: 0.0,
+            // Sampling is noise by design, and may rightly end far above a start from PCA.
+            slack: variance * if plan.sample_hidden { 1.0 } else { 1e-3 },
+            least_mass: if is_full_batch {
+                1.0
+            } else {
+                (plan.batch / machines.len()).clamp(1, 32) as f32
+            },
+            retreats: 0,
+            context: context.silent(),
+            machines,
+            plan,
+            frame,
+            probe,
+        };
+        descent.least_probe_error = descent.probe_error()?;
+        Ok(descent)
+    }
+
+    /// Where each machine's sums lie when they follow `first` others, and where they all end.
+    pub fn layout(&self, first: usize) -> (Vec<Range<usize>>, usize) {
+        let mut end = first;
+        let mut next = |machine| {
+            let start = end;
+            end += Gradient::length(machine);
+            start..end
+        };
+        (self.machines.iter().map(&mut next).collect(), end)
+    }
+
+    /// Moves each machine by its part of a round's `sums`. Returns whether all stay finite.
+    pub fn update(&mut self, sums: &[f64], layout: &[Range<usize>]) -> bool {
+        let (plan, least_mass, backend) =
+            (self.plan, self.least_mass, self.context.chosen_backend());
+        let jobs = self.machines.par_iter_mut().zip(&mut self.velocities).zip(layout);
+        let moved = jobs.map(|((machine, velocity), range)| {
+            step(machine, velocity, &sums[range.clone()], &plan, least_mass, backend);
+            machine.weights.sum().is_finite() && machine.visible_bias.sum().is_finite()
+        });
+        moved.reduce(|| true, |a, b| a && b)
+    }
+
+    /// Puts a new machine in the place of one that lost its rows.
+    pub fn replace(&mut self, index: usize, machine: Machine) {
+        self.velocities[index] = Velocity::at_rest(&machine);
+        self.last_good[index] = machine.clone();
+        self.machines[index] = machine;
+    }
+
+    /// Ends an epoch. Fails once lowering the rate has not helped many times over.
+    pub fn judge(&mut self) -> Result<Verdict> {
+        let error = self.probe_error()?;
+        if error <= 1.5 * self.least_probe_error + self.slack {
+            self.least_probe_error = self.least_probe_error.min(error);
+            self.last_good.clone_from(&self.machines);
+            return Ok(Verdict::Kept);
+        }
+        if self.retreats == MAX_RETREATS {
+            return Err(Error::diverged(self.plan.rate));
+        }
+        self.retreats += 1;
+        self.plan.rate /= 4.0;
+        self.machines.clone_from(&self.last_good);
+        self.velocities = self.machines.iter().map(Velocity::at_rest).collect();
+        self.least_probe_error = self.probe_error()?;
+        Ok(Verdict::Undone)
+    }
+
+    fn probe_error(&self) -> Result<f64> {
+        if !self.machines.iter().all(|machine| machine.is_valid(self.frame.columns())) {
+            return Ok(f64::NAN);
+        }
+        let assigner = assigner(&self.frame, &self.machines, self.context.chosen_backend());
+        Ok(assigner.labels_and_error(&self.probe, &self.context)?.1)
+    }
+}
+
+fn step(
+    machine: &mut Machine,
+    velocity: &mut Velocity,
+    sums: &[f64],
+    plan: &Plan,
+    least_mass: f32,
+    backend: Backend,
+) {
+    let direction = Direction::from_sums(machine, sums, backend);
+    if direction.mass == 0.0 {
+        return;
+    }
+    let (hidden, rate) = (machine.hidden(), plan.rate / direction.mass.max(least_mass));
+    let accelerate = |velocity: &mut f32, gradient: &f32| {
+        *velocity = plan.momentum * *velocity + rate * gradient
+    };
+    velocity.weights.zip_mut_with(&direction.weights, accelerate);
+    velocity.hidden_bias.zip_mut_with(&direction.hidden_bias, accelerate);
+    let mut weight_step = velocity.weights.slice_mut(s![..hidden, ..]);
+    weight_step.scaled_add(-plan.rate * plan.weight_decay, &machine.weights);
+
+    let old_offset = machine.offset();
+    machine.weights += &weight_step;
+    machine.visible_bias += &velocity.weights.row(hidden);
+    machine.hidden_bias += &velocity.hidden_bias;
+    // The hidden input is measured from the offset, so moving that must not move the input.
+    machine.hidden_bias += &machine.weights.dot(&(machine.offset() - old_offset));
+}

@@ -1,0 +1,187 @@
+//! Settings and training of one RBM.
+
+use ndarray::Array1;
+use tensor::principal_directions;
+use training::{
+    Context, Epoch, Frame, History, Pass, Random, Result, Rows, check, sample, substream,
+};
+
+use crate::bank::assigner;
+use crate::descent::{Descent, Verdict};
+use crate::gradient::Gradient;
+use crate::machine::{Machine, data_frame, working_scale};
+use crate::{Learning, RbmModel, Start, Visible};
+
+/// The settings of one RBM.
+#[derive(Clone, Debug)]
+pub struct Rbm {
+    hidden: usize,
+    visible: Visible,
+    start: Start,
+    learning: Learning,
+    max_epochs: usize,
+    tolerance: f64,
+    seed: u64,
+}
+
+impl Rbm {
+    /// The cap on epochs, unless set.
+    pub const DEFAULT_MAX_EPOCHS: usize = 100;
+    /// The tolerance, unless set.
+    pub const DEFAULT_TOLERANCE: f64 = 2e-3;
+
+    /// An RBM with `hidden` hidden units and Gaussian visible units.
+    pub fn new(hidden: usize) -> Self {
+        Self {
+            hidden,
+            visible: Visible::default(),
+            start: Start::default(),
+            learning: Learning::new(),
+            max_epochs: Self::DEFAULT_MAX_EPOCHS,
+            tolerance: Self::DEFAULT_TOLERANCE,
+            seed: 0,
+        }
+    }
+
+    /// The kind of visible units.
+    pub fn visible(self, visible: Visible) -> Self {
+        Self { visible, ..self }
+    }
+
+    /// Where the weights start.
+    pub fn start(self, start: Start) -> Self {
+        Self { start, ..self }
+    }
+
+    /// The settings of CD-1.
+    pub fn learning(self, learning: Learning) -> Self {
+        Self { learning, ..self }
+    }
+
+    /// Caps the passes over the data.
+    pub fn max_epochs(self, max_epochs: usize) -> Self {
+        Self { max_epochs, ..self }
+    }
+
+    /// Stops once three epochs running each move the error by no more than this share of it.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// Seeds the random choices (default 0).
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Fails on values that are not finite, or that lie outside `0..=1` for binary units.
+    pub fn fit(&self, x: &impl Rows) -> Result<RbmModel> {
+        self.fit_with(x, &Context::new())
+    }
+
+    /// [`fit`](Self::fit), run as `context` says.
+    pub fn fit_with(&self, x: &impl Rows, context: &Context) -> Result<RbmModel> {
+        self.fit_rows(x, context)
+    }
+
+    fn fit_rows(&self, x: &dyn Rows, context: &Context) -> Result<RbmModel> {
+        check::not_empty(x)?;
+        check::hidden_units(self.hidden)?;
+        check::at_least("epochs", self.max_epochs, 1)?;
+        check::within("tolerance", self.tolerance, 0.0..1.0, "from 0 to below 1")?;
+        let plan = self.learning.plan(x.row_count(), 1)?;
+        context.install(|| {
+            let mut random = Random::new(self.seed);
+            let (frame, machine) =
+                self.starting_machine(x, plan.sample_hidden, &mut random, context)?;
+            let mut descent = Descent::new(x, frame, vec![machine], plan, random.seed(), context)?;
+            let (mut history, seed) = (History::default(), random.seed());
+            while !history.converged && history.epochs.len() < self.max_epochs {
+                let error = epoch(x, &mut descent, history.epochs.len(), seed, context)?;
+                if descent.judge()? == Verdict::Kept {
+                    history.epochs.push(Epoch::new(error, 0.0, 0));
+                    history.converged = history.error_is_stable(self.tolerance, 3);
+                    context.report("rbm", history.epochs.len(), self.max_epochs, Some(error))?;
+                }
+            }
+            RbmModel::from_parts(descent.frame, descent.machines.remove(0), descent.plan, history)
+        })
+    }
+
+    fn starting_machine(
+        &self,
+        x: &dyn Rows,
+        is_sampled: bool,
+        random: &mut Random,
+        context: &Context,
+    ) -> Result<(Frame, Machine)> {
+        let (mut frame, mean): (Frame, Array1<f32>) = data_frame(x, self.visible, context)?;
+        let rows = frame.enter(sample(x, 4096.max(4 * self.hidden), random.seed())?.view()) - &mean;
+        let wanted = if self.start == Start::Seeded { self.hidden } else { 1 };
+        let start = |rows, columns| random.normal_matrix(rows, columns);
+        let mut principal =
+            principal_directions(context.chosen_backend(), rows.view(), wanted, start)?;
+        principal.energies /= rows.nrows() as f64;
+        if self.visible == Visible::Gaussian {
+            let total =
+                rows.iter().map(|&v| f64::from(v).powi(2)).sum::<f64>() / rows.nrows() as f64;
+            let widest = principal.energies.first().copied().unwrap_or(0.0);
+            // From random weights, learning is as slow as the data is small.
+            let residual = if self.start == Start::Seeded {
+                (total - principal.energies.sum()).max(0.0)
+            } else {
+                f64::MAX
+            };
+            let factor = working_scale(widest, residual, is_sampled);
+            frame.scale *= factor;
+            principal.energies *= f64::from(factor).powi(2);
+        }
+        let machine = match self.start {
+            Start::Seeded => {
+                Machine::along(self.visible, mean.view(), &principal, self.hidden, random)
+            }
+            Start::Random => Machine::random(self.visible, mean.view(), self.hidden, random),
+        };
+        Ok((frame, machine))
+    }
+}
+
+/// Trains for one epoch, and returns the mean error of the rows as each was met.
+fn epoch(
+    x: &dyn Rows,
+    descent: &mut Descent,
+    number: usize,
+    seed: u64,
+    context: &Context,
+) -> Result<f64> {
+    let backend = context.chosen_backend();
+    let schedule = descent.plan.schedule(x.row_count(), seed);
+    let (layout, length) = descent.layout(1);
+    let mut error = 0.0;
+    for round in schedule.rounds(number) {
+        let gradient = Gradient::new(&descent.machines[0], backend);
+        let assigner = assigner(&descent.frame, &descent.machines, backend);
+        let pass = Pass::over(x).tile_rows(schedule.tile_rows()).round(&round).within(context);
+        let sums = pass.sum(length, |tile, sums| {
+            let rows = tile.block.into_dense();
+            sums[0] += assigner
+                .tile(rows.view(), tile.first_row, None)?
+                .iter()
+                .map(|row| f64::from(row.error))
+                .sum::<f64>();
+            let mut sampler = descent.plan.sampler(substream(seed, number as u64), tile.first_row);
+            gradient.add(
+                descent.frame.enter(rows.view()),
+                None,
+                sampler.as_mut(),
+                &mut sums[layout[0].clone()],
+            );
+            Ok(())
+        })?;
+        drop(assigner);
+        error += sums[0];
+        if !descent.update(&sums, &layout) {
+            break;
+        }
+    }
+    Ok(descent.frame.leave_squared(error / x.row_count() as f64))
+}

@@ -1,0 +1,104 @@
+//! A trained RBM.
+
+use ndarray::{Array1, Array2, Axis};
+use training::{Context, Frame, History, Pass, Result, Rows, check};
+
+use crate::bank::assigner;
+use crate::learning::Plan;
+use crate::machine::Machine;
+
+/// The machine that [`Rbm`](crate::Rbm) trained. It takes and gives the data's own units.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RbmModel {
+    frame: Frame,
+    machine: Machine,
+    plan: Plan,
+    history: History,
+}
+
+impl RbmModel {
+    /// A row for each hidden unit: how much its input rises with each column of the data.
+    pub fn weights(&self) -> Array2<f32> {
+        &self.machine.weights * self.frame.scale
+    }
+
+    /// The epochs of training.
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    /// The hidden probabilities of each row.
+    pub fn transform(&self, x: &impl Rows) -> Result<Array2<f32>> {
+        self.transform_with(x, &Context::new())
+    }
+
+    /// [`transform`](Self::transform), run as `context` says.
+    pub fn transform_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
+        self.decode(x, self.machine.hidden(), context, |hidden| hidden)
+    }
+
+    /// Each row as the machine gives it back.
+    pub fn reconstruct(&self, x: &impl Rows) -> Result<Array2<f32>> {
+        self.reconstruct_with(x, &Context::new())
+    }
+
+    /// [`reconstruct`](Self::reconstruct), run as `context` says.
+    pub fn reconstruct_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
+        self.decode(x, self.frame.columns(), context, |hidden| {
+            self.frame.leave(
+                self.machine.reconstruct((hidden - 0.5).view(), context.chosen_backend()).view(),
+            )
+        })
+    }
+
+    /// The squared distance of each row from its reconstruction.
+    pub fn errors(&self, x: &impl Rows) -> Result<Array1<f32>> {
+        self.errors_with(x, &Context::new())
+    }
+
+    /// [`errors`](Self::errors), run as `context` says.
+    pub fn errors_with(&self, x: &impl Rows, context: &Context) -> Result<Array1<f32>> {
+        Ok(self.assigner(context).errors(x, context)?.remove_axis(Axis(1)))
+    }
+
+    fn decode(
+        &self,
+        x: &dyn Rows,
+        width: usize,
+        context: &Context,
+        from_hidden: impl Fn(Array2<f32>) -> Array2<f32> + Sync,
+    ) -> Result<Array2<f32>> {
+        check::width(x, self.frame.columns())?;
+        context.install(|| {
+            Pass::over(x).within(context).map(width, |tile, mut out| {
+                check::finite(&tile.block, tile.first_row)?;
+                let rows = self.frame.enter(tile.block.into_dense().view());
+                out.assign(&from_hidden(
+                    self.machine.probabilities(rows, context.chosen_backend()),
+                ));
+                Ok(())
+            })
+        })
+    }
+}
+
+#[doc(hidden)]
+impl RbmModel {
+    pub fn from_parts(
+        frame: Frame,
+        machine: Machine,
+        plan: Plan,
+        history: History,
+    ) -> Result<Self> {
+        check::parts(frame.is_valid() && machine.is_valid(frame.columns()), "RBM")?;
+        Ok(Self { frame, machine, plan, history })
+    }
+
+    pub fn parts(&self) -> (&Frame, &Machine, &Plan) {
+        (&self.frame, &self.machine, &self.plan)
+    }
+
+    pub fn assigner(&self, context: &Context) -> training::Assigner<'_> {
+        assigner(&self.frame, std::slice::from_ref(&self.machine), context.chosen_backend())
+    }
+}

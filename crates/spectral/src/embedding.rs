@@ -1,0 +1,137 @@
+//! The leading eigenvectors of a normalised graph, by Chebyshev-filtered subspace iteration.
+//!
+//! A block method finds repeated eigenvalues, which every graph in several pieces has. Each cycle
+//! applies a polynomial that is small from −1 up to the block's weakest eigenvalue and grows fast
+//! above it, then takes the best vectors within the block.
+
+use ndarray::{Array2, ArrayView2, s};
+use tensor::{LANES, Lane, SparseRows, orthonormal_rows, vectorize};
+use training::{Context, Random, Result};
+
+/// Added to every degree, as a share of the mean, so that a stray pair of rows does not rank as a
+/// cluster with the large ones.
+const DEGREE_PADDING: f32 = 0.002;
+const MAX_CYCLES: usize = 10;
+const MAX_DEGREE: f64 = 40.0;
+/// The log of the most that a cycle may amplify one vector over another, within f32's digits.
+const MAX_GROWTH: f64 = 9.0;
+
+/// The `k` leading eigenvectors of `D^−½ A D^−½`, as columns.
+pub fn leading_eigenvectors(
+    links: &SparseRows,
+    k: usize,
+    seed: u64,
+    context: &Context,
+) -> Result<Array2<f32>> {
+    let (backend, rows) = (context.chosen_backend(), links.nrows());
+    let matrix = normalised(links);
+    let width = (k + 8 + k / 8).next_multiple_of(LANES);
+    if rows <= 3 * width {
+        let eigen = backend.eigh(matrix.to_dense().mapv(f64::from).view())?;
+        return Ok(eigen.vectors.slice(s![..k, ..]).t().mapv(|v| v as f32));
+    }
+    let mut block = Random::new(seed).normal_matrix(rows, width);
+    let (mut floor, mut last_sum) = (0.3_f64, f64::NEG_INFINITY);
+    for _ in 0..MAX_CYCLES {
+        context.check_cancelled()?;
+        let (centre, radius) = ((floor - 1.0) / 2.0, (floor + 1.0) / 2.0);
+        let degree = (MAX_GROWTH / ((1.0 - centre) / radius).acosh()).clamp(1.0, MAX_DEGREE);
+        let filtered =
+            chebyshev(&matrix, block.view(), degree as usize, centre as f32, radius as f32);
+        let basis = orthonormal_rows(backend, filtered.t())?;
+        let image = chebyshev(&matrix, basis.t(), 1, 0.0, 1.0);
+        let ritz =
+            backend.eigh(backend.product(basis.view(), image.view()).mapv(f64::from).view())?;
+        block = backend.product(basis.t(), ritz.vectors.mapv(|v| v as f32).t());
+        floor = ritz.values.last().map_or(0.0, |weakest| weakest.clamp(-0.5, 0.995));
+        let sum: f64 = ritz.values.iter().take(k).sum();
+        if sum - last_sum < 2e-6 * k as f64 {
+            break;
+        }
+        last_sum = sum;
+    }
+    Ok(block.slice(s![.., ..k.min(block.ncols())]).to_owned())
+}
+
+fn normalised(links: &SparseRows) -> SparseRows {
+    let rows = links.nrows();
+    let degrees: Vec<f32> = (0..rows).map(|row| links.row(row).1.iter().sum()).collect();
+    let padding = (DEGREE_PADDING * degrees.iter().sum::<f32>() / rows as f32).max(1e-12);
+    let factors: Vec<f32> =
+        degrees.iter().map(|degree| (degree + padding).sqrt().recip()).collect();
+    let mut matrix = SparseRows::empty(rows);
+    for row in 0..rows {
+        matrix.push_row(
+            links
+                .entries(row)
+                .map(|(other, weight)| (other, weight * factors[row] * factors[other as usize])),
+        );
+    }
+    matrix
+}
+
+/// `T(B) · block`, where `T` is the Chebyshev polynomial of this degree and `B = (A − centre) / radius`.
+fn chebyshev(
+    matrix: &SparseRows,
+    block: ArrayView2<f32>,
+    degree: usize,
+    centre: f32,
+    radius: f32,
+) -> Array2<f32> {
+    let mut result = Array2::zeros(block.dim());
+    for first in (0..block.ncols()).step_by(LANES) {
+        // Here a lane holds one graph row's entries in 32 vectors.
+        let entry =
+            |row: usize, lane: usize| block.get((row, first + lane)).copied().unwrap_or(0.0);
+        let mut current: Vec<Lane> = (0..block.nrows())
+            .map(|row| Lane(std::array::from_fn(|lane| entry(row, lane))))
+            .collect();
+        let mut previous = vec![Lane::ZERO; current.len()];
+        for step in 0..degree {
+            let factor = Lane::splat(if step == 0 { 1.0 } else { 2.0 } / radius);
+            vectorize(
+                #[inline(always)]
+                || {
+                    for (row, previous) in previous.iter_mut().enumerate() {
+                        let (others, weights) = matrix.row(row);
+                        let mut sum = current[row] * Lane::splat(-centre);
+                        for (&other, &weight) in others.iter().zip(weights) {
+                            sum = current[other as usize].mul_add(Lane::splat(weight), sum);
+                        }
+                        *previous = sum * factor - *previous;
+                    }
+                },
+            );
+            std::mem::swap(&mut previous, &mut current);
+        }
+        for (mut row, lane) in
+            result.slice_mut(s![.., first..]).rows_mut().into_iter().zip(&current)
+        {
+            row.iter_mut().zip(lane.0).for_each(|(target, value)| *target = value);
+        }
+    }
+    result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Affinity, Neighbours};
+
+    #[test]
+    fn the_filtered_block_spans_the_dense_solver_s_vectors() {
+        let mut x = Random::new(1).normal_matrix(300, 4);
+        x.rows_mut().into_iter().enumerate().for_each(|(row, mut values)| values[row % 3] += 6.0);
+        for &backend in tensor::Backend::AVAILABLE {
+            let context = Context::new().backend(backend);
+            let graph =
+                Neighbours::find(x.view(), Affinity::Distance, 8, &context).unwrap().graph(8);
+            let found =
+                leading_eigenvectors(graph.links(), 5, 0, &context).unwrap().mapv(f64::from);
+            let exact =
+                backend.eigh(normalised(graph.links()).to_dense().mapv(f64::from).view()).unwrap();
+            let overlap = exact.vectors.slice(s![..5, ..]).dot(&found).mapv(|v| v * v).sum();
+            assert!((overlap - 5.0).abs() < 1e-3, "{overlap}");
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! A weighted, undirected graph on rows.
+
+use kmeans::KMeans;
+use tensor::SparseRows;
+use training::{Context, Result, check};
+
+use crate::embedding::leading_eigenvectors;
+use crate::neighbours::unit_rows;
+
+/// Links between rows, as [`Neighbours`](crate::Neighbours) makes them.
+#[derive(Clone, Debug)]
+pub struct Graph {
+    links: SparseRows,
+}
+
+impl Graph {
+    /// `A + Aᵀ`, for the entries (from, to, weight) of `A`.
+    pub(crate) fn symmetric(rows: usize, entries: impl Iterator<Item = (u32, u32, f32)>) -> Self {
+        let mut lists = vec![Vec::new(); rows];
+        for (from, to, weight) in entries {
+            lists[from as usize].push((to, weight));
+            lists[to as usize].push((from, weight));
+        }
+        let mut links = SparseRows::empty(rows);
+        for list in &mut lists {
+            list.sort_by_key(|link| link.0);
+            links.push_row(
+                list.chunk_by(|a, b| a.0 == b.0)
+                    .map(|same| (same[0].0, same.iter().map(|link| link.1).sum())),
+            );
+        }
+        Self { links }
+    }
+
+    /// The symmetric matrix of weights.
+    pub fn links(&self) -> &SparseRows {
+        &self.links
+    }
+
+    /// The share of all weight that lies on links between rows with different `labels`.
+    pub fn cut_share(&self, labels: &[usize]) -> f64 {
+        let (mut cut, mut total) = (0.0, 0.0);
+        for row in 0..self.links.nrows() {
+            for (other, weight) in self.links.entries(row) {
+                total += f64::from(weight);
+                cut += if labels.get(row) == labels.get(other as usize) {
+                    0.0
+                } else {
+                    f64::from(weight)
+                };
+            }
+        }
+        if total > 0.0 { cut / total } else { 0.0 }
+    }
+
+    /// Labels from `0..k` that cut few links: k-means on the unit rows of the `k` leading
+    /// eigenvectors of the normalised graph.
+    pub fn partition(&self, k: usize, seed: u64, context: &Context) -> Result<Vec<usize>> {
+        check::cluster_count(&self.links, k)?;
+        context.install(|| {
+            let embedding = unit_rows(leading_eigenvectors(&self.links, k, seed, context)?.view());
+            let kmeans = KMeans::new(k).seed(seed).restarts(4).tolerance(1e-4).max_epochs(50);
+            kmeans.fit_with(&embedding, &context.silent())?.predict_with(&embedding, context)
+        })
+    }
+}

@@ -1,0 +1,138 @@
+//! How to run, never what to learn.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use tensor::Backend;
+
+use crate::{Error, Result};
+
+type Listener = dyn Fn(&Progress) + Send + Sync;
+
+/// One step of a long job.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What is being done, such as `"seeding"` or `"krbm"`.
+    pub stage: &'static str,
+    /// Steps finished in this stage.
+    pub done: usize,
+    /// The most steps that the stage can take.
+    pub total: usize,
+    /// The value being minimised, where there is one.
+    pub objective: Option<f64>,
+}
+
+/// Threads, backend, progress and cancelling for a fit or a prediction. Only the backend has a
+/// bearing on results, through rounding.
+#[derive(Clone, Default)]
+pub struct Context {
+    threads: Option<usize>,
+    backend: Backend,
+    memory: Option<u64>,
+    listener: Option<Arc<Listener>>,
+    cancelled: Option<Arc<AtomicBool>>,
+}
+
+impl Context {
+    /// Runs on the current rayon pool, with the automatic backend.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Runs on a pool of this many threads.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = Some(threads);
+        self
+    }
+
+    /// Chooses the library behind products and decompositions.
+    pub fn backend(mut self, backend: Backend) -> Self {
+        self.backend = backend;
+        self
+    }
+
+    /// The bytes that copies of the data may take; past that, rows are read again on each pass.
+    pub fn memory(mut self, bytes: u64) -> Self {
+        self.memory = Some(bytes);
+        self
+    }
+
+    /// Calls `listener` after each step, from any thread.
+    pub fn on_progress(mut self, listener: impl Fn(&Progress) + Send + Sync + 'static) -> Self {
+        self.listener = Some(Arc::new(listener));
+        self
+    }
+
+    /// Ends the job with [`Error::Cancelled`] soon after `flag` becomes true.
+    pub fn cancel_on(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.cancelled = Some(flag);
+        self
+    }
+}
+
+#[doc(hidden)]
+impl Context {
+    pub fn chosen_backend(&self) -> Backend {
+        self.backend
+    }
+
+    pub fn can_hold(&self, bytes: u64) -> bool {
+        self.memory.is_none_or(|budget| bytes <= budget)
+    }
+
+    /// The same context for an inner job, whose steps are not the user's concern.
+    pub fn silent(&self) -> Self {
+        Self { listener: None, threads: None, ..self.clone() }
+    }
+
+    /// Runs `job` on the chosen threads.
+    pub fn install<T: Send>(&self, job: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        self.backend.check()?;
+        match self.threads {
+            Some(0) => Err(Error::setting("threads", "is 0, but must be at least 1")),
+            Some(threads)
+                if rayon::current_thread_index().is_none()
+                    || threads != rayon::current_num_threads() =>
+            {
+                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+                pool.map_err(|error| {
+                    Error::Compute(format!("cannot start {threads} threads: {error}"))
+                })?
+                .install(job)
+            }
+            // Entering the pool once is cheaper than waking it for every round.
+            _ => rayon::scope(|_| job()),
+        }
+    }
+
+    pub fn check_cancelled(&self) -> Result<()> {
+        let cancelled = self.cancelled.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed));
+        if cancelled { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    /// Tells the listener of a step, and gives the user a chance to cancel.
+    pub fn report(
+        &self,
+        stage: &'static str,
+        done: usize,
+        total: usize,
+        objective: Option<f64>,
+    ) -> Result<()> {
+        if let Some(listener) = &self.listener {
+            listener(&Progress { stage, done, total, objective });
+        }
+        self.check_cancelled()
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context")
+            .field("threads", &self.threads)
+            .field("backend", &self.backend)
+            .field("memory", &self.memory)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,155 @@
+//! Centred and scaled coordinates. Models compute in them, since expanded distances cancel in f32
+//! far from the origin, and squares overflow at extreme scales.
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use tensor::{Block, vectorize};
+
+use crate::{Context, Pass, Result, Rows, check};
+
+/// Each column's mean and variance, summed in f64.
+#[derive(Clone, Debug)]
+pub struct Moments {
+    /// The means.
+    pub mean: Array1<f64>,
+    /// The mean squared distances from the means.
+    pub variance: Array1<f64>,
+}
+
+impl Moments {
+    /// Measures `x` in one pass. Fails if it is empty or holds a value that is not finite.
+    pub fn of(x: &dyn Rows, context: &Context) -> Result<Self> {
+        check::not_empty(x)?;
+        let columns = x.column_count();
+        // Sums about a real row do not cancel, whatever the offset. Sparse rows have none.
+        let first = x.block(0..1)?;
+        check::finite(&first, 0)?;
+        let origin: Vec<f64> = match first {
+            Block::Dense(first) => first.iter().map(|&v| f64::from(v)).collect(),
+            Block::Sparse(_) => vec![0.0; columns],
+        };
+        let totals = Pass::over(x).within(context).sum(2 * columns, |tile, totals| {
+            check::finite(&tile.block, tile.first_row)?;
+            let (sums, squares) = totals.split_at_mut(columns);
+            if let Block::Sparse(sparse) = &tile.block {
+                for (column, value) in (0..sparse.nrows()).flat_map(|row| sparse.entries(row)) {
+                    sums[column as usize] += f64::from(value);
+                    squares[column as usize] += f64::from(value).powi(2);
+                }
+            } else {
+                add_dense(
+                    tile.block.into_dense().as_slice().unwrap_or_default(),
+                    &origin,
+                    sums,
+                    squares,
+                );
+            }
+            Ok(())
+        })?;
+        let averages = Array1::from(totals) / x.row_count() as f64;
+        Ok(Self {
+            mean: (0..columns).map(|c| origin[c] + averages[c]).collect(),
+            variance: (0..columns)
+                .map(|c| (averages[columns + c] - averages[c].powi(2)).max(0.0))
+                .collect(),
+        })
+    }
+
+    /// The frame in which the data has mean 0 and a root mean square of `rms` per column.
+    pub fn frame(&self, rms: f64) -> Frame {
+        let spread = self.variance.mean().unwrap_or(0.0).sqrt();
+        let scale = if spread > 0.0 { (rms / spread).clamp(1e-37, 1e37) } else { 1.0 };
+        Frame { centre: self.mean.iter().map(|&v| v as f32).collect(), scale: scale as f32 }
+    }
+}
+
+fn add_dense(rows: &[f32], origin: &[f64], sums: &mut [f64], squares: &mut [f64]) {
+    vectorize(
+        #[inline(always)]
+        || {
+            for row in rows.chunks_exact(origin.len()) {
+                for ((sum, square), (&value, origin)) in
+                    sums.iter_mut().zip(&mut *squares).zip(row.iter().zip(origin))
+                {
+                    let offset = f64::from(value) - origin;
+                    *sum += offset;
+                    *square += offset * offset;
+                }
+            }
+        },
+    );
+}
+
+/// The coordinates `(x − centre) · scale`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frame {
+    /// The point that becomes the origin.
+    pub centre: Vec<f32>,
+    /// One factor for all columns.
+    pub scale: f32,
+}
+
+impl Frame {
+    /// Leaves `columns` values as they are.
+    pub fn identity(columns: usize) -> Self {
+        Self { centre: vec![0.0; columns], scale: 1.0 }
+    }
+
+    /// The width of the data.
+    pub fn columns(&self) -> usize {
+        self.centre.len()
+    }
+
+    /// Whether a stored frame can be computed with.
+    pub fn is_valid(&self) -> bool {
+        let is_finite = self.centre.iter().all(|v| v.is_finite()) && self.scale.is_finite();
+        is_finite && self.scale > 0.0 && self.columns() > 0
+    }
+
+    /// Rows of the data in this frame.
+    pub fn enter(&self, rows: ArrayView2<f32>) -> Array2<f32> {
+        let rows = rows.as_standard_layout();
+        self.enter_chosen(rows.view(), &Vec::from_iter(0..rows.nrows()))
+    }
+
+    /// The `chosen` ones of contiguous `rows`, in this frame.
+    pub fn enter_chosen(&self, rows: ArrayView2<f32>, chosen: &[usize]) -> Array2<f32> {
+        let columns = self.columns();
+        let values = rows.as_slice().expect("rows are contiguous");
+        let mut entered = vec![0.0; chosen.len() * columns];
+        vectorize(
+            #[inline(always)]
+            || {
+                for (target, &row) in entered.chunks_exact_mut(columns).zip(chosen) {
+                    for ((target, value), centre) in
+                        target.iter_mut().zip(&values[row * columns..]).zip(&self.centre)
+                    {
+                        *target = (value - centre) * self.scale;
+                    }
+                }
+            },
+        );
+        Array2::from_shape_vec((chosen.len(), columns), entered)
+            .expect("one value for each row and column")
+    }
+
+    /// One row in this frame, without the rounding of f32.
+    pub fn enter_exactly(&self, row: ArrayView1<f32>) -> Vec<f64> {
+        let scale = f64::from(self.scale);
+        row.iter()
+            .zip(&self.centre)
+            .map(|(&v, &centre)| (f64::from(v) - f64::from(centre)) * scale)
+            .collect()
+    }
+
+    /// Points of this frame in the data's own units.
+    pub fn leave(&self, points: ArrayView2<f32>) -> Array2<f32> {
+        Array2::from_shape_fn(points.dim(), |(row, column)| {
+            points[(row, column)] / self.scale + self.centre[column]
+        })
+    }
+
+    /// A squared distance of this frame in the data's own units.
+    pub fn leave_squared(&self, squared: f64) -> f64 {
+        squared / f64::from(self.scale).powi(2)
+    }
+}

@@ -1,0 +1,153 @@
+//! The one loop over data: tiles of rows go to threads, and their sums are joined in f64 along a
+//! tree whose shape depends only on the number of tiles.
+
+use ndarray::{Array2, ArrayViewMut2};
+use tensor::Block;
+
+use crate::{Context, Error, Result, Rows};
+
+/// Rows in a tile by default: few enough to stay in cache from product to sums.
+pub const TILE_ROWS: usize = 256;
+
+/// One tile of a [`Pass`].
+pub struct Tile<'a> {
+    /// The number of its first row in the whole data.
+    pub first_row: usize,
+    /// Its rows.
+    pub block: Block<'a>,
+}
+
+/// A parallel visit to all tiles of the data, or to those of one round.
+#[derive(Clone, Copy)]
+pub struct Pass<'a> {
+    x: &'a dyn Rows,
+    tile_rows: usize,
+    round: Option<&'a [usize]>,
+    context: Option<&'a Context>,
+}
+
+impl<'a> Pass<'a> {
+    /// A pass over every row of `x`.
+    pub fn over(x: &'a dyn Rows) -> Self {
+        Self { x, tile_rows: TILE_ROWS, round: None, context: None }
+    }
+
+    /// Cuts the data into tiles of this many rows.
+    pub fn tile_rows(self, tile_rows: usize) -> Self {
+        Self { tile_rows, ..self }
+    }
+
+    /// Visits only these tiles, whose numbers rise.
+    pub fn round(self, tiles: &'a [usize]) -> Self {
+        Self { round: Some(tiles), ..self }
+    }
+
+    /// Lets `context` cancel the pass between tiles.
+    pub fn within(self, context: &'a Context) -> Self {
+        Self { context: Some(context), ..self }
+    }
+
+    /// The `length` sums to which `visit` adds for each tile.
+    pub fn sum(
+        self,
+        length: usize,
+        visit: impl Fn(Tile, &mut [f64]) -> Result<()> + Sync,
+    ) -> Result<Vec<f64>> {
+        let mut nothing = vec![(); self.x.row_count()];
+        self.sum_with(&mut nothing, length, |tile, _, sums| visit(tile, sums))
+    }
+
+    /// As [`sum`](Self::sum); `visit` also gets its rows' part of `per_row`, which holds the same
+    /// number of items for every row of the data.
+    pub fn sum_with<T: Send>(
+        self,
+        per_row: &mut [T],
+        length: usize,
+        visit: impl Fn(Tile, &mut [T], &mut [f64]) -> Result<()> + Sync,
+    ) -> Result<Vec<f64>> {
+        let rows = self.x.row_count();
+        let every_tile: Vec<usize>;
+        let tiles = match self.round {
+            Some(tiles) => tiles,
+            None => {
+                every_tile = (0..rows.div_ceil(self.tile_rows)).collect();
+                &every_tile
+            }
+        };
+        // Longer leaves spread the cost of clearing and joining their sums; more leaves feed more threads.
+        let leaf_tiles = (tiles.len().isqrt() / 2).max(1);
+        let items_per_row = per_row.len().checked_div(rows).unwrap_or(0);
+        Tree { pass: self, leaf_tiles, items_per_row, length, visit: &visit }.sum(tiles, 0, per_row)
+    }
+
+    /// A matrix with `width` values for each row, which `visit` fills tile by tile.
+    pub fn map(
+        self,
+        width: usize,
+        visit: impl Fn(Tile, ArrayViewMut2<f32>) -> Result<()> + Sync,
+    ) -> Result<Array2<f32>> {
+        let mut result = zeros(self.x.row_count(), width)?;
+        self.sum_with(result.as_slice_mut().unwrap_or_default(), 0, |tile, values, _| {
+            let shape = (tile.block.dim().0, width);
+            visit(
+                tile,
+                ArrayViewMut2::from_shape(shape, values).expect("width values for each row"),
+            )
+        })?;
+        Ok(result)
+    }
+}
+
+/// Zeros, or an error instead of an abort if they cannot be had.
+fn zeros(rows: usize, columns: usize) -> Result<Array2<f32>> {
+    if Vec::<f32>::new().try_reserve_exact(rows.saturating_mul(columns)).is_err() {
+        let megabytes = rows as f64 * columns as f64 * 4e-6;
+        return Err(Error::Compute(format!(
+            "a {rows} × {columns} result needs {megabytes:.0} MB, which is not available"
+        )));
+    }
+    Ok(Array2::zeros((rows, columns)))
+}
+
+type Visit<'a, T> = dyn Fn(Tile, &mut [T], &mut [f64]) -> Result<()> + Sync + 'a;
+
+struct Tree<'a, T> {
+    pass: Pass<'a>,
+    leaf_tiles: usize,
+    items_per_row: usize,
+    length: usize,
+    visit: &'a Visit<'a, T>,
+}
+
+impl<T: Send> Tree<'_, T> {
+    /// `per_row` starts at `first_row` and covers all of `tiles`.
+    fn sum(&self, tiles: &[usize], first_row: usize, per_row: &mut [T]) -> Result<Vec<f64>> {
+        if tiles.len() <= self.leaf_tiles {
+            return self.leaf(tiles, first_row, per_row);
+        }
+        let (early, late) = tiles.split_at(tiles.len() / 2);
+        let late_row = late[0] * self.pass.tile_rows;
+        let (early_items, late_items) =
+            per_row.split_at_mut((late_row - first_row) * self.items_per_row);
+        let (early, late) = rayon::join(
+            || self.sum(early, first_row, early_items),
+            || self.sum(late, late_row, late_items),
+        );
+        let mut sums = early?;
+        sums.iter_mut().zip(late?).for_each(|(sum, term)| *sum += term);
+        Ok(sums)
+    }
+
+    fn leaf(&self, tiles: &[usize], first_row: usize, per_row: &mut [T]) -> Result<Vec<f64>> {
+        let Pass { x, tile_rows, context, .. } = self.pass;
+        let mut sums = vec![0.0; self.length];
+        for &tile in tiles {
+            context.map_or(Ok(()), Context::check_cancelled)?;
+            let rows = tile * tile_rows..x.row_count().min((tile + 1) * tile_rows);
+            let items = &mut per_row[(rows.start - first_row) * self.items_per_row..]
+                [..rows.len() * self.items_per_row];
+            (self.visit)(Tile { first_row: rows.start, block: x.block(rows)? }, items, &mut sums)?;
+        }
+        Ok(sums)
+    }
+}
