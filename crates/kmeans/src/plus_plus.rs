@@ -59,7 +59,7 @@ pub fn choose_centres(
 }
 
 fn total(lane: Lane) -> f64 {
-    f64::from(ndarray::aview1(&lane.0).sum())
+    f64::from(lane.sum())
 }
 
 fn nearer_of(nearest: Lane, strip: &[Lane], centre: &[f32]) -> Lane {

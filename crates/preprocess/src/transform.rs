@@ -58,12 +58,7 @@ impl Transform {
     /// [`apply`](Self::apply), run as `context` says.
     pub fn apply_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
         let view = self.view(x, context)?;
-        context.install(|| {
-            Pass::over(&view).within(context).map(self.output_columns, |tile, mut out| {
-                out.assign(&tile.block.into_dense());
-                Ok(())
-            })
-        })
+        context.install(|| Pass::over(&view).within(context).collect())
     }
 
     /// The transformed rows, computed whenever they are read. Sparse rows stay sparse if no step

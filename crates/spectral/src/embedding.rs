@@ -4,13 +4,12 @@
 //! applies a polynomial that is small from −1 up to the block's weakest eigenvalue and grows fast
 //! above it, then takes the best vectors within the block.
 
-use ndarray::{Array2, ArrayView2, s};
-use tensor::{LANES, Lane, SparseRows, orthonormal_rows, vectorize};
+use ndarray::{Array2, s};
+use tensor::{LANES, SparseRows, orthonormal_rows};
 use training::{Context, Random, Result};
 
-/// Added to every degree, as a share of the mean, so that a stray pair of rows does not rank as a
-/// cluster with the large ones.
-const DEGREE_PADDING: f32 = 0.002;
+use crate::walk::{chebyshev, normalised};
+
 const MAX_CYCLES: usize = 10;
 const MAX_DEGREE: f64 = 40.0;
 /// The log of the most that a cycle may amplify one vector over another, within f32's digits.
@@ -51,66 +50,6 @@ pub fn leading_eigenvectors(
         last_sum = sum;
     }
     Ok(block.slice(s![.., ..k.min(block.ncols())]).to_owned())
-}
-
-fn normalised(links: &SparseRows) -> SparseRows {
-    let rows = links.nrows();
-    let degrees: Vec<f32> = (0..rows).map(|row| links.row(row).1.iter().sum()).collect();
-    let padding = (DEGREE_PADDING * degrees.iter().sum::<f32>() / rows as f32).max(1e-12);
-    let factors: Vec<f32> =
-        degrees.iter().map(|degree| (degree + padding).sqrt().recip()).collect();
-    let mut matrix = SparseRows::empty(rows);
-    for row in 0..rows {
-        matrix.push_row(
-            links
-                .entries(row)
-                .map(|(other, weight)| (other, weight * factors[row] * factors[other as usize])),
-        );
-    }
-    matrix
-}
-
-/// `T(B) · block`, where `T` is the Chebyshev polynomial of this degree and `B = (A − centre) / radius`.
-fn chebyshev(
-    matrix: &SparseRows,
-    block: ArrayView2<f32>,
-    degree: usize,
-    centre: f32,
-    radius: f32,
-) -> Array2<f32> {
-    let mut result = Array2::zeros(block.dim());
-    for first in (0..block.ncols()).step_by(LANES) {
-        // Here a lane holds one graph row's entries in 32 vectors.
-        let entry =
-            |row: usize, lane: usize| block.get((row, first + lane)).copied().unwrap_or(0.0);
-        let mut current: Vec<Lane> = (0..block.nrows())
-            .map(|row| Lane(std::array::from_fn(|lane| entry(row, lane))))
-            .collect();
-        let mut previous = vec![Lane::ZERO; current.len()];
-        for step in 0..degree {
-            let factor = Lane::splat(if step == 0 { 1.0 } else { 2.0 } / radius);
-            vectorize(
-                #[inline(always)]
-                || {
-                    for (row, previous) in previous.iter_mut().enumerate() {
-                        let (others, weights) = matrix.row(row);
-                        let mut sum = current[row] * Lane::splat(-centre);
-                        for (&other, &weight) in others.iter().zip(weights) {
-                            sum = current[other as usize].mul_add(Lane::splat(weight), sum);
-                        }
-                        *previous = sum * factor - *previous;
-                    }
-                },
-            );
-            std::mem::swap(&mut previous, &mut current);
-        }
-        for (mut row, lane) in
-            result.slice_mut(s![.., first..]).rows_mut().into_iter().zip(&current)
-        {
-            row.iter_mut().zip(lane.0).for_each(|(target, value)| *target = value);
-        }
-    }
-    result
 }
 
 #[cfg(test)]

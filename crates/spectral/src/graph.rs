@@ -1,11 +1,13 @@
 //! A weighted, undirected graph on rows.
 
 use kmeans::KMeans;
+use ndarray::{Array2, ArrayView2};
 use tensor::SparseRows;
 use training::{Context, Result, check};
 
 use crate::embedding::leading_eigenvectors;
 use crate::neighbours::unit_rows;
+use crate::walk::diffuse;
 
 /// Links between rows, as [`Neighbours`](crate::Neighbours) makes them.
 #[derive(Clone, Debug)]
@@ -62,5 +64,13 @@ impl Graph {
             let kmeans = KMeans::new(k).seed(seed).restarts(4).tolerance(1e-4).max_epochs(50);
             kmeans.fit_with(&embedding, &context.silent())?.predict_with(&embedding, context)
         })
+    }
+
+    /// The solution `F` of `F = sources + retention · SF`, where `S` is the normalised graph:
+    /// each column of `sources`, which has a row for each row of the graph, spread along the links.
+    pub fn diffuse(&self, sources: ArrayView2<f32>, retention: f32, context: &Context) -> Result<Array2<f32>> {
+        check::within("retention", retention, 0.0..=0.9999, "from 0 to 0.9999")?;
+        check::parts(sources.nrows() == self.links.nrows(), "graph")?;
+        context.install(|| diffuse(&self.links, sources, retention, context))
     }
 }

@@ -1,6 +1,6 @@
 //! Graphs that link each row to its nearest others, and their spectral partitions.
 //!
-//! The cost is quadratic in the rows, so this is meant for a sample of a few thousand.
+//! An exact graph costs the square of the rows, so it is meant for a sample of a few thousand.
 //!
 //! ```
 //! use spectral::{Affinity, Context, Neighbours, ndarray::Array2};
@@ -18,8 +18,10 @@
 //! ```
 
 mod embedding;
+mod forest;
 mod graph;
 mod neighbours;
+mod walk;
 
 pub use graph::Graph;
 pub use neighbours::{Affinity, Neighbours};

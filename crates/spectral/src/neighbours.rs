@@ -1,14 +1,17 @@
-//! Each row's strongest links, found exactly.
+//! Each row's strongest links.
 
 use ndarray::{Array2, ArrayView2, Axis};
+use rayon::prelude::*;
 use tensor::vector::normalize;
 use tensor::{Backend, LANES, Lane, Projector, load_strip, vectorize};
-use training::{Context, Moments, Pass, Result, check};
+use training::{Context, Moments, Pass, Result, check, substream};
 
-use crate::Graph;
+use crate::{Graph, forest};
 
 /// Rows compared at a time: their weights stay in cache while a tile's strips go by.
 const CHUNK_ROWS: usize = 240;
+const TREES: usize = 10;
+const LEAF_ROWS: usize = 1024;
 /// The neighbour whose distance is a row's own measure of "near".
 const SCALE_NEIGHBOUR: usize = 7;
 
@@ -21,6 +24,8 @@ pub enum Affinity {
     Distance,
     /// A large `|cosine|`: the rows lie near one line through the origin.
     Cosine,
+    /// A large cosine: the rows point the same way. Links weigh as distances between unit rows do.
+    SignedCosine,
     /// A large entry of `|U(UᵀU + λI)⁻¹Uᵀ|`, for unit rows `U` and this `λ`: one row helps to write
     /// the other as a ridge regression on all rows.
     Ridge(f32),
@@ -48,48 +53,79 @@ impl Neighbours {
         count: usize,
         context: &Context,
     ) -> Result<Self> {
+        Self::by_search(x, affinity, count, context, |neighbours, points, by_distance| neighbours.search(points, by_distance, context))
+    }
+
+    /// As [`find`](Self::find) at a cost of `n log n`, missing a few links: rows are compared only
+    /// within the leaves of several random trees. Absolute affinities find few links between rows
+    /// that point opposite ways.
+    pub fn find_approximately(x: ArrayView2<f32>, affinity: Affinity, count: usize, seed: u64, context: &Context) -> Result<Self> {
+        Self::by_search(x, affinity, count, context, |neighbours, points, by_distance| {
+            if points.nrows() <= TREES * LEAF_ROWS {
+                return neighbours.search(points, by_distance, context);
+            }
+            for tree in 0..TREES {
+                let leaves = forest::leaves(points.view(), LEAF_ROWS.max(4 * count), substream(seed, tree as u64));
+                let search = |leaf: &Vec<usize>| {
+                    let mut within = Self::unlinked(leaf.len(), count);
+                    within.search(&points.select(Axis(0), leaf), by_distance, context).map(|()| within)
+                };
+                for (leaf, within) in leaves.iter().zip(leaves.par_iter().map(search).collect::<Result<Vec<_>>>()?) {
+                    neighbours.merge(leaf, &within);
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn by_search(
+        x: ArrayView2<f32>,
+        affinity: Affinity,
+        count: usize,
+        context: &Context,
+        search: impl FnOnce(&mut Self, &Array2<f32>, bool) -> Result<()> + Send,
+    ) -> Result<Self> {
         check::at_least("links", count, 1)?;
         context.install(|| {
             let frame = Moments::of(&x, context)?.frame(1.0);
-            let points = match affinity {
-                Affinity::Distance => frame.enter(x),
-                Affinity::Cosine => unit_rows(x),
-                Affinity::Ridge(penalty) => {
-                    ridge_whitened(unit_rows(x), penalty, context.chosen_backend())?
-                }
+            let (points, by_distance) = match affinity {
+                Affinity::Distance => (frame.enter(x), true),
+                Affinity::SignedCosine => (unit_rows(x), true),
+                Affinity::Cosine => (unit_rows(x), false),
+                Affinity::Ridge(penalty) => (ridge_whitened(unit_rows(x), penalty, context.chosen_backend())?, false),
             };
-            let (rows, count) = (x.nrows(), count.min(x.nrows() - 1));
-            let mut neighbours = Self {
-                links: vec![Link { row: 0, strength: f32::NEG_INFINITY }; rows * count],
-                rows,
-                count,
-            };
-            if count > 0 {
-                neighbours.search(&points, affinity == Affinity::Distance, context)?;
-                if affinity == Affinity::Distance {
-                    neighbours.weigh_distances(&points)
-                } else {
-                    neighbours.weigh_by_strongest()
-                }
+            let mut neighbours = Self::unlinked(x.nrows(), count);
+            if neighbours.count > 0 {
+                search(&mut neighbours, &points, by_distance)?;
+                if by_distance { neighbours.weigh_distances(&points) } else { neighbours.weigh_by_strongest() }
             }
             Ok(neighbours)
         })
     }
 
+    fn unlinked(rows: usize, count: usize) -> Self {
+        let count = count.min(rows - 1);
+        Self { links: vec![Link { row: 0, strength: f32::NEG_INFINITY }; rows * count], rows, count }
+    }
+
+    /// Takes in the links that were found `within` the rows of a leaf.
+    fn merge(&mut self, leaf: &[usize], within: &Self) {
+        for (&row, found) in leaf.iter().zip(within.links.chunks(within.count.max(1))) {
+            let links = &mut self.links[row * self.count..][..self.count];
+            for link in found.iter().map(|link| Link { row: leaf[link.row as usize] as u32, ..*link }) {
+                let is_known = links.iter().any(|known| known.row == link.row && known.strength.is_finite());
+                if !is_known && link.strength > links[links.len() - 1].strength {
+                    insert(links, link);
+                }
+            }
+        }
+    }
+
     /// The graph of each row's first `count` links, with their strengths.
     pub fn graph(&self, count: usize) -> Graph {
-        self.graph_of(count, |strength| strength)
-    }
-
-    /// The graph of each row's first `count` links, all equally strong.
-    pub fn unweighted_graph(&self, count: usize) -> Graph {
-        self.graph_of(count, |_| 1.0)
-    }
-
-    fn graph_of(&self, count: usize, weight: fn(f32) -> f32) -> Graph {
         let lists = (0..).zip(self.links.chunks(self.count.max(1)));
         let links = lists.flat_map(|(from, links)| {
-            links.iter().take(count).map(move |to| (from, to.row, weight(to.strength)))
+            links.iter().take(count).map(move |to| (from, to.row, to.strength))
         });
         Graph::symmetric(self.rows, links)
     }
@@ -189,20 +225,25 @@ fn keep_strongest(
                     let lane = entering.trailing_zeros() as usize;
                     entering &= entering - 1;
                     if first_row + lane != other {
-                        let (links, strength) =
-                            (&mut links[lane * count..][..count], score.0[lane]);
-                        let mut place = count - 1;
-                        while place > 0 && links[place - 1].strength < strength {
-                            links[place] = links[place - 1];
-                            place -= 1;
-                        }
-                        links[place] = Link { row: other as u32, strength };
+                        let links = &mut links[lane * count..][..count];
+                        insert(links, Link { row: other as u32, strength: score.0[lane] });
                         weakest.0[lane] = links[count - 1].strength;
                     }
                 }
             }
         },
     );
+}
+
+/// Puts `link` in its place in a sorted list, whose weakest drops out.
+#[inline(always)]
+fn insert(links: &mut [Link], link: Link) {
+    let mut place = links.len() - 1;
+    while place > 0 && links[place - 1].strength < link.strength {
+        links[place] = links[place - 1];
+        place -= 1;
+    }
+    links[place] = link;
 }
 
 pub(crate) fn unit_rows(x: ArrayView2<f32>) -> Array2<f32> {

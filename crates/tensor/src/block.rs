@@ -30,4 +30,12 @@ impl<'a> Block<'a> {
             Self::Sparse(sparse) => sparse.to_dense().into(),
         }
     }
+
+    /// The rows without their zeros.
+    pub fn into_sparse(self) -> SparseRows {
+        match self {
+            Self::Dense(dense) => SparseRows::from_dense(dense.view()),
+            Self::Sparse(sparse) => sparse,
+        }
+    }
 }

@@ -60,6 +60,15 @@ impl Lane {
         self
     }
 
+    /// The sum of the 32 values, added in halves.
+    #[inline(always)]
+    pub fn sum(self) -> f32 {
+        let sixteen: [f32; 16] = std::array::from_fn(|i| self.0[i] + self.0[i + 16]);
+        let eight: [f32; 8] = std::array::from_fn(|i| sixteen[i] + sixteen[i + 8]);
+        let four: [f32; 4] = std::array::from_fn(|i| eight[i] + eight[i + 4]);
+        (four[0] + four[2]) + (four[1] + four[3])
+    }
+
     /// Each row's sum of squares over `lanes`.
     #[inline(always)]
     pub fn squared_norms(lanes: &[Self]) -> Self {

@@ -17,6 +17,7 @@ mod block;
 mod error;
 mod faer_backend;
 mod lane;
+pub mod lane_matrix;
 #[cfg(feature = "blas")]
 mod openblas;
 mod projector;

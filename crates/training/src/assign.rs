@@ -74,6 +74,11 @@ impl<'a> Assigner<'a> {
         Self { frame, components: Box::new(components) }
     }
 
+    /// The frame of the components.
+    pub fn frame(&self) -> &Frame {
+        self.frame
+    }
+
     /// A projector whose first outputs are each component's `‖x − anchor‖² − ‖x‖²`, and whose
     /// others are each component's `directions · (x − anchor)`.
     pub fn anchored_projector<'b>(

@@ -10,12 +10,14 @@ pub struct Epoch {
     pub changed: f64,
     /// Empty clusters that were started afresh.
     pub reseeded: usize,
+    /// The share of held-out rows that a classifier got wrong, if some were held out.
+    pub validation_error: Option<f64>,
 }
 
 impl Epoch {
     #[doc(hidden)]
     pub fn new(error: f64, changed: f64, reseeded: usize) -> Self {
-        Self { error, changed, reseeded }
+        Self { error, changed, reseeded, validation_error: None }
     }
 }
 

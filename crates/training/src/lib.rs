@@ -18,6 +18,7 @@
 
 mod assign;
 pub mod check;
+mod combine;
 mod context;
 mod error;
 mod frame;
@@ -31,6 +32,7 @@ mod schedule;
 mod tally;
 
 pub use assign::{Assigner, Assignment, Components, group_by_label};
+pub use combine::{Stack, Subset};
 pub use context::{Context, Progress};
 pub use error::{Error, Result};
 pub use frame::{Frame, Moments};

@@ -96,6 +96,14 @@ impl<'a> Pass<'a> {
         })?;
         Ok(result)
     }
+
+    /// All rows, as one dense matrix in memory.
+    pub fn collect(self) -> Result<Array2<f32>> {
+        self.map(self.x.column_count(), |tile, mut out| {
+            out.assign(&tile.block.into_dense());
+            Ok(())
+        })
+    }
 }
 
 /// Zeros, or an error instead of an abort if they cannot be had.

@@ -13,9 +13,13 @@ use super::Request;
 use crate::flat::{Flat, Shape};
 
 const FOLDS: usize = 3;
-/// Partitions are compared up to this dimension: above it, any flat fits much of any cluster.
+/// Above this dimension a flat fits much of any curved cluster, and its error stops telling good
+/// partitions from bad. Only a clear gap in the spectrum justifies more.
 const COMPARED_DIM: usize = 12;
-const MAX_DIM: usize = 64;
+/// At a clear gap, this many dimensions gain [`GAP_RATIO`] times what the next as many do.
+const GAP_STEPS: usize = 3;
+const GAP_RATIO: f64 = 5.0;
+const MAX_DIM: usize = 72;
 /// Dimensions may put this share more of the rows into another part than the best one does.
 const STRAY_MARGIN: f64 = 0.005;
 /// A dimension must lower the misfit by this much to be worth having.
@@ -54,11 +58,20 @@ pub fn choose(
         counts.iter().map(|counts| counts[dim]).sum::<usize>() as f64 / labels.len() as f64
     };
     let least_dim = usize::from(!request.is_affine);
-    let dims = least_dim..misfits.len();
-    let fewest = dims.clone().map(strays).fold(f64::INFINITY, f64::min);
     let cost = |&dim: &usize| misfits[dim] + LEAST_GAIN * dim as f64;
+    let likeliest = (0..misfits.len()).min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(0);
+    // A part's rows run out at a dimension of two thirds their number, which looks like a gap too.
+    let has_gap = 2 * likeliest * request.k <= labels.len() && is_gap(&misfits, likeliest);
+    let dims = least_dim..misfits.len().min(1 + if has_gap { likeliest.max(COMPARED_DIM) } else { COMPARED_DIM });
+    let fewest = dims.clone().map(strays).fold(f64::INFINITY, f64::min);
     let faithful = dims.filter(|&dim| strays(dim) <= fewest + STRAY_MARGIN);
     Ok(faithful.min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(least_dim))
+}
+
+fn is_gap(misfits: &[f64], dim: usize) -> bool {
+    let before = misfits[dim.saturating_sub(GAP_STEPS)] - misfits[dim];
+    let after = misfits[dim] - misfits[(dim + GAP_STEPS).min(misfits.len() - 1)];
+    dim + 1 < misfits.len() && before > GAP_RATIO * after.max(LEAST_GAIN * GAP_STEPS as f64)
 }
 
 struct Fold {

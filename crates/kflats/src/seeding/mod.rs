@@ -64,6 +64,10 @@ pub fn partition(
             .min(rows.ncols() - 1),
     };
     report(3)?;
+    if let [only] = &mut candidates[..] {
+        report(4)?;
+        return Ok(Seeds { name: std::mem::take(&mut only.name), labels: std::mem::take(&mut only.labels), dim });
+    }
     // The sample may span fewer dimensions than the data has columns.
     let shape =
         Shape { k: request.k, dim: dim.min(points.ncols() - 1), is_affine: request.is_affine };

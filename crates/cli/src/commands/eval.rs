@@ -1,0 +1,42 @@
+//! `ksub eval`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use pipeline::Pipeline;
+use serde_json::json;
+
+use super::warn_of;
+use crate::failure::{About, Outcome};
+use crate::input::{Input, Passes};
+use crate::runtime::{Runtime, timed};
+use crate::summary::Summary;
+
+/// Score a stored model on rows
+///
+/// Clusters are matched one to one with the classes. Without labels, a clustering model is scored by
+/// its reconstruction error alone.
+#[derive(Args)]
+#[command(after_help = "Examples:\n  ksub eval model.h5 data.h5 --labels data.h5:labels")]
+pub struct Command {
+    /// A model file
+    #[arg(help_heading = "Arguments")]
+    model: PathBuf,
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Command {
+    pub fn run(self, runtime: &Runtime) -> Outcome {
+        let (pipeline, data) = (Pipeline::load(&self.model)?, &self.input.data);
+        let (dataset, read) = timed(|| self.input.read(Some(pipeline.schema()), Passes::Few, runtime))?;
+        let (prediction, predict) = timed(|| pipeline.predict(&dataset.rows, &runtime.context).about(data))?;
+        let evaluation = pipeline.evaluate(&prediction, dataset.labels.as_ref()).about(data)?;
+        warn_of(&evaluation.warnings);
+        Summary::of_model(&pipeline)
+            .with_shape(&dataset.rows)
+            .with(evaluation.figures)
+            .with(json!({ "seconds": { "read": read, "predict": predict } }))
+            .print(runtime)
+    }
+}

@@ -1,0 +1,69 @@
+//! `ksub predict`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use pipeline::Pipeline;
+use serde_json::json;
+
+use super::check_outputs;
+use crate::failure::{About, Failure, Outcome};
+use crate::input::{Input, Passes};
+use crate::runtime::{Runtime, timed};
+use crate::summary::Summary;
+
+/// Label new rows with a stored model
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  ksub predict model.h5 data.h5
+  ksub predict model.h5 data.h5 -o clusters.npy --errors errors.npy")]
+pub struct Command {
+    /// A model file
+    #[arg(help_heading = "Arguments")]
+    model: PathBuf,
+    /// Write each row's label here, as .txt, .csv, .npy or .h5 (default: stdout)
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// Write a classifier's rows × classes of scores here; higher is better
+    #[arg(long, value_name = "OUT")]
+    scores: Option<PathBuf>,
+    /// Write rows × clusters of reconstruction errors here; they also serve as novelty scores
+    #[arg(long, value_name = "OUT")]
+    errors: Option<PathBuf>,
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Command {
+    pub fn run(self, runtime: &Runtime) -> Outcome {
+        let (context, data, model) = (&runtime.context, &self.input.data, self.model.display());
+        let outputs = [self.output.as_ref(), self.scores.as_ref(), self.errors.as_ref()];
+        check_outputs(&outputs, None, self.input.paths().chain([&*self.model]))?;
+        let pipeline = Pipeline::load(&self.model)?;
+        if !pipeline.gives_labels() && (self.output.is_some() || self.errors.is_none()) {
+            let advice = "ask for --errors alone, or use `ksub transform` for its features";
+            return Err(Failure::usage(format!("{model}: one RBM gives no labels; {advice}")));
+        }
+        let (dataset, read) = timed(|| self.input.read(Some(pipeline.schema()), Passes::Few, runtime))?;
+        let rows = &dataset.rows;
+        let (prediction, predict) = timed(|| pipeline.predict(rows, context).about(data))?;
+        let scores = self.scores.as_ref().map(|path| pipeline.scores(rows, context).map(|scores| (path, scores)));
+        let errors = self.errors.as_ref().map(|path| pipeline.errors(rows, context).map(|errors| (path, errors)));
+        let (scores, errors) = (scores.transpose().about(&model)?, errors.transpose().about(&model)?);
+        if let Some((path, scores)) = scores {
+            dataio::write_rows(path, ("scores", &scores), None, Some(pipeline.label_names()))?;
+        }
+        if let Some((path, errors)) = errors {
+            dataio::write_rows(path, ("errors", &errors), None, None)?;
+        }
+        if let Some(output) = &self.output {
+            dataio::write_labels(output, &prediction.labels)?;
+        }
+        let seconds = json!({ "read": read, "predict": predict });
+        Summary::of_model(&pipeline)
+            .with_shape(rows)
+            .with(json!({ "reconstruction_error": prediction.reconstruction_error, "seconds": seconds }))
+            .print_or_labels((self.output.is_none() && pipeline.gives_labels()).then_some(&prediction.labels), runtime)
+    }
+}

@@ -1,0 +1,52 @@
+//! `ksub transform`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use pipeline::Pipeline;
+use serde_json::json;
+use training::Rows;
+
+use crate::failure::{About, Outcome};
+use crate::input::{Input, Passes};
+use crate::runtime::{Runtime, timed};
+use crate::summary::Summary;
+
+/// Turn rows into a model's features
+///
+/// A clustering model gives each row's `cluster`, and as `features` its coordinates in the winning
+/// subspace, padded with zeros to the largest dimension. k-means gives the distance to each centre.
+/// A format that holds one array gets the features.
+#[derive(Args)]
+#[command(after_help = "Examples:\n  ksub transform model.h5 data.h5 -o features.h5")]
+pub struct Command {
+    /// A model file
+    #[arg(help_heading = "Arguments")]
+    model: PathBuf,
+    /// Write the features here, as .h5, .csv, .npy or .txt
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Command {
+    pub fn run(self, runtime: &Runtime) -> Outcome {
+        let format = dataio::check_table_output(&self.output, self.input.paths().chain([&*self.model]))?;
+        let pipeline = Pipeline::load(&self.model)?;
+        let (dataset, read) = timed(|| self.input.read(Some(pipeline.schema()), Passes::Few, runtime))?;
+        let features = pipeline.features(&dataset.rows, &runtime.context).about(self.model.display())?;
+        let ((), predict) = timed(|| {
+            let has_clusters = pipeline.gives_labels() && format.holds_labels();
+            let clusters = has_clusters.then(|| pipeline.predict(&dataset.rows, &runtime.context));
+            let clusters = clusters.transpose().about(&self.input.data)?;
+            let clusters = clusters.as_ref().map(|prediction| ("cluster", &prediction.labels));
+            dataio::write_rows(&self.output, ("features", &features), clusters, None)?;
+            Ok(())
+        })?;
+        Summary::of_model(&pipeline)
+            .with_shape(&dataset.rows)
+            .with(json!({ "features": features.column_count(), "seconds": { "read": read, "predict": predict } }))
+            .print(runtime)
+    }
+}
