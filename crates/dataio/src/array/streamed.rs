@@ -1,0 +1,74 @@
+//! Rows that stay in their file.
+
+use std::fmt;
+use std::ops::Range;
+
+use ndarray::Array2;
+use tensor::Block;
+use training::Rows;
+
+use super::Slabs;
+use super::cache::cached;
+use super::dense::RowDecoder;
+use crate::error::{Fault, Outcome, refuse};
+use crate::memory::{Budget, zeros};
+
+/// Rows that are read from a file, converted and checked each time a block is asked for.
+///
+/// Any number of threads may read at once. A failed read is a [`training::Error::Source`] that
+/// holds this crate's [`Error`](crate::Error).
+pub struct Streamed {
+    subject: String,
+    slabs: Box<dyn Slabs>,
+    rows: usize,
+    decoder: RowDecoder,
+}
+
+impl Streamed {
+    pub(super) fn new(
+        subject: &str,
+        slabs: Box<dyn Slabs>,
+        rows: usize,
+        decoder: RowDecoder,
+        budget: Budget,
+    ) -> Self {
+        let slabs = cached(slabs, rows, decoder.columns * decoder.element.size(), budget);
+        Self { subject: subject.to_owned(), slabs, rows, decoder }
+    }
+
+    fn read(&self, rows: Range<usize>) -> Outcome<Array2<f32>> {
+        if rows.end > self.rows {
+            refuse!("row {} was asked for, but there are {}", rows.end, self.rows);
+        }
+        let shape = (rows.len(), self.decoder.width());
+        let mut values = zeros(shape.0 * shape.1)?;
+        if !rows.is_empty() {
+            self.decoder
+                .read(rows.start, &mut values, |bytes| self.slabs.read(rows.clone(), bytes))?;
+        }
+        Array2::from_shape_vec(shape, values).map_err(Fault::damaged)
+    }
+}
+
+impl Rows for Streamed {
+    fn row_count(&self) -> usize {
+        self.rows
+    }
+
+    fn column_count(&self) -> usize {
+        self.decoder.width()
+    }
+
+    fn block(&self, range: Range<usize>) -> training::Result<Block<'_>> {
+        match self.read(range) {
+            Ok(block) => Ok(Block::Dense(block.into())),
+            Err(fault) => Err(training::Error::Source(Box::new(fault.of(&self.subject)))),
+        }
+    }
+}
+
+impl fmt::Debug for Streamed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Streamed({} × {} from {})", self.rows, self.decoder.width(), self.subject)
+    }
+}

@@ -1,0 +1,124 @@
+//! What can go wrong with a file.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::memory::Size;
+
+/// Why a file could not be read or written. The message names the file, the place and the cure.
+#[derive(Debug, thiserror::Error)]
+#[error("{subject}: {fault}")]
+pub struct Error {
+    subject: String,
+    fault: Fault,
+}
+
+impl Error {
+    /// Whether the input or the request is at fault, rather than the machine (a full disk, say).
+    pub fn is_bad_input(&self) -> bool {
+        match &self.fault {
+            Fault::Invalid(_) | Fault::TooLarge { .. } | Fault::OutOfMemory(_) => true,
+            Fault::Read(_) | Fault::Write(_) | Fault::Rows(_) => false,
+        }
+    }
+}
+
+/// The result of reading or writing a file.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// An error that does not know its file yet.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error("{0}")]
+    Invalid(String),
+    #[error(
+        "reading it needs at least {needed} of memory, but the limit is {limit}; raise --memory, or store it as \
+         HDF5 (`ksub convert`), which can be streamed"
+    )]
+    TooLarge { needed: Size, limit: Size },
+    #[error(
+        "it needs at least {0} of memory, which the system refused; free some, or use fewer rows"
+    )]
+    OutOfMemory(Size),
+    #[error("cannot be read: {0}")]
+    Read(io::Error),
+    #[error("cannot be written: {0}; any older file is intact")]
+    Write(io::Error),
+    #[error("not written: {0}")]
+    Rows(training::Error),
+}
+
+/// The result of a step inside a reader or writer.
+pub(crate) type Outcome<T> = Result<T, Fault>;
+
+/// Returns early with a [`Fault::Invalid`].
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err($crate::error::Fault::Invalid(format!($($message)*)))
+    };
+}
+pub(crate) use refuse;
+
+impl Fault {
+    /// Names the file, unless the fault arose in another file that was being streamed.
+    pub(crate) fn of(self, subject: impl Display) -> Error {
+        let fault = match self {
+            Self::Rows(training::Error::Source(source)) => match source.downcast::<Error>() {
+                Ok(error) => return *error,
+                Err(other) => Self::Rows(training::Error::Source(other)),
+            },
+            other => other,
+        };
+        Error { subject: subject.to_string(), fault }
+    }
+
+    pub(crate) fn damaged(detail: impl Display) -> Self {
+        Self::Invalid(format!(
+            "the file is damaged or cut short ({detail}); copy or export it again"
+        ))
+    }
+}
+
+/// For reading only: writers wrap their failures in [`Fault::Write`].
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            ErrorKind::NotFound => Self::Invalid("no such file; check the path".into()),
+            ErrorKind::PermissionDenied | ErrorKind::NotADirectory | ErrorKind::InvalidFilename => {
+                Self::Invalid(format!("cannot be opened: {error}"))
+            }
+            ErrorKind::UnexpectedEof => Self::damaged("it ends too early"),
+            // The system's own failures carry a code; decoders' complaints about the bytes do not.
+            _ if error.raw_os_error().is_some() && error.kind() != ErrorKind::InvalidInput => {
+                Self::Read(error)
+            }
+            _ => error.downcast::<Self>().unwrap_or_else(Self::damaged),
+        }
+    }
+}
+
+/// Runs another crate's parser, turning a panic on damaged bytes into a refusal.
+pub(crate) fn guarded<T>(parse: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+    catch_unwind(AssertUnwindSafe(parse))
+        .unwrap_or_else(|_| Err(Fault::damaged("its structure is inconsistent")))
+}
+
+/// Text from a file, made short and printable for a message.
+pub(crate) fn quoted(text: &str) -> String {
+    const LONGEST: usize = 40;
+    let shown: String =
+        text.chars().take(LONGEST).map(|c| if c.is_control() { '\u{fffd}' } else { c }).collect();
+    let ellipsis = if text.chars().nth(LONGEST).is_some() { "…" } else { "" };
+    format!("`{shown}{ellipsis}`")
+}
+
+/// The first few of `items`, for a message.
+pub(crate) fn listed(items: impl IntoIterator<Item = String>) -> String {
+    let mut items = items.into_iter();
+    let shown = items.by_ref().take(12).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}

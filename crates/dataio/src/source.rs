@@ -1,0 +1,65 @@
+//! How users name data.
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// A file, one array inside a file, or standard input.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    path: PathBuf,
+    name: Option<String>,
+}
+
+impl Source {
+    /// Reads `FILE`, `FILE:NAME` or `-`. A path that exists wins over the `:NAME` reading.
+    pub fn parse(text: &OsStr) -> Self {
+        let whole = Self { path: text.into(), name: None };
+        if whole.path.exists() {
+            return whole;
+        }
+        let bytes = text.as_encoded_bytes();
+        let split_at = |colon: usize| {
+            let name = str::from_utf8(&bytes[colon + 1..]).ok()?.to_owned();
+            Some(Self {
+                path: path_from(&bytes[..colon])?,
+                name: Some(name).filter(|name| !name.is_empty()),
+            })
+        };
+        let mut readings = memchr::memrchr_iter(b':', bytes).filter_map(split_at);
+        readings.find(|source| source.is_stdin() || source.path.exists()).unwrap_or(whole)
+    }
+
+    /// The file, which is `-` for standard input.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The part after the colon.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// Whether this is standard input, which can be read only once.
+    pub fn is_stdin(&self) -> bool {
+        self.path.as_os_str() == "-"
+    }
+}
+
+fn path_from(bytes: &[u8]) -> Option<PathBuf> {
+    cfg_select! {
+        unix => { Some(<OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into()) }
+        _ => { str::from_utf8(bytes).ok().map(PathBuf::from) }
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_stdin() {
+            f.write_str("standard input")?
+        } else {
+            self.path.display().fmt(f)?
+        }
+        self.name.iter().try_for_each(|name| write!(f, ":{name}"))
+    }
+}

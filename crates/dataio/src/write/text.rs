@@ -1,0 +1,121 @@
+//! Text outputs. Numbers get the fewest digits that read back as the same `f32`.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use tensor::{Block, SparseRows};
+
+use super::Table;
+use crate::Labels;
+use crate::error::{Fault, Outcome, quoted, refuse};
+use crate::labels::is_number;
+
+fn in_quotes(text: &str) -> String {
+    format!("\"{}\"", text.replace('"', "\"\""))
+}
+
+/// A label on a line of its own.
+pub(super) fn line_cell(text: &str) -> Cow<'_, str> {
+    if text.contains(['\n', '\r']) { in_quotes(text).into() } else { text.into() }
+}
+
+/// A CSV cell that a spreadsheet shows as text, and never runs as a formula.
+fn csv_cell(text: &str) -> Cow<'_, str> {
+    let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r']) && !is_number(text);
+    let text: Cow<str> = if is_formula { format!("'{text}").into() } else { text.into() };
+    let needs_quotes = text.is_empty()
+        || text.starts_with('#')
+        || text.contains([',', ';', '\t', '"', '\n', '\r']);
+    if needs_quotes { in_quotes(&text).into() } else { text }
+}
+
+pub(super) fn write_label_lines(
+    out: &mut dyn Write,
+    labels: &Labels,
+    cell: fn(&str) -> Cow<str>,
+) -> io::Result<()> {
+    let lines: Vec<String> =
+        labels.names().iter().map(|name| format!("{}\n", cell(name))).collect();
+    labels.ids().iter().try_for_each(|&id| out.write_all(lines[id].as_bytes()))
+}
+
+pub(super) fn write_csv_labels(out: &mut dyn Write, labels: &Labels) -> io::Result<()> {
+    out.write_all(b"label\n")?;
+    write_label_lines(out, labels, csv_cell)
+}
+
+pub(super) fn write_plain(out: &mut dyn Write, table: &Table) -> Outcome<()> {
+    write_lines(out, table, ' ', None)
+}
+
+pub(super) fn write_csv(out: &mut dyn Write, table: &Table) -> Outcome<()> {
+    let numbered = || {
+        (0..table.rows.column_count()).map(|column| format!("{}_{column}", table.name)).collect()
+    };
+    let names: Vec<String> = table.column_names.map_or_else(numbered, <[_]>::to_vec);
+    let header: Vec<_> = names
+        .iter()
+        .map(String::as_str)
+        .chain(table.labels.map(|(name, _)| name))
+        .map(csv_cell)
+        .collect();
+    writeln!(out, "{}", header.join(",")).map_err(Fault::Write)?;
+    write_lines(out, table, ',', table.labels.map(|(_, labels)| labels))
+}
+
+fn write_lines(
+    out: &mut dyn Write,
+    table: &Table,
+    separator: char,
+    labels: Option<&Labels>,
+) -> Outcome<()> {
+    let (mut line, mut digits) = (String::new(), ryu::Buffer::new());
+    table.for_each_dense(|range, values| {
+        for (row, values) in range.zip(values.chunks(table.rows.column_count())) {
+            line.clear();
+            for &value in values {
+                line.push_str(digits.format(value));
+                line.push(separator);
+            }
+            match labels {
+                Some(labels) => line.push_str(&csv_cell(&labels.names()[labels.ids()[row]])),
+                None => _ = line.pop(),
+            }
+            line.push('\n');
+            out.write_all(line.as_bytes()).map_err(Fault::Write)?;
+        }
+        Ok(())
+    })
+}
+
+/// Rows without labels get the label 0, which the format needs.
+pub(super) fn write_svmlight(out: &mut dyn Write, table: &Table) -> Outcome<()> {
+    let labels = table.labels.map(|(_, labels)| labels);
+    let is_awkward = |name: &&String| {
+        name.is_empty() || name.contains(|c: char| c.is_whitespace() || ":#,".contains(c))
+    };
+    if let Some(name) = labels.iter().flat_map(|labels| labels.names()).find(is_awkward) {
+        refuse!("svmlight text cannot hold the label {}; write .h5 or .csv", quoted(name));
+    }
+    let (width, mut digits) = (table.rows.column_count(), ryu::Buffer::new());
+    table.for_each_block(|range, block| {
+        let block = match block {
+            Block::Sparse(sparse) => sparse,
+            Block::Dense(dense) => SparseRows::from_dense(dense.view()),
+        };
+        let mut write_row = |(place, row): (usize, usize)| {
+            out.write_all(
+                labels.map_or("0", |labels| &labels.names()[labels.ids()[row]]).as_bytes(),
+            )?;
+            for (index, value) in block.entries(place) {
+                write!(out, " {}:{}", index + 1, digits.format(value).trim_end_matches(".0"))?;
+            }
+            // The format has no other way to state its width.
+            if row == 0 && block.row(place).0.last().is_none_or(|&last| last as usize + 1 < width) {
+                write!(out, " {width}:0")?;
+            }
+            out.write_all(b"\n")
+        };
+        range.enumerate().try_for_each(&mut write_row).map_err(Fault::Write)
+    })
+}
