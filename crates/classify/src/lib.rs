@@ -1,0 +1,18 @@
+//! Parts for classifiers: a one-vs-rest linear SVM, and the feature map that makes it a χ² SVM.
+//!
+//! ```
+//! use classify::{LinearSvm, ndarray::array};
+//!
+//! let x = array![[0.0, 0.0], [0.0, 1.0], [5.0, 5.0], [5.0, 6.0]];
+//! let model = LinearSvm::new().c(1.0).fit(&x, &[0, 0, 1, 1])?;
+//! assert_eq!(model.predict(&array![[1.0, 0.0], [6.0, 4.0]])?, [0, 1]);
+//! # Ok::<(), classify::Error>(())
+//! ```
+
+mod chi_squared;
+mod svm;
+
+pub use chi_squared::ChiSquaredMap;
+pub use svm::{LinearSvm, LinearSvmModel, Solver};
+
+training::reexport_shared_types!();

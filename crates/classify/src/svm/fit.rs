@@ -1,0 +1,220 @@
+//! Settings, the choice of `C`, and the classes side by side.
+
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+use rayon::prelude::*;
+use training::{Context, Error, Frame, Moments, Result, Rows, check, substream};
+
+use super::LinearSvmModel;
+use super::gram::{Gram, combine};
+use super::solve::Machine;
+use super::space::{Dense, Space, Sparse};
+use super::targets::Targets;
+
+const C_CANDIDATES: [f32; 6] = [0.0625, 0.25, 1.0, 4.0, 16.0, 64.0];
+const FOLDS: usize = 5;
+/// Folds are held out in turn until this many rows have been.
+const ENOUGH_VALIDATION_ROWS: usize = 2000;
+
+/// How each class's weights are found.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Solver {
+    /// Coordinate descent on the dual of the squared hinge loss, until it converges.
+    #[default]
+    Dual,
+    /// Averaged stochastic subgradient descent on the hinge loss, for a fixed number of epochs.
+    Pegasos,
+}
+
+/// The settings of a one-vs-rest linear SVM with a bias.
+///
+/// Results do not depend on the data's overall scale or offset. Sparse rows stay sparse. Dense data
+/// with fewer rows than columns is solved on its Gram matrix.
+#[derive(Clone, Debug, Default)]
+pub struct LinearSvm {
+    c: Option<f32>,
+    solver: Solver,
+    max_epochs: Option<usize>,
+    seed: u64,
+}
+
+impl LinearSvm {
+    /// The dual solver, with `C` chosen on validation rows.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The cost of a margin violation, for rows scaled to a mean squared length of 1. Unless set,
+    /// it is the power of 4 from 1/16 to 64 that does best on rows held out of the training rows.
+    pub fn c(self, c: f32) -> Self {
+        Self { c: Some(c), ..self }
+    }
+
+    /// The solver.
+    pub fn solver(self, solver: Solver) -> Self {
+        Self { solver, ..self }
+    }
+
+    /// Caps the dual solver's passes over the rows (default 300), or sets those of Pegasos (50).
+    pub fn max_epochs(self, max_epochs: usize) -> Self {
+        Self { max_epochs: Some(max_epochs), ..self }
+    }
+
+    /// Seeds the order of the rows and the validation split (default 0).
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Classes are numbered from 0. Fails on values that are not finite, on a single class, or
+    /// unless each row has a label.
+    pub fn fit(&self, x: &impl Rows, labels: &[usize]) -> Result<LinearSvmModel> {
+        self.fit_with(x, labels, &Context::new())
+    }
+
+    /// [`fit`](Self::fit), run as `context` says.
+    pub fn fit_with(
+        &self,
+        x: &impl Rows,
+        labels: &[usize],
+        context: &Context,
+    ) -> Result<LinearSvmModel> {
+        self.check(x, labels.len())?;
+        self.fit_targets(x, &Targets::from_labels(labels)?, context)
+    }
+
+    /// For rows that belong to any number of classes. `flags` is rows × classes: positive where the
+    /// class is present, negative where it is absent, and 0 where the row is to be ignored.
+    pub fn fit_flags_with(
+        &self,
+        x: &impl Rows,
+        flags: ArrayView2<i8>,
+        context: &Context,
+    ) -> Result<LinearSvmModel> {
+        self.check(x, flags.nrows())?;
+        self.fit_targets(x, &Targets::from_flags(flags)?, context)
+    }
+
+    fn check(&self, x: &dyn Rows, labels: usize) -> Result<()> {
+        check::not_empty(x)?;
+        if labels != x.row_count() {
+            let problem = format!("number {labels}, but the data has {} rows", x.row_count());
+            return Err(Error::setting("the labels", problem));
+        }
+        self.c.map_or(Ok(()), |c| check::within("C", c, 1e-9..=1e9, "from 1e-9 to 1e9"))?;
+        check::at_least("epochs", self.max_epochs.unwrap_or(1), 1)
+    }
+
+    fn fit_targets(
+        &self,
+        x: &dyn Rows,
+        targets: &Targets,
+        context: &Context,
+    ) -> Result<LinearSvmModel> {
+        context.install(|| {
+            let frame = Moments::of(x, context)?.frame((x.column_count() as f64).sqrt().recip());
+            let sparse = x.is_sparse().then(|| Sparse::new(x, &frame)).transpose()?;
+            let (coefficients, c, converged) = match &sparse {
+                Some(sparse) => self.solve(sparse, targets, context)?,
+                None if Gram::suits(x) => {
+                    self.solve(&Gram::new(x, &frame, context)?, targets, context)?
+                }
+                None => self.solve(&Dense::new(x, &frame, context)?, targets, context)?,
+            };
+            let coefficients = targets.for_each_class(coefficients);
+            let bias = coefficients.mapv(f64::from).sum_axis(Axis(1)).mapv(|sum| sum as f32);
+            let weights = match &sparse {
+                Some(sparse) => combine_sparse(&coefficients, &bias, sparse, &frame),
+                None => combine(coefficients.view(), x, &frame, context)?,
+            };
+            LinearSvmModel::from_parts(frame, weights, bias, c, converged)
+        })
+    }
+
+    /// Machines × rows of coefficients, the `C` used, and whether all machines converged.
+    fn solve(
+        &self,
+        space: &dyn Space,
+        targets: &Targets,
+        context: &Context,
+    ) -> Result<(Array2<f32>, f32, bool)> {
+        let c = self.c.map_or_else(|| self.choose_c(space, targets, context), Ok)?;
+        let mut machines = self.machines(space, targets, &Vec::from_iter(0..targets.signs.ncols()));
+        let converged = self.train(&mut machines, c, context)?;
+        context.report("svm", 1, 1, None)?;
+        let coefficient = |(machine, row): (usize, usize)| machines[machine].coefficients[row];
+        Ok((Array2::from_shape_fn(targets.signs.dim(), coefficient), c, converged))
+    }
+
+    fn machines<'a>(
+        &self,
+        space: &'a dyn Space,
+        targets: &'a Targets,
+        rows: &[usize],
+    ) -> Vec<Machine<'a>> {
+        let machine = |index: usize| {
+            let (signs, cost) = (targets.signs.row(index), targets.positive_cost(index));
+            Machine::new(space, signs, rows, cost, substream(self.seed, index as u64))
+        };
+        (0..targets.signs.nrows()).map(machine).collect()
+    }
+
+    fn train(&self, machines: &mut [Machine], c: f32, context: &Context) -> Result<bool> {
+        let train = |machine: &mut Machine| match self.solver {
+            Solver::Dual => machine.descend(c, self.max_epochs.unwrap_or(300), context),
+            Solver::Pegasos => {
+                machine.pegasos(c, self.max_epochs.unwrap_or(50), context).map(|()| true)
+            }
+        };
+        machines.par_iter_mut().with_max_len(1).map(train).try_reduce(|| true, |a, b| Ok(a && b))
+    }
+
+    /// Raises `C` while the held-out rows gain from it, each solution starting from the last.
+    fn choose_c(&self, space: &dyn Space, targets: &Targets, context: &Context) -> Result<f32> {
+        let mut folds = targets.folds(FOLDS, self.seed);
+        folds.truncate((ENOUGH_VALIDATION_ROWS * FOLDS).div_ceil(targets.signs.ncols()));
+        let held_out: Vec<usize> = folds.iter().flat_map(|fold| fold.test.clone()).collect();
+        let mut machines: Vec<_> =
+            folds.iter().map(|fold| self.machines(space, targets, &fold.train)).collect();
+        let (mut best_merit, mut best_c) = (f64::MIN, 1.0);
+        for (step, c) in C_CANDIDATES.into_iter().enumerate() {
+            let mut scores = vec![Vec::new(); targets.signs.nrows()];
+            for (machines, fold) in machines.iter_mut().zip(&folds) {
+                self.train(machines, c, context)?;
+                machines.par_iter().zip(&mut scores).try_for_each(|(machine, scores)| {
+                    for &row in &fold.test {
+                        scores.push(machine.score(row)? as f32);
+                    }
+                    Result::<()>::Ok(())
+                })?;
+            }
+            let shape = (scores.len(), held_out.len());
+            let merit =
+                targets.merit(&held_out, Array2::from_shape_fn(shape, |(m, i)| scores[m][i]));
+            context.report("choosing C", step + 1, C_CANDIDATES.len(), Some(1.0 - merit))?;
+            // A tie moves towards 1, where rows that validation cannot speak for are still fitted.
+            if merit > best_merit || (merit == best_merit && c <= 1.0) {
+                (best_merit, best_c) = (merit, c);
+            } else if c >= 1.0 && (merit < best_merit - 0.002 || c > 4.0 * best_c) {
+                break;
+            }
+        }
+        Ok(best_c)
+    }
+}
+
+fn combine_sparse(
+    coefficients: &Array2<f32>,
+    bias: &Array1<f32>,
+    sparse: &Sparse,
+    frame: &Frame,
+) -> Array2<f32> {
+    let centring =
+        |(class, column): (usize, usize)| frame.centre[column] * frame.scale * -bias[class];
+    let mut weights = Array2::from_shape_fn((bias.len(), frame.columns()), centring);
+    for ((class, row), &coefficient) in coefficients.indexed_iter().filter(|(_, a)| **a != 0.0) {
+        for (column, value) in sparse.rows.entries(row) {
+            weights[(class, column as usize)] += coefficient * value;
+        }
+    }
+    weights
+}

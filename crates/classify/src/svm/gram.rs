@@ -1,0 +1,107 @@
+//! Products of wide dense rows with each other and with coefficients. Rows are centred a block at a
+//! time, so the data is never copied whole.
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView2, Axis, s};
+use rayon::prelude::*;
+use training::{Context, Frame, Result, Rows};
+
+use super::space::{Space, Weights, add_row};
+
+const BLOCK_ROWS: usize = 384;
+const BLOCK_COLUMNS: usize = 1024;
+/// The Gram matrix of this many rows takes 256 MB.
+const MOST_ROWS: usize = 8192;
+
+/// All rows' dot products. Weights are kept as their dot product with each row, so a step costs
+/// the number of rows rather than of columns.
+pub struct Gram(Array2<f32>);
+
+impl Gram {
+    pub fn suits(x: &dyn Rows) -> bool {
+        !x.is_sparse() && x.row_count() <= x.column_count().min(MOST_ROWS)
+    }
+
+    pub fn new(x: &dyn Rows, frame: &Frame, context: &Context) -> Result<Self> {
+        let rows = x.row_count();
+        let mut gram = Array2::zeros((rows, rows));
+        let bands: Vec<_> =
+            gram.axis_chunks_iter_mut(Axis(0), BLOCK_ROWS).zip(spans(rows, BLOCK_ROWS)).collect();
+        bands.into_par_iter().with_max_len(1).try_for_each(|(mut band, own)| {
+            let left = x.block(own.clone())?.into_dense();
+            for other in spans(own.end, BLOCK_ROWS) {
+                context.check_cancelled()?;
+                let right = x.block(other.clone())?.into_dense();
+                for columns in spans(x.column_count(), BLOCK_COLUMNS) {
+                    context.chosen_backend().multiply_add(
+                        band.slice_mut(s![.., other.clone()]),
+                        1.0,
+                        enter_columns(frame, left.view(), columns.clone()).view(),
+                        enter_columns(frame, right.view(), columns).t(),
+                    );
+                }
+            }
+            Result::<()>::Ok(())
+        })?;
+        for row in 0..rows {
+            (0..row).for_each(|column| gram[(column, row)] = gram[(row, column)]);
+        }
+        Ok(Self(gram))
+    }
+}
+
+impl Space for Gram {
+    fn length(&self) -> usize {
+        self.0.nrows()
+    }
+
+    fn squared_norm(&self, row: usize) -> f32 {
+        self.0[(row, row)]
+    }
+
+    fn dot(&self, weights: &Weights, row: usize) -> Result<f64> {
+        Ok(f64::from(weights.values[row]))
+    }
+
+    fn add(&self, weights: &mut Weights, row: usize, step: f32) -> Result<()> {
+        add_row(&mut weights.values, step, self.0.row(row).as_slice().unwrap_or_default());
+        Ok(())
+    }
+}
+
+/// `coefficients · x`, with the rows of `x` in `frame`.
+pub fn combine(
+    coefficients: ArrayView2<f32>,
+    x: &dyn Rows,
+    frame: &Frame,
+    context: &Context,
+) -> Result<Array2<f32>> {
+    let mut weights = Array2::zeros((coefficients.nrows(), x.column_count()));
+    for rows in spans(x.row_count(), BLOCK_ROWS) {
+        let block = x.block(rows.clone())?.into_dense();
+        let parts = weights.axis_chunks_iter_mut(Axis(1), BLOCK_COLUMNS);
+        let parts: Vec<_> = parts.zip(spans(x.column_count(), BLOCK_COLUMNS)).collect();
+        parts.into_par_iter().for_each(|(part, columns)| {
+            let entered = enter_columns(frame, block.view(), columns);
+            let coefficients = coefficients.slice(s![.., rows.clone()]);
+            context.chosen_backend().multiply_add(part, 1.0, coefficients, entered.view());
+        });
+    }
+    Ok(weights)
+}
+
+fn spans(total: usize, step: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..total).step_by(step).map(move |first| first..total.min(first + step))
+}
+
+/// Some columns of contiguous `rows`, in `frame`.
+fn enter_columns(frame: &Frame, rows: ArrayView2<f32>, columns: Range<usize>) -> Array2<f32> {
+    let shape = (rows.nrows(), columns.len());
+    let mut entered = Vec::with_capacity(shape.0 * shape.1);
+    for row in rows.as_slice().unwrap_or_default().chunks_exact(rows.ncols()) {
+        let pairs = row[columns.clone()].iter().zip(&frame.centre[columns.clone()]);
+        entered.extend(pairs.map(|(value, centre)| (value - centre) * frame.scale));
+    }
+    Array2::from_shape_vec(shape, entered).expect("one value for each row and column")
+}

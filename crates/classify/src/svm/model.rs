@@ -1,0 +1,116 @@
+//! Fitted weights.
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use tensor::Block;
+use training::{Context, Frame, Pass, Result, Rows, TILE_ROWS, check};
+
+use super::space::sparse_dot;
+
+/// The weights that [`LinearSvm`](crate::LinearSvm) found.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LinearSvmModel {
+    frame: Frame,
+    weights: Array2<f32>,
+    bias: Array1<f32>,
+    c: f32,
+    converged: bool,
+}
+
+impl LinearSvmModel {
+    /// The number of classes.
+    pub fn classes(&self) -> usize {
+        self.bias.len()
+    }
+
+    /// The `C` that was given or chosen.
+    pub fn c(&self) -> f32 {
+        self.c
+    }
+
+    /// False if the cap on epochs stopped the dual solver for some class.
+    pub fn converged(&self) -> bool {
+        self.converged
+    }
+
+    /// The class with the highest score for each row; ties go to the lowest.
+    pub fn predict(&self, x: &impl Rows) -> Result<Vec<usize>> {
+        self.predict_with(x, &Context::new())
+    }
+
+    /// [`predict`](Self::predict), run as `context` says.
+    pub fn predict_with(&self, x: &impl Rows, context: &Context) -> Result<Vec<usize>> {
+        Ok(best_classes(self.scores_with(x, context)?.view()))
+    }
+
+    /// Rows × classes; higher is better, and the margins lie at ±1.
+    pub fn scores(&self, x: &impl Rows) -> Result<Array2<f32>> {
+        self.scores_with(x, &Context::new())
+    }
+
+    /// [`scores`](Self::scores), run as `context` says.
+    pub fn scores_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
+        self.score_rows(x, context)
+    }
+
+    fn score_rows(&self, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
+        let columns = self.frame.columns();
+        check::width(x, columns)?;
+        let tile_rows =
+            if x.is_sparse() { 4096 } else { ((1 << 22) / columns).clamp(1, TILE_ROWS) };
+        let pass = Pass::over(x).tile_rows(tile_rows).within(context);
+        context.install(|| {
+            pass.map(self.classes(), |tile, mut scores| {
+                check::finite(&tile.block, tile.first_row)?;
+                if let Block::Sparse(rows) = &tile.block {
+                    for (weights, mut scores) in self.weights.outer_iter().zip(scores.columns_mut())
+                    {
+                        let weights = weights.as_slice().unwrap_or_default();
+                        let terms = weights.iter().zip(&self.frame.centre);
+                        let at_centre: f64 =
+                            terms.map(|(&w, &c)| f64::from(w) * f64::from(c)).sum();
+                        for (row, score) in scores.iter_mut().enumerate() {
+                            let centred = sparse_dot(rows, row, weights) - at_centre;
+                            *score = (centred * f64::from(self.frame.scale)) as f32;
+                        }
+                    }
+                } else {
+                    let rows = self.frame.enter(tile.block.into_dense().view());
+                    let backend = context.chosen_backend();
+                    backend.multiply(scores.view_mut(), rows.view(), self.weights.t());
+                }
+                scores += &self.bias;
+                Ok(())
+            })
+        })
+    }
+}
+
+#[doc(hidden)]
+impl LinearSvmModel {
+    pub fn from_parts(
+        frame: Frame,
+        weights: Array2<f32>,
+        bias: Array1<f32>,
+        c: f32,
+        converged: bool,
+    ) -> Result<Self> {
+        let fits = !bias.is_empty() && weights.dim() == (bias.len(), frame.columns());
+        let is_finite = weights.iter().chain(&bias).all(|v| v.is_finite());
+        check::parts(frame.is_valid() && fits && is_finite, "SVM")?;
+        let weights = weights.as_standard_layout().into_owned();
+        Ok(Self { frame, weights, bias, c, converged })
+    }
+
+    /// The frame, and in it the classes × columns of weights and the biases.
+    pub fn parts(&self) -> (&Frame, &Array2<f32>, &Array1<f32>) {
+        (&self.frame, &self.weights, &self.bias)
+    }
+}
+
+/// The column of each row's highest score; ties go to the lowest.
+pub fn best_classes(scores: ArrayView2<f32>) -> Vec<usize> {
+    let best = |row: ArrayView1<f32>| {
+        (0..row.len()).fold(0, |best, class| if row[class] > row[best] { class } else { best })
+    };
+    scores.rows().into_iter().map(best).collect()
+}

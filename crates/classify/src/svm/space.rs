@@ -1,0 +1,156 @@
+//! The rows as the solvers see them: centred, scaled, and with a constant 1 appended.
+
+use ndarray::{Array2, CowArray, Ix2};
+use tensor::vector::{add_scaled, dot};
+use tensor::{Block, SparseRows, vectorize};
+use training::{Context, Frame, Pass, Result, Rows};
+
+/// A sum of rows `Σ aᵢxᵢ`, in whichever form its [`Space`] finds cheapest.
+#[derive(Clone)]
+pub struct Weights {
+    pub values: Vec<f32>,
+    /// `Σ aᵢ`.
+    pub bias: f64,
+    /// For sparse rows, `values · mean`.
+    along_mean: f64,
+}
+
+impl Weights {
+    pub fn zero(space: &dyn Space) -> Self {
+        Self { values: vec![0.0; space.length()], bias: 0.0, along_mean: 0.0 }
+    }
+}
+
+pub trait Space: Sync {
+    /// The length of [`Weights::values`].
+    fn length(&self) -> usize;
+
+    /// `‖x‖²`, without the constant.
+    fn squared_norm(&self, row: usize) -> f32;
+
+    /// `w · x`, without the bias.
+    fn dot(&self, weights: &Weights, row: usize) -> Result<f64>;
+
+    /// `w += step · x`, without the bias.
+    fn add(&self, weights: &mut Weights, row: usize, step: f32) -> Result<()>;
+}
+
+/// Dense rows, copied if the memory budget allows and otherwise read one at a time.
+pub struct Dense<'a> {
+    x: &'a dyn Rows,
+    frame: &'a Frame,
+    copy: Option<Array2<f32>>,
+    norms: Vec<f32>,
+}
+
+impl<'a> Dense<'a> {
+    pub fn new(x: &'a dyn Rows, frame: &'a Frame, context: &Context) -> Result<Self> {
+        let (pass, columns) = (Pass::over(x).within(context), x.column_count());
+        let copy = context.can_hold(4 * x.row_count() as u64 * columns as u64).then(|| {
+            pass.map(columns, |tile, mut out| {
+                out.assign(&frame.enter(tile.block.into_dense().view()));
+                Ok(())
+            })
+        });
+        let mut norms = vec![0.0; x.row_count()];
+        pass.sum_with(&mut norms, 0, |tile, norms, _| {
+            let rows = frame.enter(tile.block.into_dense().view());
+            norms.iter_mut().zip(rows.rows()).for_each(|(norm, row)| *norm = row.dot(&row));
+            Ok(())
+        })?;
+        Ok(Self { x, frame, copy: copy.transpose()?, norms })
+    }
+
+    fn with_row<T>(&self, row: usize, work: impl FnOnce(&[f32]) -> T) -> Result<T> {
+        let columns = self.length();
+        if let Some(values) = self.copy.as_ref().and_then(|copy| copy.as_slice()) {
+            return Ok(work(&values[row * columns..][..columns]));
+        }
+        let read: CowArray<f32, Ix2> = self.x.block(row..row + 1)?.into_dense();
+        Ok(work(self.frame.enter(read.view()).as_slice().unwrap_or_default()))
+    }
+}
+
+/// `dst += step · src`, in SIMD.
+pub fn add_row(dst: &mut [f32], step: f32, src: &[f32]) {
+    vectorize(
+        #[inline(always)]
+        || add_scaled(dst, step, src),
+    );
+}
+
+impl Space for Dense<'_> {
+    fn length(&self) -> usize {
+        self.frame.columns()
+    }
+
+    fn squared_norm(&self, row: usize) -> f32 {
+        self.norms[row]
+    }
+
+    fn dot(&self, weights: &Weights, row: usize) -> Result<f64> {
+        self.with_row(row, |x| {
+            f64::from(vectorize(
+                #[inline(always)]
+                || dot(&weights.values, x),
+            ))
+        })
+    }
+
+    fn add(&self, weights: &mut Weights, row: usize, step: f32) -> Result<()> {
+        self.with_row(row, |x| add_row(&mut weights.values, step, x))
+    }
+}
+
+/// Sparse rows, scaled but centred only in the algebra: `w = u − bias · μ`, where `u` sums the
+/// rows as they are stored.
+pub struct Sparse {
+    pub rows: SparseRows,
+    /// Each row's `x · μ`.
+    along_mean: Vec<f64>,
+    mean_norm: f64,
+}
+
+impl Sparse {
+    pub fn new(x: &dyn Rows, frame: &Frame) -> Result<Self> {
+        let mut rows = SparseRows::empty(x.column_count());
+        for first in (0..x.row_count()).step_by(training::TILE_ROWS) {
+            let block = match x.block(first..x.row_count().min(first + training::TILE_ROWS))? {
+                Block::Sparse(sparse) => sparse,
+                Block::Dense(dense) => SparseRows::from_dense(dense.view()),
+            };
+            for row in 0..block.nrows() {
+                rows.push_row(block.entries(row).map(|(column, v)| (column, v * frame.scale)));
+            }
+        }
+        let mean: Vec<f32> = frame.centre.iter().map(|v| v * frame.scale).collect();
+        let along_mean = (0..rows.nrows()).map(|row| sparse_dot(&rows, row, &mean)).collect();
+        Ok(Self { rows, along_mean, mean_norm: mean.iter().map(|&v| f64::from(v).powi(2)).sum() })
+    }
+}
+
+pub fn sparse_dot(rows: &SparseRows, row: usize, dense: &[f32]) -> f64 {
+    rows.entries(row).map(|(column, v)| f64::from(v) * f64::from(dense[column as usize])).sum()
+}
+
+impl Space for Sparse {
+    fn length(&self) -> usize {
+        self.rows.ncols()
+    }
+
+    fn squared_norm(&self, row: usize) -> f32 {
+        let stored: f64 = self.rows.row(row).1.iter().map(|&v| f64::from(v).powi(2)).sum();
+        (stored - 2.0 * self.along_mean[row] + self.mean_norm).max(0.0) as f32
+    }
+
+    fn dot(&self, weights: &Weights, row: usize) -> Result<f64> {
+        let centring = weights.along_mean + weights.bias * (self.along_mean[row] - self.mean_norm);
+        Ok(sparse_dot(&self.rows, row, &weights.values) - centring)
+    }
+
+    fn add(&self, weights: &mut Weights, row: usize, step: f32) -> Result<()> {
+        self.rows.entries(row).for_each(|(column, v)| weights.values[column as usize] += step * v);
+        weights.along_mean += f64::from(step) * self.along_mean[row];
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! What each class's machine should say of each row, and how well scores agree with that.
+
+use evaluate::{Confusion, PrecisionRecall, Split, stratified_folds};
+use ndarray::{Array2, ArrayView2, Axis};
+use training::{Error, Result};
+
+use super::model::best_classes;
+
+pub struct Targets<'a> {
+    /// Machines × rows: 1, −1, or 0 for a row that the machine ignores.
+    pub signs: Array2<i8>,
+    /// Present when each row has exactly one class.
+    labels: Option<&'a [usize]>,
+}
+
+impl<'a> Targets<'a> {
+    /// Two classes share one machine, that of class 1.
+    pub fn from_labels(labels: &'a [usize]) -> Result<Self> {
+        let last = labels.iter().copied().max().unwrap_or(0);
+        if labels.iter().all(|&label| label == last) {
+            return Err(Error::setting("the labels", "name only one class; at least 2 are needed"));
+        }
+        if last >= labels.len().max(1 << 16) {
+            let problem = format!("reach {last}; number the classes from 0 without large gaps");
+            return Err(Error::setting("the labels", problem));
+        }
+        let first = usize::from(last == 1);
+        let sign = |(machine, row)| if labels[row] == first + machine { 1 } else { -1 };
+        let signs = Array2::from_shape_fn((last + 1 - first, labels.len()), sign);
+        Ok(Self { signs, labels: Some(labels) })
+    }
+
+    pub fn from_flags(flags: ArrayView2<i8>) -> Result<Self> {
+        training::check::at_least("the number of classes", flags.ncols(), 1)?;
+        let signs = Array2::from_shape_fn(flags.t().dim(), |(c, row)| flags[(row, c)].signum());
+        Ok(Self { signs, labels: None })
+    }
+
+    /// Gives class 0 of a pair the negated row of class 1.
+    pub fn for_each_class(&self, by_machine: Array2<f32>) -> Array2<f32> {
+        if self.labels.is_some() && by_machine.nrows() == 1 {
+            ndarray::concatenate![Axis(0), -&by_machine, by_machine]
+        } else {
+            by_machine
+        }
+    }
+
+    /// How much dearer a machine's positive rows are: a small class weighs as an average one does.
+    pub fn positive_cost(&self, machine: usize) -> f32 {
+        let count = |sign| self.signs.row(machine).iter().filter(|&&s| s == sign).count() as f32;
+        match (self.labels, self.signs.nrows()) {
+            (None, _) => 1.0,
+            (_, 1) => count(-1) / count(1),
+            (_, classes) => {
+                (self.signs.ncols() as f32 / classes as f32 / count(1).max(1.0)).max(1.0)
+            }
+        }
+    }
+
+    pub fn folds(&self, count: usize, seed: u64) -> Vec<Split> {
+        let first_class = |signs: ndarray::ArrayView1<i8>| {
+            signs.iter().position(|&sign| sign > 0).unwrap_or(signs.len())
+        };
+        let strata: Vec<usize> = self.signs.columns().into_iter().map(first_class).collect();
+        stratified_folds(&strata, count, seed)
+    }
+
+    /// Mean class accuracy, or mean average precision, of machines × `rows` scores.
+    pub fn merit(&self, rows: &[usize], scores: Array2<f32>) -> f64 {
+        if let Some(labels) = self.labels {
+            let truth: Vec<usize> = rows.iter().map(|&row| labels[row]).collect();
+            let predicted = best_classes(self.for_each_class(scores).t());
+            return Confusion::new(&truth, &predicted).map_or(0.0, |c| c.mean_class_accuracy());
+        }
+        let precision = |machine: usize| {
+            let signs = rows.iter().map(|&row| self.signs[(machine, row)]);
+            let counted = signs.zip(scores.row(machine)).filter(|(sign, _)| *sign != 0);
+            let (truth, scores): (Vec<_>, Vec<f32>) =
+                counted.map(|(sign, &score)| (sign > 0, score)).unzip();
+            PrecisionRecall::new(&truth, &scores).map_or(0.0, |curve| curve.average_precision())
+        };
+        (0..scores.nrows()).map(precision).sum::<f64>() / scores.nrows() as f64
+    }
+}
