@@ -9,10 +9,18 @@
 //! # Ok::<(), classify::Error>(())
 //! ```
 
+#[doc(hidden)]
+pub mod by_class;
 mod chi_squared;
+mod search;
 mod svm;
+mod vote;
 
 pub use chi_squared::ChiSquaredMap;
+pub use search::{Winner, search};
+#[doc(hidden)]
+pub use svm::best_classes;
 pub use svm::{LinearSvm, LinearSvmModel, Solver};
+pub use vote::Join;
 
 training::reexport_shared_types!();

@@ -5,7 +5,10 @@ use std::io;
 
 #[derive(Debug)]
 pub enum Failure {
-    Failed { message: String, is_bad_input: bool },
+    Failed {
+        message: String,
+        is_bad_input: bool,
+    },
     /// The reader of stdout has seen enough, as `head` does.
     ClosedOutput,
 }
@@ -46,7 +49,10 @@ impl<T, E: Into<pipeline::Error>> About<T> for Result<T, E> {
     fn about(self, file: impl Display) -> Outcome<T> {
         self.map_err(|error| match error.into() {
             pipeline::Error::File(error) => error.into(),
-            error => Failure::Failed { message: format!("{file}: {error}"), is_bad_input: error.is_bad_input() },
+            error => Failure::Failed {
+                message: format!("{file}: {error}"),
+                is_bad_input: error.is_bad_input(),
+            },
         })
     }
 }

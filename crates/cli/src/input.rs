@@ -93,14 +93,41 @@ impl Input {
     }
 
     /// The rows and their labels, matched to a model's columns if there is a `schema`.
-    pub fn read(&self, schema: Option<&Schema>, passes: Passes, runtime: &Runtime) -> Outcome<Dataset> {
+    pub fn read(
+        &self,
+        schema: Option<&Schema>,
+        passes: Passes,
+        runtime: &Runtime,
+    ) -> Outcome<Dataset> {
         let dataset = self.read_with(&self.reading.options(runtime).schema(schema.cloned()))?;
-        if passes == Passes::Many { keep_if_it_fits(dataset, &self.data, runtime) } else { Ok(dataset) }
+        if passes == Passes::Many {
+            keep_if_it_fits(dataset, &self.data, runtime)
+        } else {
+            Ok(dataset)
+        }
+    }
+
+    /// More rows like those of `schema`. They need not have the columns that it leaves out.
+    pub fn read_like(
+        &self,
+        source: &Source,
+        schema: &Schema,
+        runtime: &Runtime,
+    ) -> Outcome<Dataset> {
+        let options = self
+            .reading
+            .options(runtime)
+            .label_column(None)
+            .drop_columns([])
+            .schema(schema.clone());
+        keep_if_it_fits(read_rows(source, &options)?, source, runtime)
     }
 
     pub fn read_with(&self, options: &ReadOptions) -> Outcome<Dataset> {
         if self.data.is_stdin() && self.reading.labels.as_ref().is_some_and(Source::is_stdin) {
-            return Err(Failure::usage("stdin cannot give both the data and the labels; use --label-column, or a file"));
+            return Err(Failure::usage(
+                "stdin cannot give both the data and the labels; use --label-column, or a file",
+            ));
         }
         let mut dataset = read_rows(&self.data, options)?;
         if let Some(source) = &self.reading.labels {
@@ -113,18 +140,21 @@ impl Input {
 }
 
 /// Reads `source`, and logs what had to be guessed.
-pub fn read_rows(source: &Source, options: &ReadOptions) -> Outcome<Dataset> {
+fn read_rows(source: &Source, options: &ReadOptions) -> Outcome<Dataset> {
     let dataset = dataio::read_data(source, options)?;
     dataset.notes.iter().for_each(|note| tracing::info!("{source}: {note}"));
     Ok(dataset)
 }
 
 /// Loads streamed rows if they take at most half the budget; the rest is for training.
-pub fn keep_if_it_fits(mut dataset: Dataset, source: &Source, runtime: &Runtime) -> Outcome<Dataset> {
+fn keep_if_it_fits(mut dataset: Dataset, source: &Source, runtime: &Runtime) -> Outcome<Dataset> {
     let Matrix::Streamed(rows) = &dataset.rows else { return Ok(dataset) };
     let bytes = 4 * rows.row_count() as u64 * rows.column_count() as u64;
     if bytes > runtime.memory / 2 {
-        tracing::info!("{source}: streaming its {} MB, which is over half the memory budget", bytes / 1_000_000);
+        tracing::info!(
+            "{source}: streaming its {} MB, which is over half the memory budget",
+            bytes / 1_000_000
+        );
         return Ok(dataset);
     }
     dataset.rows = Matrix::Dense(Pass::over(rows).collect().about(source)?);

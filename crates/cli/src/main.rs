@@ -18,7 +18,9 @@ use crate::failure::Failure;
 fn main() -> ExitCode {
     let cli = args::Cli::parse();
     logging::start(&cli.global);
-    match runtime::Runtime::start(cli.global).and_then(|runtime| commands::run(cli.command, &runtime)) {
+    match runtime::Runtime::start(cli.global)
+        .and_then(|runtime| commands::run(cli.command, &runtime))
+    {
         Ok(()) | Err(Failure::ClosedOutput) => ExitCode::SUCCESS,
         Err(Failure::Failed { message, is_bad_input }) => {
             tracing::error!("{message}");

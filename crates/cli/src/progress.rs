@@ -22,7 +22,9 @@ pub fn listener(global: &Global) -> impl Fn(&Progress) + Send + Sync + 'static {
     let last_line = Mutex::new(Instant::now());
     move |progress| {
         let Progress { stage, done, total, objective, .. } = *progress;
-        let objective = objective.map(|value| format!("error {}", crate::summary::number(value))).unwrap_or_default();
+        let objective = objective
+            .map(|value| format!("error {}", crate::summary::number(value)))
+            .unwrap_or_default();
         let mut last_line = last_line.lock().unwrap_or_else(PoisonError::into_inner);
         if is_verbose || (!has_bar && last_line.elapsed() >= LINE_INTERVAL) {
             *last_line = Instant::now();

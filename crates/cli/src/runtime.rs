@@ -25,11 +25,19 @@ impl Runtime {
         };
         backend.check().map_err(|error| Failure::usage(format!("--backend blas: {error}")))?;
         // The main thread is one of the pool, so that a single thread never waits for another.
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(global.threads.map_or(0, usize::from)).use_current_thread();
-        let cannot_start = |error| Failure::Failed { message: format!("cannot start threads: {error}"), is_bad_input: false };
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(global.threads.map_or(0, usize::from))
+            .use_current_thread();
+        let cannot_start = |error| Failure::Failed {
+            message: format!("cannot start threads: {error}"),
+            is_bad_input: false,
+        };
         pool.build_global().map_err(cannot_start)?;
         let memory = global.memory.unwrap_or_else(|| dataio::available_memory() / 4 * 3);
-        let context = Context::new().backend(backend).memory(memory / 4).on_progress(progress::listener(&global));
+        let context = Context::new()
+            .backend(backend)
+            .memory(memory / 4)
+            .on_progress(progress::listener(&global));
         Ok(Self { context, seed: global.seed, json: global.json, memory })
     }
 }

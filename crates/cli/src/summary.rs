@@ -20,7 +20,8 @@ pub struct Summary(Fields);
 
 impl Summary {
     pub fn of_model(pipeline: &Pipeline) -> Self {
-        Self::default().with(json!({ "method": pipeline.method(), "settings": pipeline.settings() }))
+        Self::default()
+            .with(json!({ "method": pipeline.method(), "settings": pipeline.settings() }))
     }
 
     /// Adds the entries of a JSON object, but for those that are null.
@@ -34,7 +35,8 @@ impl Summary {
     }
 
     pub fn print(self, runtime: &Runtime) -> Outcome {
-        let text = if runtime.json { Value::from(self.0).to_string() } else { self.lines().join("\n") };
+        let text =
+            if runtime.json { Value::from(self.0).to_string() } else { self.lines().join("\n") };
         writeln!(stdout().lock(), "{text}").map_err(Failure::of_stdout)
     }
 
@@ -71,16 +73,26 @@ fn show(key: &str, value: &Value) -> String {
     match value {
         Value::Number(value) if value.is_f64() => {
             let value = value.as_f64().unwrap_or_default();
-            if RATES.contains(&key) || key == "accuracy" { format!("{:.2}%", 100.0 * value) } else { number(value) }
+            if RATES.contains(&key) || key == "accuracy" {
+                format!("{:.2}%", 100.0 * value)
+            } else {
+                number(value)
+            }
         }
         Value::Bool(value) => if *value { "yes" } else { "no" }.into(),
         // Names come from users' files, and must not steer the terminal.
-        Value::String(text) => text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect(),
+        Value::String(text) => text
+            .chars()
+            .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() })
+            .collect(),
         Value::Array(items) => listed(items, |item| show(key, item)).join(" "),
         Value::Object(entries) => {
             let is_shown = |value: &Value| key != "settings" || *value != Value::Bool(false);
             let entries = entries.iter().filter(|(_, value)| is_shown(value));
-            entries.map(|(key, value)| format!("{} {}", key.replace('_', "-"), show(key, value))).collect::<Vec<_>>().join(", ")
+            entries
+                .map(|(key, value)| format!("{} {}", key.replace('_', "-"), show(key, value)))
+                .collect::<Vec<_>>()
+                .join(", ")
         }
         _ => value.to_string(),
     }
@@ -89,5 +101,9 @@ fn show(key: &str, value: &Value) -> String {
 /// `value` to four significant digits.
 pub fn number(value: f64) -> String {
     let rounded = format!("{value:.3e}").parse().unwrap_or(value);
-    if rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
+    if rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs()) {
+        rounded.to_string()
+    } else {
+        format!("{rounded:e}")
+    }
 }

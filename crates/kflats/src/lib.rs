@@ -17,12 +17,14 @@
 //! # Ok::<(), kflats::Error>(())
 //! ```
 
+mod classifier;
 mod fit;
 mod flat;
 mod model;
 mod refine;
 mod seeding;
 
+pub use classifier::{KFlatsClassifier, KFlatsClassifierModel};
 pub use fit::{KFlats, Start};
 pub use model::{Factors, KFlatsModel};
 

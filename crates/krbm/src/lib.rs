@@ -19,6 +19,7 @@
 //! # Ok::<(), krbm::Error>(())
 //! ```
 
+mod classifier;
 mod model;
 mod settings;
 mod soft;
@@ -26,6 +27,7 @@ mod start;
 mod train;
 mod two_level;
 
+pub use classifier::{KRbmClassifier, KRbmClassifierModel};
 pub use model::KRbmModel;
 pub use rbm_core::{Batch, Learning, Start, Visible};
 pub use settings::{KRbm, Stop};

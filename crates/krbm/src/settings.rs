@@ -20,6 +20,8 @@ pub enum Stop {
 #[derive(Clone, Debug)]
 pub(crate) enum Hidden {
     FromData,
+    /// One unit that stays nearly idle, so that each machine is little more than a centre.
+    Idle,
     Same(usize),
     Each(Vec<usize>),
 }
@@ -31,6 +33,7 @@ pub struct KRbm {
     pub(crate) hidden: Hidden,
     pub(crate) visible: Visible,
     pub(crate) start: Start,
+    pub(crate) partition: kflats::Start,
     pub(crate) sample_rows: usize,
     pub(crate) learning: Learning,
     pub(crate) annealing: Option<Annealing>,
@@ -54,6 +57,7 @@ impl KRbm {
             hidden: Hidden::FromData,
             visible: Visible::default(),
             start: Start::default(),
+            partition: kflats::Start::Seeded,
             sample_rows: KFlats::DEFAULT_SAMPLE_ROWS,
             learning: Learning::new(),
             annealing: None,
@@ -166,7 +170,7 @@ impl KRbm {
         check::within("tolerance", self.tolerance, 0.0..1.0, "from 0 to below 1")?;
         self.annealing.as_ref().map_or(Ok(()), Annealing::check)?;
         match &self.hidden {
-            Hidden::FromData => Ok(()),
+            Hidden::FromData | Hidden::Idle => Ok(()),
             Hidden::Same(dim) => check::hidden_units(*dim),
             Hidden::Each(dims) if dims.len() == self.k => {
                 dims.iter().copied().try_for_each(check::hidden_units)

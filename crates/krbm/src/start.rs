@@ -35,6 +35,7 @@ pub fn begin(
     let mut random = Random::new(seed);
     let largest = match &settings.hidden {
         Hidden::FromData => settled_dim,
+        Hidden::Idle => Some(0),
         Hidden::Same(dim) => Some(*dim),
         Hidden::Each(dims) => dims.iter().max().copied(),
     };
@@ -45,7 +46,11 @@ pub fn begin(
     let is_seeded = settings.start == Start::Seeded;
     // A random start needs only the mean and the spread, which one flat gives.
     let flats = KFlats::new(if is_seeded { settings.k } else { 1 });
-    let flats = flats.sample_rows(settings.sample_rows).max_epochs(FLAT_EPOCHS).seed(random.seed());
+    let flats = flats
+        .start(settings.partition)
+        .sample_rows(settings.sample_rows)
+        .max_epochs(FLAT_EPOCHS)
+        .seed(random.seed());
     let flats = largest
         .into_iter()
         .fold(flats, |flats, dim| flats.dim(dim.min(x.column_count() - 1)))

@@ -41,5 +41,16 @@ impl From<training::Error> for Error {
     }
 }
 
+impl From<Error> for training::Error {
+    /// The way back, for work that a trainer or a writer calls on.
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Method(error) => error,
+            Error::File(error) => Self::Source(error.into()),
+            error => Self::Source(error.into()),
+        }
+    }
+}
+
 /// The result of working with a pipeline.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,14 +1,14 @@
 //! From a recipe and rows to a fitted pipeline.
 
-use dataio::Schema;
+use dataio::{Labels, Schema};
 use krbm::TwoLevel;
-use preprocess::Transform;
+use preprocess::{Transform, Transformed};
 use serde::Serialize;
-use training::{Context, Rows};
+use training::{Context, Rows, Stack};
 
 use crate::model::Model;
 use crate::options::{Method, Preprocessing};
-use crate::{Pipeline, Result, fields};
+use crate::{Error, Fields, Pipeline, Result, fields, tune};
 
 /// All that decides what is learnt, but for the data.
 #[derive(Clone, Debug, Serialize)]
@@ -19,6 +19,9 @@ pub struct Recipe {
     /// What is done to the rows first.
     #[serde(flatten)]
     pub preprocessing: Preprocessing,
+    /// Whether a classifier's open settings are searched by cross-validation.
+    #[serde(skip)]
+    pub tune: bool,
     /// Seeds every random choice.
     pub seed: u64,
 }
@@ -26,35 +29,106 @@ pub struct Recipe {
 impl Recipe {
     /// `method` on the rows as they are, with seed 0.
     pub fn new(method: Method) -> Self {
-        Self { method, preprocessing: Preprocessing::default(), seed: 0 }
+        Self { method, preprocessing: Preprocessing::default(), tune: false, seed: 0 }
     }
+}
+
+/// What a pipeline learns from.
+#[derive(Clone, Copy)]
+pub struct Examples<'a> {
+    /// The rows.
+    pub rows: &'a dyn Rows,
+    /// Their classes, which only classifiers look at.
+    pub labels: Option<&'a Labels>,
+    /// More rows, for semi-supervised k-metrics.
+    pub unlabelled: Option<&'a dyn Rows>,
+}
+
+impl<'a> Examples<'a> {
+    /// Rows alone.
+    pub fn of(rows: &'a dyn Rows) -> Self {
+        Self { rows, labels: None, unlabelled: None }
+    }
+}
+
+/// [`Examples`] after preprocessing, and how to run.
+pub(crate) struct Job<'a> {
+    pub rows: &'a dyn Rows,
+    pub labels: Option<&'a [usize]>,
+    pub unlabelled: Option<&'a dyn Rows>,
+    pub seed: u64,
+    pub context: &'a Context,
 }
 
 impl Pipeline {
-    /// Fits the preprocessing, then the method.
-    pub fn fit(recipe: &Recipe, x: &dyn Rows, context: &Context) -> Result<Self> {
+    /// Fits the preprocessing, on all rows, and then the method.
+    pub fn fit(recipe: &Recipe, examples: Examples, context: &Context) -> Result<Self> {
         let mut recipe = recipe.clone();
-        let transform = Transform::fit_with(&recipe.preprocessing.steps(), &x, context)?;
-        let view = transform.view(x, context)?;
-        // Narrower rows are worth keeping; the other steps cost less to repeat than a copy does to hold.
-        let bytes = 4 * x.row_count() as u64 * transform.output_columns() as u64;
-        let is_worth_keeping = recipe.preprocessing.pca.is_some() && context.can_hold(bytes);
-        let kept = is_worth_keeping.then(|| transform.apply_with(&x, context)).transpose()?;
-        let rows = kept.as_ref().map_or(&view as &dyn Rows, |kept| kept);
-
-        let mut warnings = Vec::new();
-        let model = fit_model(&mut recipe.method, rows, recipe.seed, context, &mut warnings)?;
-        if let Some(history) = model.history().filter(|history| !history.converged && !history.epochs.is_empty()) {
-            let epochs = history.epochs.len();
-            warnings.push(format!("training reached its cap of {epochs} epochs before it settled; --epochs raises the cap"));
+        let labels = examples.labels.filter(|_| recipe.method.is_classifier());
+        if let Some(labels) = labels {
+            classify::by_class::rows_by_class(examples.rows, labels.ids())?;
         }
-        let names = model.numbered_names();
-        Ok(Self { transform, model, names, schema: Schema::new(x.column_count()), settings: fields(&recipe), warnings })
+        let all =
+            Stack::new([Some(examples.rows), examples.unlabelled].into_iter().flatten().collect())?;
+        let transform = Transform::fit_with(&recipe.preprocessing.steps(), &all, context)?;
+        let is_narrowed = recipe.preprocessing.pca.is_some();
+        let prepare = |rows| prepared(transform.view(rows, context)?, is_narrowed, context);
+        let (rows, unlabelled) =
+            (prepare(examples.rows)?, examples.unlabelled.map(prepare).transpose()?);
+        let job = Job {
+            rows: &*rows,
+            labels: labels.map(Labels::ids),
+            unlabelled: unlabelled.as_deref(),
+            seed: recipe.seed,
+            context,
+        };
+
+        let tuning = match job.labels {
+            Some(labels) if recipe.tune => tune::tune(&mut recipe.method, &job, labels)?,
+            _ => Fields::new(),
+        };
+        let mut warnings = Vec::new();
+        let model = fit_model(&mut recipe.method, &job, &mut warnings)?;
+        if model.reached_its_cap() {
+            warnings.push(
+                "training reached its cap of epochs before it settled; --epochs raises the cap"
+                    .into(),
+            );
+        }
+        let numbers = || (0..model.label_count()).map(|label| label.to_string()).collect();
+        let names = labels.map_or_else(numbers, |labels| labels.names().to_vec());
+        let (schema, settings) = (Schema::new(transform.columns()), fields(&recipe));
+        drop((rows, unlabelled));
+        Ok(Self { transform, model, names, schema, settings, tuning, warnings })
     }
 }
 
+/// Narrower rows are worth keeping; the other steps cost less to repeat than a copy does to hold.
+fn prepared<'a>(
+    view: Transformed<'a>,
+    is_narrowed: bool,
+    context: &Context,
+) -> Result<Box<dyn Rows + 'a>> {
+    if is_narrowed && context.can_hold(4 * view.row_count() as u64 * view.column_count() as u64) {
+        return Ok(Box::new(
+            context.install(|| training::Pass::over(&view).within(context).collect())?,
+        ));
+    }
+    Ok(Box::new(view))
+}
+
 /// Fits `method`, and fills in the settings that it left open.
-fn fit_model(method: &mut Method, x: &dyn Rows, seed: u64, context: &Context, warnings: &mut Vec<String>) -> Result<Model> {
+pub(crate) fn fit_model(
+    method: &mut Method,
+    job: &Job,
+    warnings: &mut Vec<String>,
+) -> Result<Model> {
+    let Job { rows: x, seed, context, .. } = *job;
+    let labels = || {
+        job.labels.ok_or_else(|| {
+            Error::Unsupported("a classifier needs labels; give --labels or --label-column".into())
+        })
+    };
     Ok(match method {
         Method::KMeans(options) => Model::KMeans(options.settings(seed).fit_with(&x, context)?),
         Method::KFlats(options) => {
@@ -70,7 +144,9 @@ fn fit_model(method: &mut Method, x: &dyn Rows, seed: u64, context: &Context, wa
         Method::KRbm(options) => {
             let settings = options.settings(seed);
             let model = match options.words {
-                Some(words) => Model::TwoLevel(TwoLevel::new(settings, words).fit_with(&x, context)?),
+                Some(words) => {
+                    Model::TwoLevel(TwoLevel::new(settings, words).fit_with(&x, context)?)
+                }
                 None => Model::KRbm(settings.fit_with(&x, context)?),
             };
             if let Some(machines) = model.machines() {
@@ -78,6 +154,36 @@ fn fit_model(method: &mut Method, x: &dyn Rows, seed: u64, context: &Context, wa
                 warnings.extend(options.cd.record(machines.parts().2));
             }
             model
+        }
+        Method::KMetrics(options) => {
+            let model = match job.unlabelled {
+                Some(unlabelled) => options.settings(seed).fit_semi_supervised_with(
+                    &x,
+                    labels()?,
+                    &unlabelled,
+                    context,
+                )?,
+                None => options.settings(seed).fit_with(&x, labels()?, context)?,
+            };
+            options.record(model.chosen());
+            Model::KMetrics(model)
+        }
+        Method::KFlatsClassifier(options) => {
+            let model = options.settings(seed).fit_with(&x, labels()?, context)?;
+            options.subspaces.k = model.classes().iter().map(|class| class.k()).max();
+            options.subspaces.dim = Some(model.classes()[0].dim());
+            Model::KFlatsClassifier(model)
+        }
+        Method::KRbmClassifier(options) => {
+            let model = options.settings(seed).fit_with(&x, labels()?, context)?;
+            options.subspaces.k = model.classes().iter().map(|class| class.k()).max();
+            options.subspaces.dim = Some(model.classes()[0].dims()[0]);
+            Model::KRbmClassifier(model)
+        }
+        Method::Svm(options) => {
+            let model = options.settings(seed).fit_with(&x, labels()?, context)?;
+            options.cost = Some(model.c());
+            Model::Svm(model)
         }
     })
 }

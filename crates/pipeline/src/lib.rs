@@ -5,7 +5,7 @@
 //!
 //! ```
 //! use pipeline::options::{KMeansOptions, Method};
-//! use pipeline::{Pipeline, Recipe};
+//! use pipeline::{Examples, Pipeline, Recipe};
 //! use training::Context;
 //!
 //! let x = ndarray::array![[0.0, 0.0], [0.0, 1.0], [9.0, 9.0], [9.0, 8.0]];
@@ -13,7 +13,7 @@
 //! let context = Context::new();
 //! # let folder = tempfile::tempdir()?;
 //! # let path = folder.path().join("model.h5");
-//! Pipeline::fit(&recipe, &x, &context)?.save(&path)?;
+//! Pipeline::fit(&recipe, Examples::of(&x), &context)?.save(&path)?;
 //! let labels = Pipeline::load(&path)?.predict(&x, &context)?.labels;
 //! assert_eq!(labels.ids()[0], labels.ids()[1]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -28,9 +28,10 @@ mod pipeline;
 mod score;
 mod store;
 mod survey;
+mod tune;
 
 pub use error::{Error, Result};
-pub use fit::Recipe;
+pub use fit::{Examples, Recipe};
 pub use pipeline::{Pipeline, Prediction};
 pub use score::Evaluation;
 pub use survey::Survey;
@@ -41,6 +42,7 @@ pub type Fields = serde_json::Map<String, serde_json::Value>;
 /// The entries of a struct or a JSON object, without those that have no value.
 pub fn fields(value: impl serde::Serialize) -> Fields {
     // Through text, an f32 keeps its short spelling: 0.1, not 0.10000000149.
-    let parsed = serde_json::to_string(&value).and_then(|text| serde_json::from_str::<Fields>(&text));
+    let parsed =
+        serde_json::to_string(&value).and_then(|text| serde_json::from_str::<Fields>(&text));
     parsed.into_iter().flatten().filter(|(_, value)| !value.is_null()).collect()
 }

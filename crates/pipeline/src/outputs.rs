@@ -6,7 +6,7 @@ use ndarray::Array2;
 use training::{Block, Context, Rows};
 
 use crate::model::Model;
-use crate::{Error, Pipeline, Result};
+use crate::{Pipeline, Result};
 
 type Output = fn(&Model, &dyn Rows, &Context) -> Result<Array2<f32>>;
 
@@ -19,7 +19,12 @@ pub struct Outputs<'a> {
 }
 
 impl<'a> Outputs<'a> {
-    pub fn new(pipeline: &'a Pipeline, output: Output, x: &'a dyn Rows, context: &'a Context) -> Result<Self> {
+    pub fn new(
+        pipeline: &'a Pipeline,
+        output: Output,
+        x: &'a dyn Rows,
+        context: &'a Context,
+    ) -> Result<Self> {
         let x = pipeline.transform.view(x, context)?;
         let columns = output(&pipeline.model, &Slice { x: &x, range: 0..0 }, context)?.ncols();
         Ok(Self { pipeline, output, x, columns, context })
@@ -36,12 +41,9 @@ impl Rows for Outputs<'_> {
     }
 
     fn block(&self, range: Range<usize>) -> training::Result<Block<'_>> {
-        match (self.output)(&self.pipeline.model, &Slice { x: &self.x, range }, self.context) {
-            Ok(values) => Ok(Block::Dense(values.into())),
-            Err(Error::Method(error)) => Err(error),
-            Err(Error::File(error)) => Err(training::Error::Source(error.into())),
-            Err(error) => Err(training::Error::Source(error.into())),
-        }
+        Ok(Block::Dense(
+            (self.output)(&self.pipeline.model, &Slice { x: &self.x, range }, self.context)?.into(),
+        ))
     }
 }
 

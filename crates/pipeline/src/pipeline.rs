@@ -17,6 +17,7 @@ pub struct Pipeline {
     pub(crate) names: Vec<String>,
     pub(crate) schema: Schema,
     pub(crate) settings: Fields,
+    pub(crate) tuning: Fields,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -71,19 +72,29 @@ impl Pipeline {
         !matches!(self.model, Model::Rbm(_))
     }
 
+    /// Whether its labels are classes that it was taught, rather than clusters.
+    pub fn is_classifier(&self) -> bool {
+        self.model.is_classifier()
+    }
+
     /// How training went.
     pub fn training_summary(&self) -> Fields {
         let history = self.history();
-        fields(json!({
+        let mut summary = fields(json!({
+            "own_preprocessing": self.model.own_preprocessing(),
             "seeding": self.model.seeding(),
             "epochs": history.map(|history| history.epochs.len()),
             "converged": history.map(|history| history.converged),
-        }))
+            "validation_error": history.and_then(|history| history.epochs.last()?.validation_error),
+        }));
+        summary.extend(self.tuning.clone());
+        summary
     }
 
     /// Each row's cluster or class.
     pub fn predict(&self, x: &dyn Rows, context: &Context) -> Result<Prediction> {
-        let (ids, reconstruction_error) = self.model.predict(&self.transform.view(x, context)?, context)?;
+        let (ids, reconstruction_error) =
+            self.model.predict(&self.transform.view(x, context)?, context)?;
         Ok(Prediction { labels: Labels::new(self.names.clone(), ids)?, reconstruction_error })
     }
 
@@ -102,4 +113,3 @@ impl Pipeline {
         Outputs::new(self, Model::features, x, context)
     }
 }
-

@@ -51,7 +51,9 @@ impl Survey {
         for first in (0..rows).step_by(TILE_ROWS) {
             match x.block(first..rows.min(first + TILE_ROWS))? {
                 Block::Dense(dense) => {
-                    dense.rows().into_iter().for_each(|row| ranges.iter_mut().zip(row).for_each(|(range, &value)| range.add(value)));
+                    dense.rows().into_iter().for_each(|row| {
+                        ranges.iter_mut().zip(row).for_each(|(range, &value)| range.add(value))
+                    });
                 }
                 Block::Sparse(sparse) => {
                     for (column, value) in (0..sparse.nrows()).flat_map(|row| sparse.entries(row)) {
@@ -61,10 +63,27 @@ impl Survey {
                 }
             }
         }
-        ranges.iter_mut().zip(stored).filter(|&(_, stored)| stored < rows).for_each(|(range, _)| range.add(0.0));
-        let join = |a: Range, b: &Range| Range { min: a.min.min(b.min), max: a.max.max(b.max), missing: a.missing + b.missing };
-        let name = |index: usize| names.and_then(|names| names.get(index)).cloned().unwrap_or_else(|| (index + 1).to_string());
-        let listed = ranges.iter().take(LISTED_COLUMNS).enumerate().map(|(index, &range)| Column { column: name(index), range });
+        ranges
+            .iter_mut()
+            .zip(stored)
+            .filter(|&(_, stored)| stored < rows)
+            .for_each(|(range, _)| range.add(0.0));
+        let join = |a: Range, b: &Range| Range {
+            min: a.min.min(b.min),
+            max: a.max.max(b.max),
+            missing: a.missing + b.missing,
+        };
+        let name = |index: usize| {
+            names
+                .and_then(|names| names.get(index))
+                .cloned()
+                .unwrap_or_else(|| (index + 1).to_string())
+        };
+        let listed = ranges
+            .iter()
+            .take(LISTED_COLUMNS)
+            .enumerate()
+            .map(|(index, &range)| Column { column: name(index), range });
         Ok(Self { all: ranges.iter().fold(Range::EMPTY, join), ranges: listed.collect() })
     }
 }

@@ -8,18 +8,28 @@ pub fn leaves(points: ArrayView2<f32>, leaf_rows: usize, seed: u64) -> Vec<Vec<u
     split(points, (0..points.nrows()).collect(), leaf_rows, seed)
 }
 
-fn split(points: ArrayView2<f32>, rows: Vec<usize>, leaf_rows: usize, seed: u64) -> Vec<Vec<usize>> {
+fn split(
+    points: ArrayView2<f32>,
+    rows: Vec<usize>,
+    leaf_rows: usize,
+    seed: u64,
+) -> Vec<Vec<usize>> {
     if rows.len() <= leaf_rows {
         return vec![rows];
     }
     let mut random = Random::new(seed);
-    let line = &points.row(rows[random.below(rows.len())]) - &points.row(rows[random.below(rows.len())]);
-    let mut placed: Vec<(f32, usize)> = rows.into_iter().map(|row| (points.row(row).dot(&line), row)).collect();
+    let line =
+        &points.row(rows[random.below(rows.len())]) - &points.row(rows[random.below(rows.len())]);
+    let mut placed: Vec<(f32, usize)> =
+        rows.into_iter().map(|row| (points.row(row).dot(&line), row)).collect();
     let middle = placed.len() / 2;
     placed.select_nth_unstable_by(middle, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-    let half = |placed: &[(f32, usize)], seed| split(points, placed.iter().map(|place| place.1).collect(), leaf_rows, seed);
+    let half = |placed: &[(f32, usize)], seed| {
+        split(points, placed.iter().map(|place| place.1).collect(), leaf_rows, seed)
+    };
     let seeds = [random.seed(), random.seed()];
-    let (mut low, high) = rayon::join(|| half(&placed[..middle], seeds[0]), || half(&placed[middle..], seeds[1]));
+    let (mut low, high) =
+        rayon::join(|| half(&placed[..middle], seeds[0]), || half(&placed[middle..], seeds[1]));
     low.extend(high);
     low
 }

@@ -68,7 +68,12 @@ impl Graph {
 
     /// The solution `F` of `F = sources + retention · SF`, where `S` is the normalised graph:
     /// each column of `sources`, which has a row for each row of the graph, spread along the links.
-    pub fn diffuse(&self, sources: ArrayView2<f32>, retention: f32, context: &Context) -> Result<Array2<f32>> {
+    pub fn diffuse(
+        &self,
+        sources: ArrayView2<f32>,
+        retention: f32,
+        context: &Context,
+    ) -> Result<Array2<f32>> {
         check::within("retention", retention, 0.0..=0.9999, "from 0 to 0.9999")?;
         check::parts(sources.nrows() == self.links.nrows(), "graph")?;
         context.install(|| diffuse(&self.links, sources, retention, context))

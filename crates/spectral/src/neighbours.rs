@@ -53,24 +53,40 @@ impl Neighbours {
         count: usize,
         context: &Context,
     ) -> Result<Self> {
-        Self::by_search(x, affinity, count, context, |neighbours, points, by_distance| neighbours.search(points, by_distance, context))
+        Self::by_search(x, affinity, count, context, |neighbours, points, by_distance| {
+            neighbours.search(points, by_distance, context)
+        })
     }
 
     /// As [`find`](Self::find) at a cost of `n log n`, missing a few links: rows are compared only
     /// within the leaves of several random trees. Absolute affinities find few links between rows
     /// that point opposite ways.
-    pub fn find_approximately(x: ArrayView2<f32>, affinity: Affinity, count: usize, seed: u64, context: &Context) -> Result<Self> {
+    pub fn find_approximately(
+        x: ArrayView2<f32>,
+        affinity: Affinity,
+        count: usize,
+        seed: u64,
+        context: &Context,
+    ) -> Result<Self> {
         Self::by_search(x, affinity, count, context, |neighbours, points, by_distance| {
             if points.nrows() <= TREES * LEAF_ROWS {
                 return neighbours.search(points, by_distance, context);
             }
             for tree in 0..TREES {
-                let leaves = forest::leaves(points.view(), LEAF_ROWS.max(4 * count), substream(seed, tree as u64));
+                let leaves = forest::leaves(
+                    points.view(),
+                    LEAF_ROWS.max(4 * count),
+                    substream(seed, tree as u64),
+                );
                 let search = |leaf: &Vec<usize>| {
                     let mut within = Self::unlinked(leaf.len(), count);
-                    within.search(&points.select(Axis(0), leaf), by_distance, context).map(|()| within)
+                    within
+                        .search(&points.select(Axis(0), leaf), by_distance, context)
+                        .map(|()| within)
                 };
-                for (leaf, within) in leaves.iter().zip(leaves.par_iter().map(search).collect::<Result<Vec<_>>>()?) {
+                for (leaf, within) in
+                    leaves.iter().zip(leaves.par_iter().map(search).collect::<Result<Vec<_>>>()?)
+                {
                     neighbours.merge(leaf, &within);
                 }
             }
@@ -92,12 +108,18 @@ impl Neighbours {
                 Affinity::Distance => (frame.enter(x), true),
                 Affinity::SignedCosine => (unit_rows(x), true),
                 Affinity::Cosine => (unit_rows(x), false),
-                Affinity::Ridge(penalty) => (ridge_whitened(unit_rows(x), penalty, context.chosen_backend())?, false),
+                Affinity::Ridge(penalty) => {
+                    (ridge_whitened(unit_rows(x), penalty, context.chosen_backend())?, false)
+                }
             };
             let mut neighbours = Self::unlinked(x.nrows(), count);
             if neighbours.count > 0 {
                 search(&mut neighbours, &points, by_distance)?;
-                if by_distance { neighbours.weigh_distances(&points) } else { neighbours.weigh_by_strongest() }
+                if by_distance {
+                    neighbours.weigh_distances(&points)
+                } else {
+                    neighbours.weigh_by_strongest()
+                }
             }
             Ok(neighbours)
         })
@@ -105,15 +127,22 @@ impl Neighbours {
 
     fn unlinked(rows: usize, count: usize) -> Self {
         let count = count.min(rows - 1);
-        Self { links: vec![Link { row: 0, strength: f32::NEG_INFINITY }; rows * count], rows, count }
+        Self {
+            links: vec![Link { row: 0, strength: f32::NEG_INFINITY }; rows * count],
+            rows,
+            count,
+        }
     }
 
     /// Takes in the links that were found `within` the rows of a leaf.
     fn merge(&mut self, leaf: &[usize], within: &Self) {
         for (&row, found) in leaf.iter().zip(within.links.chunks(within.count.max(1))) {
             let links = &mut self.links[row * self.count..][..self.count];
-            for link in found.iter().map(|link| Link { row: leaf[link.row as usize] as u32, ..*link }) {
-                let is_known = links.iter().any(|known| known.row == link.row && known.strength.is_finite());
+            for link in
+                found.iter().map(|link| Link { row: leaf[link.row as usize] as u32, ..*link })
+            {
+                let is_known =
+                    links.iter().any(|known| known.row == link.row && known.strength.is_finite());
                 if !is_known && link.strength > links[links.len() - 1].strength {
                     insert(links, link);
                 }

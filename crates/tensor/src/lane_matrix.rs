@@ -12,7 +12,10 @@ pub const GROUP: usize = 6;
 
 /// `out[row] = Σ rows[row][column] · matrix[column]`, for a multiple of [`GROUP`] contiguous rows.
 pub fn multiply_dense(rows: &[f32], matrix: &[Lane], out: &mut [Lane]) {
-    assert!(out.len().is_multiple_of(GROUP) && rows.len() == out.len() * matrix.len(), "whole groups of rows");
+    assert!(
+        out.len().is_multiple_of(GROUP) && rows.len() == out.len() * matrix.len(),
+        "whole groups of rows"
+    );
     pulp::Arch::new().dispatch(Dense { rows, matrix, out });
 }
 
@@ -29,7 +32,8 @@ impl WithSimd for Dense<'_> {
     fn with_simd<S: Simd>(self, simd: S) {
         let columns = self.matrix.len();
         for (group, out) in self.out.as_chunks_mut::<GROUP>().0.iter_mut().enumerate() {
-            let rows: [&[f32]; GROUP] = std::array::from_fn(|row| &self.rows[(group * GROUP + row) * columns..][..columns]);
+            let rows: [&[f32]; GROUP] =
+                std::array::from_fn(|row| &self.rows[(group * GROUP + row) * columns..][..columns]);
             for pair in 0..LANES / S::F32_LANES / 2 {
                 let mut sums = [[simd.splat_f32s(0.0); 2]; GROUP];
                 for column in 0..columns {
@@ -42,7 +46,8 @@ impl WithSimd for Dense<'_> {
                     }
                 }
                 for row in 0..GROUP {
-                    S::as_mut_simd_f32s(&mut out[row].0).0[2 * pair..2 * pair + 2].copy_from_slice(&sums[row]);
+                    S::as_mut_simd_f32s(&mut out[row].0).0[2 * pair..2 * pair + 2]
+                        .copy_from_slice(&sums[row]);
                 }
             }
         }

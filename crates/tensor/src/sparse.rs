@@ -125,7 +125,10 @@ impl SparseRows {
         for row in 0..self.nrows() {
             self.entries(row).for_each(|(column, value)| spread[column as usize] = value);
             for other in 0..=row {
-                let product = self.entries(other).map(|(column, value)| value * spread[column as usize]).sum();
+                let product = self
+                    .entries(other)
+                    .map(|(column, value)| value * spread[column as usize])
+                    .sum();
                 (gram[(row, other)], gram[(other, row)]) = (product, product);
             }
             self.entries(row).for_each(|(column, _)| spread[column as usize] = 0.0);

@@ -75,7 +75,12 @@ impl<R: Rows> Rows for Stack<R> {
 
     fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
         let first = self.starts[1..].partition_point(|&end| end <= range.start);
-        let touched = self.parts.iter().zip(&self.starts).skip(first).take_while(|&(_, &start)| start < range.end);
+        let touched = self
+            .parts
+            .iter()
+            .zip(&self.starts)
+            .skip(first)
+            .take_while(|&(_, &start)| start < range.end);
         let pieces = touched.map(|(part, &start)| {
             part.block(range.start.saturating_sub(start)..(range.end - start).min(part.row_count()))
         });
@@ -88,7 +93,10 @@ impl<R: Rows> Rows for Stack<R> {
 }
 
 /// The `pieces` as one block of `whole`.
-fn join<'a>(whole: &dyn Rows, pieces: impl Iterator<Item = Result<Block<'a>>>) -> Result<Block<'a>> {
+fn join<'a>(
+    whole: &dyn Rows,
+    pieces: impl Iterator<Item = Result<Block<'a>>>,
+) -> Result<Block<'a>> {
     let (columns, mut pieces) = (whole.column_count(), pieces.collect::<Result<Vec<_>>>()?);
     if matches!(&pieces[..], [only] if matches!(only, Block::Sparse(_)) == whole.is_sparse()) {
         return Ok(pieces.remove(0));
@@ -102,6 +110,12 @@ fn join<'a>(whole: &dyn Rows, pieces: impl Iterator<Item = Result<Block<'a>>>) -
     }
     let rows = pieces.iter().map(|piece| piece.dim().0).sum();
     let mut values = Vec::with_capacity(rows * columns);
-    pieces.into_iter().for_each(|piece| values.extend_from_slice(piece.into_dense().as_slice().unwrap_or_default()));
-    Ok(Block::Dense(Array2::from_shape_vec((rows, columns), values).expect("the pieces are equally wide").into()))
+    pieces.into_iter().for_each(|piece| {
+        values.extend_from_slice(piece.into_dense().as_slice().unwrap_or_default())
+    });
+    Ok(Block::Dense(
+        Array2::from_shape_vec((rows, columns), values)
+            .expect("the pieces are equally wide")
+            .into(),
+    ))
 }

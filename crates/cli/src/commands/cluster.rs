@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use pipeline::options::{KFlatsOptions, KMeansOptions, KRbmOptions, Method, Preprocessing};
-use pipeline::{Pipeline, Recipe};
+use pipeline::{Examples, Pipeline, Recipe};
 use serde_json::json;
 
 use super::{check_outputs, warn_of};
@@ -25,10 +25,14 @@ Examples:
 --labels only scores the result; it never steers it.")]
     Krbm(Job<KRbmOptions>),
     /// k q-flats: each row goes to the nearest of K affine subspaces
-    #[command(after_help = "Examples:\n  ksub cluster kflats data.h5 -k 5 --dim 36 --through-origin -o clusters.txt")]
+    #[command(
+        after_help = "Examples:\n  ksub cluster kflats data.h5 -k 5 --dim 36 --through-origin -o clusters.txt"
+    )]
     Kflats(Job<KFlatsOptions>),
     /// k-means: each row goes to the nearest of K centres
-    #[command(after_help = "Examples:\n  ksub cluster kmeans data.h5 -k 100 --pca 32 --model model.h5 -o clusters.txt")]
+    #[command(
+        after_help = "Examples:\n  ksub cluster kmeans data.h5 -k 100 --pca 32 --model model.h5 -o clusters.txt"
+    )]
     Kmeans(Job<KMeansOptions>),
 }
 
@@ -60,25 +64,38 @@ impl Command {
 
 impl<Options: Args> Job<Options> {
     fn run(self, method: fn(Options) -> Method, runtime: &Runtime) -> Outcome {
-        let Self { input, output, model, .. } = &self;
+        let (input, output, model) = (&self.input, &self.output, &self.model);
         check_outputs(&[output.as_ref()], model.as_ref(), input.paths())?;
         let (dataset, read) = timed(|| input.read(None, Passes::Many, runtime))?;
-        let recipe = Recipe { method: method(self.options), preprocessing: self.preprocessing, seed: runtime.seed };
-        let (pipeline, fit) = timed(|| Pipeline::fit(&recipe, &dataset.rows, &runtime.context).about(&input.data))?;
+        let recipe = Recipe {
+            method: method(self.options),
+            preprocessing: self.preprocessing,
+            tune: false,
+            seed: runtime.seed,
+        };
+        let (pipeline, fit) = timed(|| {
+            Pipeline::fit(&recipe, Examples::of(&dataset.rows), &runtime.context).about(&input.data)
+        })?;
         let pipeline = pipeline.with_schema(dataset.schema);
         warn_of(pipeline.warnings());
         if let Some(model) = model {
             pipeline.save(model)?;
         }
 
-        let (prediction, predict) = timed(|| pipeline.predict(&dataset.rows, &runtime.context).about(&input.data))?;
+        let (prediction, predict) =
+            timed(|| pipeline.predict(&dataset.rows, &runtime.context).about(&input.data))?;
         if let Some(output) = output {
             dataio::write_labels(output, &prediction.labels)?;
         }
-        let figures = pipeline.evaluate(&prediction, dataset.labels.as_ref()).about(&input.data)?.figures;
+        let figures =
+            pipeline.evaluate(&prediction, dataset.labels.as_ref()).about(&input.data)?.figures;
         let asked = pipeline.label_names().len() as u64;
-        if let Some(used) = figures.get("clusters_used").and_then(|used| used.as_u64()).filter(|&used| used < asked) {
-            tracing::warn!("only {used} of the {asked} clusters are in use: fewer already fit the rows; try a smaller -k");
+        if let Some(used) =
+            figures.get("clusters_used").and_then(|used| used.as_u64()).filter(|&used| used < asked)
+        {
+            tracing::warn!(
+                "only {used} of the {asked} clusters are in use: fewer already fit the rows; try a smaller -k"
+            );
         }
         Summary::of_model(&pipeline)
             .with_shape(&dataset.rows)

@@ -32,7 +32,12 @@ impl Command {
         let labels = dataset.labels.as_ref().map(|labels| ("labels", labels));
         warn_if_dropped(labels.map(|(name, _)| name), format, &self.output);
         let names = dataset.schema.names.as_deref();
-        let (_, write) = timed(|| Ok(dataio::write_rows(&self.output, ("data", &dataset.rows), labels, names)?))?;
-        Summary::default().with_shape(&dataset.rows).with(json!({ "seconds": { "read": read, "write": write } })).print(runtime)
+        let (_, write) = timed(|| {
+            Ok(dataio::write_rows(&self.output, ("data", &dataset.rows), labels, names)?)
+        })?;
+        Summary::default()
+            .with_shape(&dataset.rows)
+            .with(json!({ "seconds": { "read": read, "write": write } }))
+            .print(runtime)
     }
 }

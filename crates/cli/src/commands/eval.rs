@@ -29,8 +29,10 @@ pub struct Command {
 impl Command {
     pub fn run(self, runtime: &Runtime) -> Outcome {
         let (pipeline, data) = (Pipeline::load(&self.model)?, &self.input.data);
-        let (dataset, read) = timed(|| self.input.read(Some(pipeline.schema()), Passes::Few, runtime))?;
-        let (prediction, predict) = timed(|| pipeline.predict(&dataset.rows, &runtime.context).about(data))?;
+        let (dataset, read) =
+            timed(|| self.input.read(Some(pipeline.schema()), Passes::Few, runtime))?;
+        let (prediction, predict) =
+            timed(|| pipeline.predict(&dataset.rows, &runtime.context).about(data))?;
         let evaluation = pipeline.evaluate(&prediction, dataset.labels.as_ref()).about(data)?;
         warn_of(&evaluation.warnings);
         Summary::of_model(&pipeline)

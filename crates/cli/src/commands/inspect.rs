@@ -26,23 +26,27 @@ pub struct Command {
 impl Command {
     pub fn run(self, runtime: &Runtime) -> Outcome {
         let source = &self.input.data;
-        let is_model = source.name().is_none() && !source.is_stdin() && Archive::is_archive(source.path());
+        let is_model =
+            source.name().is_none() && !source.is_stdin() && Archive::is_archive(source.path());
         if is_model { describe_model(source)? } else { self.describe_data(runtime)? }.print(runtime)
     }
 
     fn describe_data(&self, runtime: &Runtime) -> Outcome<Summary> {
         let source = &self.input.data;
-        let arrays = if source.name().is_none() { dataio::list_arrays(source.path())? } else { Vec::new() };
-        let summary = Summary::default().with(json!({ "kind": "data", "arrays": (!arrays.is_empty()).then_some(&arrays) }));
-        let dataset = match self.input.read_with(&self.input.reading.options(runtime).allow_missing(true)) {
-            Ok(dataset) => dataset,
-            // The list of arrays is what the user needs in order to name one.
-            Err(Failure::Failed { message, is_bad_input: true }) if arrays.len() > 1 => {
-                tracing::warn!("{message}");
-                return Ok(summary);
-            }
-            Err(failure) => return Err(failure),
-        };
+        let arrays =
+            if source.name().is_none() { dataio::list_arrays(source.path())? } else { Vec::new() };
+        let summary = Summary::default()
+            .with(json!({ "kind": "data", "arrays": (!arrays.is_empty()).then_some(&arrays) }));
+        let dataset =
+            match self.input.read_with(&self.input.reading.options(runtime).allow_missing(true)) {
+                Ok(dataset) => dataset,
+                // The list of arrays is what the user needs in order to name one.
+                Err(Failure::Failed { message, is_bad_input: true }) if arrays.len() > 1 => {
+                    tracing::warn!("{message}");
+                    return Ok(summary);
+                }
+                Err(failure) => return Err(failure),
+            };
         let survey = Survey::of(&dataset.rows, dataset.schema.names.as_deref()).about(source)?;
         Ok(summary
             .with(fields(&dataset.layout))
@@ -58,7 +62,12 @@ impl Command {
 
 fn describe_model(source: &Source) -> Outcome<Summary> {
     let pipeline = Pipeline::load(source.path())?;
-    let errors = pipeline.history().map(|history| history.epochs.iter().map(|epoch| epoch.error).collect::<Vec<_>>());
+    let errors = pipeline
+        .history()
+        .map(|history| history.epochs.iter().map(|epoch| epoch.error).collect::<Vec<_>>());
+    let validation: Option<Vec<f64>> = pipeline
+        .history()
+        .and_then(|history| history.epochs.iter().map(|epoch| epoch.validation_error).collect());
     Ok(Summary::of_model(&pipeline)
         .with(json!({
             "kind": "model",
@@ -67,10 +76,15 @@ fn describe_model(source: &Source) -> Outcome<Summary> {
             "labels": pipeline.gives_labels().then(|| pipeline.label_names()),
         }))
         .with(pipeline.training_summary())
-        .with(json!({ "objective_by_epoch": errors })))
+        .with(json!({ "objective_by_epoch": errors, "validation_by_epoch": validation })))
 }
 
 fn class_sizes(labels: &Labels) -> Vec<Value> {
     let groups = training::group_by_label(labels.ids().iter().copied(), labels.names().len());
-    labels.names().iter().zip(groups).map(|(name, rows)| json!({ "class": name, "rows": rows.len() })).collect()
+    labels
+        .names()
+        .iter()
+        .zip(groups)
+        .map(|(name, rows)| json!({ "class": name, "rows": rows.len() }))
+        .collect()
 }

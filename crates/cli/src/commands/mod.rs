@@ -31,7 +31,11 @@ pub fn run(command: Command, runtime: &Runtime) -> Outcome {
 }
 
 /// Refuses, before any work, outputs that cannot be written or that would replace an input or each other.
-pub fn check_outputs<'a>(tables: &[Option<&PathBuf>], model: Option<&PathBuf>, inputs: impl Iterator<Item = &'a Path> + Clone) -> Outcome {
+pub fn check_outputs<'a>(
+    tables: &[Option<&PathBuf>],
+    model: Option<&PathBuf>,
+    inputs: impl Iterator<Item = &'a Path> + Clone,
+) -> Outcome {
     for table in tables.iter().flatten() {
         dataio::check_table_output(table, inputs.clone())?;
     }
@@ -41,9 +45,13 @@ pub fn check_outputs<'a>(tables: &[Option<&PathBuf>], model: Option<&PathBuf>, i
     let mut seen = Vec::new();
     for output in tables.iter().copied().chain([model]).flatten() {
         let absolute = path::absolute(output).unwrap_or_else(|_| output.clone());
-        let place = (absolute.parent().and_then(|folder| folder.canonicalize().ok()), output.file_name());
+        let place =
+            (absolute.parent().and_then(|folder| folder.canonicalize().ok()), output.file_name());
         if seen.contains(&place) {
-            return Err(Failure::usage(format!("{}: it is named for two outputs; give each its own file", output.display())));
+            return Err(Failure::usage(format!(
+                "{}: it is named for two outputs; give each its own file",
+                output.display()
+            )));
         }
         seen.push(place);
     }
@@ -57,6 +65,9 @@ pub fn warn_of(warnings: &[String]) {
 /// Says so if `format` had no room for the labels that were meant to go with the rows.
 fn warn_if_dropped(labels: Option<&str>, format: OutputFormat, output: &Path) {
     if let Some(labels) = labels.filter(|_| !format.holds_labels()) {
-        tracing::warn!("{}: this format holds one array, so `{labels}` is left out; .h5 and .csv hold both", output.display());
+        tracing::warn!(
+            "{}: this format holds one array, so `{labels}` is left out; .h5 and .csv hold both",
+            output.display()
+        );
     }
 }

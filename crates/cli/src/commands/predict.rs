@@ -45,12 +45,20 @@ impl Command {
             let advice = "ask for --errors alone, or use `ksub transform` for its features";
             return Err(Failure::usage(format!("{model}: one RBM gives no labels; {advice}")));
         }
-        let (dataset, read) = timed(|| self.input.read(Some(pipeline.schema()), Passes::Few, runtime))?;
+        let (dataset, read) =
+            timed(|| self.input.read(Some(pipeline.schema()), Passes::Few, runtime))?;
         let rows = &dataset.rows;
         let (prediction, predict) = timed(|| pipeline.predict(rows, context).about(data))?;
-        let scores = self.scores.as_ref().map(|path| pipeline.scores(rows, context).map(|scores| (path, scores)));
-        let errors = self.errors.as_ref().map(|path| pipeline.errors(rows, context).map(|errors| (path, errors)));
-        let (scores, errors) = (scores.transpose().about(&model)?, errors.transpose().about(&model)?);
+        let scores = self
+            .scores
+            .as_ref()
+            .map(|path| pipeline.scores(rows, context).map(|scores| (path, scores)));
+        let errors = self
+            .errors
+            .as_ref()
+            .map(|path| pipeline.errors(rows, context).map(|errors| (path, errors)));
+        let (scores, errors) =
+            (scores.transpose().about(&model)?, errors.transpose().about(&model)?);
         if let Some((path, scores)) = scores {
             dataio::write_rows(path, ("scores", &scores), None, Some(pipeline.label_names()))?;
         }

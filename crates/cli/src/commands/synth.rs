@@ -63,11 +63,15 @@ impl Command {
             Coefficients::ZeroMean => (dataio::Coefficients::ZeroMean, "zero-mean"),
         };
         let rows_each = self.rows.map_or(100, |rows| rows.div_ceil(self.k.max(1)));
-        let synth = Synth::new(self.k, self.dim, self.columns, rows_each).noise(self.noise).coefficients(coefficients);
+        let synth = Synth::new(self.k, self.dim, self.columns, rows_each)
+            .noise(self.noise)
+            .coefficients(coefficients);
         let synth = self.shared.into_iter().fold(synth.seed(runtime.seed), Synth::shared);
         let ((rows, labels), generate) = timed(|| Ok(synth.generate()?))?;
         warn_if_dropped(Some("labels"), format, &self.output);
-        let (_, write) = timed(|| Ok(dataio::write_rows(&self.output, ("data", &rows), Some(("labels", &labels)), None)?))?;
+        let (_, write) = timed(|| {
+            Ok(dataio::write_rows(&self.output, ("data", &rows), Some(("labels", &labels)), None)?)
+        })?;
         let settings = pipeline::fields(json!({
             "k": self.k, "dim": self.dim, "noise": short(self.noise), "shared": self.shared.map(short),
             "coefficients": name, "seed": runtime.seed,

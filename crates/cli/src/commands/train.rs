@@ -3,24 +3,68 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use pipeline::options::{Method, Preprocessing, RbmOptions};
-use pipeline::{Pipeline, Recipe};
+use dataio::{Dataset, Source};
+use pipeline::options::{
+    KFlatsClassifierOptions, KMetricsOptions, KRbmClassifierOptions, Method, Preprocessing,
+    RbmOptions, SvmOptions,
+};
+use pipeline::{Examples, Pipeline, Recipe};
 use serde_json::json;
+use training::Rows;
 
 use super::{check_outputs, warn_of};
 use crate::failure::{About, Outcome};
-use crate::input::{Input, Passes};
+use crate::input::{Input, Passes, source};
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Discriminative k-metrics: a kernel SVM's accuracy at a fraction of its cost
+    #[command(after_help = "\
+Examples:
+  ksub train kmetrics data.h5 --labels data.h5:labels --model model.h5
+  ksub train kmetrics data.h5 --labels data.h5:labels --pca 50 --restarts 5 --model model.h5
+  ksub train kmetrics data.h5 --labels data.h5:labels --unlabelled data.h5 --model model.h5
+
+Rows are centred (unless sparse), given a constant coordinate and scaled to unit length.")]
+    Kmetrics {
+        /// More rows, without labels; the labels spread to them along a graph of near neighbours
+        #[arg(long, value_name = "DATA", value_parser = source(), conflicts_with = "tune")]
+        unlabelled: Option<Source>,
+        #[command(flatten)]
+        job: Classifier<KMetricsOptions>,
+    },
+    /// Supervised k q-flats: a row goes to the class of the nearest flat
+    #[command(
+        after_help = "Examples:\n  ksub train kflats data.h5 --labels data.h5:labels -k 1 --dim 36 --model model.h5"
+    )]
+    Kflats(Classifier<KFlatsClassifierOptions>),
+    /// Supervised K-RBMs: a row goes to the class that reconstructs it best
+    #[command(
+        after_help = "Examples:\n  ksub train krbm data.h5 --labels data.h5:labels --tune --model model.h5"
+    )]
+    Krbm(Classifier<KRbmClassifierOptions>),
+    /// A one-vs-rest linear SVM
+    #[command(
+        after_help = "Examples:\n  ksub train svm data.h5 --labels data.h5:labels --model model.h5"
+    )]
+    Svm(Classifier<SvmOptions>),
     /// One RBM, for its hidden features
     #[command(after_help = "\
 Examples:
   ksub train rbm data.h5 --dim 32 --model rbm.h5
   ksub transform rbm.h5 data.h5 -o features.npy")]
     Rbm(Job<RbmOptions>),
+}
+
+#[derive(Args)]
+pub struct Classifier<Options: Args> {
+    /// Search the settings that are not given, by cross-validation on the training rows
+    #[arg(long)]
+    tune: bool,
+    #[command(flatten)]
+    job: Job<Options>,
 }
 
 #[derive(Args)]
@@ -39,26 +83,71 @@ pub struct Job<Options: Args> {
 impl Command {
     pub fn run(self, runtime: &Runtime) -> Outcome {
         match self {
-            Self::Rbm(job) => job.run(Method::Rbm, runtime),
+            Self::Kmetrics { unlabelled, job: Classifier { tune, job } } => {
+                job.run(Method::KMetrics, tune, unlabelled, runtime)
+            }
+            Self::Kflats(Classifier { tune, job }) => {
+                job.run(Method::KFlatsClassifier, tune, None, runtime)
+            }
+            Self::Krbm(Classifier { tune, job }) => {
+                job.run(Method::KRbmClassifier, tune, None, runtime)
+            }
+            Self::Svm(Classifier { tune, job }) => job.run(Method::Svm, tune, None, runtime),
+            Self::Rbm(job) => job.run(Method::Rbm, false, None, runtime),
         }
     }
 }
 
 impl<Options: Args> Job<Options> {
-    fn run(self, method: fn(Options) -> Method, runtime: &Runtime) -> Outcome {
-        let Self { input, model, .. } = &self;
-        check_outputs(&[], Some(model), input.paths())?;
-        let (dataset, read) = timed(|| input.read(None, Passes::Many, runtime))?;
-        let recipe = Recipe { method: method(self.options), preprocessing: self.preprocessing, seed: runtime.seed };
-        let (pipeline, fit) = timed(|| Pipeline::fit(&recipe, &dataset.rows, &runtime.context).about(&input.data))?;
-        let pipeline = pipeline.with_schema(dataset.schema);
+    fn run(
+        self,
+        method: fn(Options) -> Method,
+        tune: bool,
+        unlabelled: Option<Source>,
+        runtime: &Runtime,
+    ) -> Outcome {
+        let (input, model) = (&self.input, &self.model);
+        check_outputs(
+            &[],
+            Some(model),
+            input.paths().chain(unlabelled.as_ref().map(Source::path)),
+        )?;
+        let ((dataset, more), read) = timed(|| {
+            let dataset = input.read(None, Passes::Many, runtime)?;
+            let more = unlabelled
+                .as_ref()
+                .map(|source| input.read_like(source, &dataset.schema, runtime))
+                .transpose()?;
+            Ok((dataset, more))
+        })?;
+        let Dataset { rows, labels, schema, .. } = dataset;
+        let more = more.as_ref().map(|more| &more.rows as &dyn Rows);
+        let examples = Examples { rows: &rows, labels: labels.as_ref(), unlabelled: more };
+        let recipe = Recipe {
+            method: method(self.options),
+            preprocessing: self.preprocessing,
+            tune,
+            seed: runtime.seed,
+        };
+        let (pipeline, fit) =
+            timed(|| Pipeline::fit(&recipe, examples, &runtime.context).about(&input.data))?;
+        let pipeline = pipeline.with_schema(schema);
         warn_of(pipeline.warnings());
         pipeline.save(model)?;
-        let error = pipeline.predict(&dataset.rows, &runtime.context).about(&input.data)?.reconstruction_error;
+        let reconstruction =
+            (!pipeline.is_classifier()).then(|| pipeline.predict(&rows, &runtime.context));
+        let reconstruction = reconstruction.transpose().about(&input.data)?;
         Summary::of_model(&pipeline)
-            .with_shape(&dataset.rows)
+            .with_shape(&rows)
+            .with(json!({
+                "unlabelled_rows": more.map(Rows::row_count),
+                "classes": pipeline.is_classifier().then(|| pipeline.label_names().len()),
+            }))
             .with(pipeline.training_summary())
-            .with(json!({ "reconstruction_error": error, "seconds": { "read": read, "fit": fit } }))
+            .with(json!({
+                "reconstruction_error": reconstruction.and_then(|prediction| prediction.reconstruction_error),
+                "seconds": { "read": read, "fit": fit },
+            }))
             .print(runtime)
     }
 }

@@ -15,8 +15,8 @@ use crate::summary::Summary;
 /// Turn rows into a model's features
 ///
 /// A clustering model gives each row's `cluster`, and as `features` its coordinates in the winning
-/// subspace, padded with zeros to the largest dimension. k-means gives the distance to each centre.
-/// A format that holds one array gets the features.
+/// subspace, padded with zeros to the largest dimension. k-means gives the distance to each centre,
+/// and a classifier its scores. A format that holds one array gets the features.
 #[derive(Args)]
 #[command(after_help = "Examples:\n  ksub transform model.h5 data.h5 -o features.h5")]
 pub struct Command {
@@ -32,12 +32,16 @@ pub struct Command {
 
 impl Command {
     pub fn run(self, runtime: &Runtime) -> Outcome {
-        let format = dataio::check_table_output(&self.output, self.input.paths().chain([&*self.model]))?;
+        let format =
+            dataio::check_table_output(&self.output, self.input.paths().chain([&*self.model]))?;
         let pipeline = Pipeline::load(&self.model)?;
-        let (dataset, read) = timed(|| self.input.read(Some(pipeline.schema()), Passes::Few, runtime))?;
-        let features = pipeline.features(&dataset.rows, &runtime.context).about(self.model.display())?;
+        let (dataset, read) =
+            timed(|| self.input.read(Some(pipeline.schema()), Passes::Few, runtime))?;
+        let features =
+            pipeline.features(&dataset.rows, &runtime.context).about(self.model.display())?;
         let ((), predict) = timed(|| {
-            let has_clusters = pipeline.gives_labels() && format.holds_labels();
+            let has_clusters =
+                pipeline.gives_labels() && !pipeline.is_classifier() && format.holds_labels();
             let clusters = has_clusters.then(|| pipeline.predict(&dataset.rows, &runtime.context));
             let clusters = clusters.transpose().about(&self.input.data)?;
             let clusters = clusters.as_ref().map(|prediction| ("cluster", &prediction.labels));

@@ -62,7 +62,8 @@ pub fn choose(
     let likeliest = (0..misfits.len()).min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(0);
     // A part's rows run out at a dimension of two thirds their number, which looks like a gap too.
     let has_gap = 2 * likeliest * request.k <= labels.len() && is_gap(&misfits, likeliest);
-    let dims = least_dim..misfits.len().min(1 + if has_gap { likeliest.max(COMPARED_DIM) } else { COMPARED_DIM });
+    let dims = least_dim
+        ..misfits.len().min(1 + if has_gap { likeliest.max(COMPARED_DIM) } else { COMPARED_DIM });
     let fewest = dims.clone().map(strays).fold(f64::INFINITY, f64::min);
     let faithful = dims.filter(|&dim| strays(dim) <= fewest + STRAY_MARGIN);
     Ok(faithful.min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(least_dim))

@@ -66,7 +66,11 @@ pub fn partition(
     report(3)?;
     if let [only] = &mut candidates[..] {
         report(4)?;
-        return Ok(Seeds { name: std::mem::take(&mut only.name), labels: std::mem::take(&mut only.labels), dim });
+        return Ok(Seeds {
+            name: std::mem::take(&mut only.name),
+            labels: std::mem::take(&mut only.labels),
+            dim,
+        });
     }
     // The sample may span fewer dimensions than the data has columns.
     let shape =

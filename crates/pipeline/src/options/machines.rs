@@ -60,7 +60,10 @@ impl FromStr for BatchSize {
         match text {
             "full" => Ok(Self::Full),
             "online" => Ok(Self::Rows(1)),
-            _ => text.parse().map(Self::Rows).map_err(|_| "expected a number of rows, `full` or `online`"),
+            _ => text
+                .parse()
+                .map(Self::Rows)
+                .map_err(|_| "expected a number of rows, `full` or `online`"),
         }
     }
 }
@@ -106,7 +109,10 @@ impl CdOptions {
             Some(BatchSize::Full) => Batch::Full,
             Some(BatchSize::Rows(rows)) => Batch::Rows(rows),
         };
-        let learning = Learning::new().batch(batch).weight_decay(self.weight_decay).sample_hidden(self.sample_hidden);
+        let learning = Learning::new()
+            .batch(batch)
+            .weight_decay(self.weight_decay)
+            .sample_hidden(self.sample_hidden);
         learning.set_some(self.rate, Learning::rate).set_some(self.momentum, Learning::momentum)
     }
 
@@ -124,11 +130,23 @@ impl CdOptions {
         }
     }
 
+    pub(crate) fn apply(&mut self, settings: KRbm) -> KRbm {
+        settings
+            .visible(self.visible())
+            .start(self.start())
+            .learning(self.learning())
+            .max_epochs(*self.epochs.get_or_insert(KRbm::DEFAULT_MAX_EPOCHS))
+            .tolerance(*self.tolerance.get_or_insert(KRbm::DEFAULT_TOLERANCE))
+    }
+
     /// Takes over the values that training ended with, and says so if it had to lower the rate.
     pub(crate) fn record(&mut self, plan: &Plan) -> Option<String> {
         let lowered = self.rate.filter(|&asked| plan.rate < asked);
-        (self.batch, self.rate, self.momentum) = (Some(BatchSize::Rows(plan.batch)), Some(plan.rate), Some(plan.momentum));
-        lowered.map(|asked| format!("training diverged at --rate {asked}, and went on at {}", plan.rate))
+        (self.batch, self.rate, self.momentum) =
+            (Some(BatchSize::Rows(plan.batch)), Some(plan.rate), Some(plan.momentum));
+        lowered.map(|asked| {
+            format!("training diverged at --rate {asked}, and went on at {}", plan.rate)
+        })
     }
 }
 
@@ -211,7 +229,11 @@ impl KRbmOptions {
         });
         // Words need settled features; and from random weights, labels hold still before anything is learnt.
         let needs_weights = self.words.is_some() || matches!(self.cd.start, WeightStart::Random);
-        let stop = match self.stop.get_or_insert(if needs_weights { StopRule::Error } else { StopRule::Labels }) {
+        let stop = match self.stop.get_or_insert(if needs_weights {
+            StopRule::Error
+        } else {
+            StopRule::Labels
+        }) {
             StopRule::Labels => Stop::Labels,
             StopRule::Error => Stop::Error,
         };
@@ -220,16 +242,12 @@ impl KRbmOptions {
             [dim] => KRbm::new(self.k).dim(dim),
             _ => KRbm::new(self.k).dims(self.dim.clone()),
         };
-        settings
-            .visible(self.cd.visible())
-            .start(self.cd.start())
-            .learning(self.cd.learning())
+        self.cd
+            .apply(settings)
             .set_some(annealing, KRbm::soft)
             .stop(stop)
             .sample_rows(*self.sample.get_or_insert(KFlats::DEFAULT_SAMPLE_ROWS))
             .restarts(*self.restarts.get_or_insert(1))
-            .max_epochs(*self.cd.epochs.get_or_insert(KRbm::DEFAULT_MAX_EPOCHS))
-            .tolerance(*self.cd.tolerance.get_or_insert(KRbm::DEFAULT_TOLERANCE))
             .seed(seed)
     }
 }

@@ -2,6 +2,7 @@
 //! in by fitting.
 
 mod centres;
+mod classifiers;
 mod machines;
 
 use clap::Args;
@@ -9,7 +10,13 @@ use preprocess::Step;
 use serde::Serialize;
 
 pub use self::centres::{FlatStart, KFlatsOptions, KMeansOptions};
-pub use self::machines::{BatchSize, CdOptions, KRbmOptions, RbmOptions, StopRule, VisibleUnits, WeightStart};
+pub use self::classifiers::{
+    JoinRule, KFlatsClassifierOptions, KMetricsOptions, KRbmClassifierOptions, Subspaces,
+    SvmOptions, SvmSolver,
+};
+pub use self::machines::{
+    BatchSize, CdOptions, KRbmOptions, RbmOptions, StopRule, VisibleUnits, WeightStart,
+};
 
 /// A method with its settings.
 #[derive(Clone, Debug, Serialize)]
@@ -23,6 +30,24 @@ pub enum Method {
     KRbm(KRbmOptions),
     /// One RBM.
     Rbm(RbmOptions),
+    /// Discriminative k-metrics.
+    KMetrics(KMetricsOptions),
+    /// Supervised k q-flats.
+    KFlatsClassifier(KFlatsClassifierOptions),
+    /// Supervised K-RBMs.
+    KRbmClassifier(KRbmClassifierOptions),
+    /// A linear SVM.
+    Svm(SvmOptions),
+}
+
+impl Method {
+    /// Whether it learns from labels.
+    pub fn is_classifier(&self) -> bool {
+        matches!(
+            self,
+            Self::KMetrics(_) | Self::KFlatsClassifier(_) | Self::KRbmClassifier(_) | Self::Svm(_)
+        )
+    }
 }
 
 /// What is done to rows before the method sees them.

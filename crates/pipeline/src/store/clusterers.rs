@@ -8,23 +8,8 @@ use krbm::{KRbmModel, TwoLevelModel};
 use rbm_core::parts::{Machine, Plan};
 use rbm_core::{RbmModel, Visible};
 
-use super::common::{Group, Stored, get_list, put_list};
+use super::common::{Group, Stored, get_list, put_list, stored_by_field};
 use crate::Result;
-
-/// Stores a struct as a group with one member for each field.
-macro_rules! stored_by_field {
-    ($type:ty { $($field:ident),* }) => {
-        impl Stored for $type {
-            fn put(&self, archive: &mut Archive, at: &str) {
-                $(archive.put_at(at, stringify!($field), &self.$field);)*
-            }
-
-            fn get(archive: &Archive, at: &str) -> Result<Self> {
-                Ok(Self { $($field: archive.get_at(at, stringify!($field))?),* })
-            }
-        }
-    };
-}
 
 stored_by_field!(Flat { anchor, basis, variances });
 stored_by_field!(Machine { visible, weights, visible_bias, hidden_bias });
@@ -53,7 +38,11 @@ impl Stored for KMeansModel {
     }
 
     fn get(archive: &Archive, at: &str) -> Result<Self> {
-        Ok(Self::from_parts(archive.get_at(at, "frame")?, archive.get_at(at, "centres")?, archive.get_at(at, "history")?)?)
+        Ok(Self::from_parts(
+            archive.get_at(at, "frame")?,
+            archive.get_at(at, "centres")?,
+            archive.get_at(at, "history")?,
+        )?)
     }
 }
 
@@ -68,8 +57,18 @@ impl Stored for KFlatsModel {
     }
 
     fn get(archive: &Archive, at: &str) -> Result<Self> {
-        let (frame, flats, dim) = (archive.get_at(at, "frame")?, get_list(archive, at, "flats")?, archive.get_at(at, "dim")?);
-        Ok(Self::from_parts(frame, flats, dim, archive.get_at(at, "seeding")?, archive.get_at(at, "history")?)?)
+        let (frame, flats, dim) = (
+            archive.get_at(at, "frame")?,
+            get_list(archive, at, "flats")?,
+            archive.get_at(at, "dim")?,
+        );
+        Ok(Self::from_parts(
+            frame,
+            flats,
+            dim,
+            archive.get_at(at, "seeding")?,
+            archive.get_at(at, "history")?,
+        )?)
     }
 }
 
@@ -84,7 +83,12 @@ impl Stored for RbmModel {
 
     fn get(archive: &Archive, at: &str) -> Result<Self> {
         let (frame, machine) = (archive.get_at(at, "frame")?, archive.get_at(at, "machine")?);
-        Ok(Self::from_parts(frame, machine, archive.get_at(at, "learning")?, archive.get_at(at, "history")?)?)
+        Ok(Self::from_parts(
+            frame,
+            machine,
+            archive.get_at(at, "learning")?,
+            archive.get_at(at, "history")?,
+        )?)
     }
 }
 
@@ -113,6 +117,10 @@ impl Stored for TwoLevelModel {
     }
 
     fn get(archive: &Archive, at: &str) -> Result<Self> {
-        Ok(Self::from_parts(KRbmModel::get(archive, at)?, archive.get_at(at, "words")?, get_list(archive, at, "vocabularies")?)?)
+        Ok(Self::from_parts(
+            KRbmModel::get(archive, at)?,
+            archive.get_at(at, "words")?,
+            get_list(archive, at, "vocabularies")?,
+        )?)
     }
 }

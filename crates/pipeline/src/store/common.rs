@@ -31,24 +31,46 @@ impl Group for Archive {
     }
 }
 
+/// Stores a struct as a group with one member for each field.
+macro_rules! stored_by_field {
+    ($type:ty { $($field:ident),* }) => {
+        impl Stored for $type {
+            fn put(&self, archive: &mut Archive, at: &str) {
+                $(archive.put_at(at, stringify!($field), &self.$field);)*
+            }
+
+            fn get(archive: &Archive, at: &str) -> Result<Self> {
+                Ok(Self { $($field: archive.get_at(at, stringify!($field))?),* })
+            }
+        }
+    };
+}
+pub(super) use stored_by_field;
+
 pub fn put_json(archive: &mut Archive, name: &str, value: &impl Serialize) {
     archive.put_text(name, serde_json::to_string(value).expect("settings have text keys"));
 }
 
 pub fn get_json<T: DeserializeOwned>(archive: &Archive, name: &str) -> Result<T> {
-    Ok(serde_json::from_str(archive.get_text(name)?).map_err(|error| archive.invalid(format!("`{name}`: {error}")))?)
+    Ok(serde_json::from_str(archive.get_text(name)?)
+        .map_err(|error| archive.invalid(format!("`{name}`: {error}")))?)
 }
 
 /// Stores a list as the groups `0`, `1`, … and their `count`.
 pub fn put_list<T: Stored>(archive: &mut Archive, at: &str, name: &str, items: &[T]) {
     let at = format!("{at}/{name}");
     archive.put_at(&at, "count", &items.len());
-    items.iter().enumerate().for_each(|(index, item)| archive.put_at(&at, &index.to_string(), item));
+    items
+        .iter()
+        .enumerate()
+        .for_each(|(index, item)| archive.put_at(&at, &index.to_string(), item));
 }
 
 pub fn get_list<T: Stored>(archive: &Archive, at: &str, name: &str) -> Result<Vec<T>> {
     let at = format!("{at}/{name}");
-    (0..archive.get_at::<usize>(&at, "count")?).map(|index| archive.get_at(&at, &index.to_string())).collect()
+    (0..archive.get_at::<usize>(&at, "count")?)
+        .map(|index| archive.get_at(&at, &index.to_string()))
+        .collect()
 }
 
 impl<D: ndarray::Dimension> Stored for ndarray::Array<f32, D> {
@@ -119,24 +141,44 @@ impl Stored for Frame {
     }
 
     fn get(archive: &Archive, at: &str) -> Result<Self> {
-        Ok(Self { centre: archive.get_at::<Array1<f32>>(at, "centre")?.to_vec(), scale: archive.get_at(at, "scale")? })
+        Ok(Self {
+            centre: archive.get_at::<Array1<f32>>(at, "centre")?.to_vec(),
+            scale: archive.get_at(at, "scale")?,
+        })
     }
 }
 
 impl Stored for History {
     fn put(&self, archive: &mut Archive, at: &str) {
-        let series = |figure: fn(&Epoch) -> f64| self.epochs.iter().map(figure).collect::<Array1<f64>>();
+        let series =
+            |figure: fn(&Epoch) -> f64| self.epochs.iter().map(figure).collect::<Array1<f64>>();
         archive.put_at(at, "error", &series(|epoch| epoch.error));
         archive.put_at(at, "changed", &series(|epoch| epoch.changed));
-        archive.put_i64(&format!("{at}/reseeded"), &self.epochs.iter().map(|epoch| epoch.reseeded as i64).collect::<Array1<_>>());
+        archive.put_i64(
+            &format!("{at}/reseeded"),
+            &self.epochs.iter().map(|epoch| epoch.reseeded as i64).collect::<Array1<_>>(),
+        );
+        archive.put_at(
+            at,
+            "validation_error",
+            &self.epochs.iter().filter_map(|epoch| epoch.validation_error).collect::<Array1<f64>>(),
+        );
         archive.put_at(at, "converged", &self.converged);
     }
 
     fn get(archive: &Archive, at: &str) -> Result<Self> {
         let series = |name| archive.get_at::<Array1<f64>>(at, name);
-        let figures = series("error")?.into_iter().zip(series("changed")?).zip(archive.get_i64::<Ix1>(&format!("{at}/reseeded"))?);
+        let figures = series("error")?
+            .into_iter()
+            .zip(series("changed")?)
+            .zip(archive.get_i64::<Ix1>(&format!("{at}/reseeded"))?);
         let mut history = Self::default();
-        history.epochs = figures.map(|((error, changed), reseeded)| Epoch::new(error, changed, reseeded as usize)).collect();
+        history.epochs = figures
+            .map(|((error, changed), reseeded)| Epoch::new(error, changed, reseeded as usize))
+            .collect();
+        for (epoch, error) in history.epochs.iter_mut().zip(series("validation_error")?) {
+            epoch.validation_error = Some(error);
+        }
         history.converged = archive.get_at(at, "converged")?;
         Ok(history)
     }
@@ -168,8 +210,15 @@ impl Stored for Stage {
             "shift" => Self::Shift(archive.get_at(at, "centre")?),
             "scale" => Self::Scale(archive.get_at(at, "factors")?),
             "normalize" => Self::Normalize,
-            "project" => Self::Project { centre: archive.get_at(at, "centre")?, matrix: archive.get_at(at, "matrix")? },
-            kind => return Err(archive.invalid(format!("its preprocessing step `{kind}` is unknown")).into()),
+            "project" => Self::Project {
+                centre: archive.get_at(at, "centre")?,
+                matrix: archive.get_at(at, "matrix")?,
+            },
+            kind => {
+                return Err(archive
+                    .invalid(format!("its preprocessing step `{kind}` is unknown"))
+                    .into());
+            }
         })
     }
 }

@@ -1,6 +1,7 @@
 //! The model file. `docs/model-files.md` describes each entry; a change to any needs a new version
 //! and a migration.
 
+mod classifiers;
 mod clusterers;
 mod common;
 
@@ -23,6 +24,7 @@ impl Pipeline {
         archive.put_text("method", self.method());
         archive.put_texts("labels", &self.names);
         common::put_json(&mut archive, "settings", &self.settings);
+        common::put_json(&mut archive, "tuning", &self.tuning);
         common::put_json(&mut archive, "schema", &self.schema);
         self.transform.put(&mut archive, "preprocessing");
         match &self.model {
@@ -31,6 +33,10 @@ impl Pipeline {
             Model::KRbm(model) => model.put(&mut archive, "model"),
             Model::TwoLevel(model) => model.put(&mut archive, "model"),
             Model::Rbm(model) => model.put(&mut archive, "model"),
+            Model::KMetrics(model) => model.put(&mut archive, "model"),
+            Model::KFlatsClassifier(model) => model.put(&mut archive, "model"),
+            Model::KRbmClassifier(model) => model.put(&mut archive, "model"),
+            Model::Svm(model) => model.put(&mut archive, "model"),
         }
         Ok(archive.save(path, KIND, VERSION)?)
     }
@@ -51,11 +57,30 @@ impl Pipeline {
             "krbm" => Model::KRbm(Stored::get(archive, "model")?),
             "krbm-words" => Model::TwoLevel(Stored::get(archive, "model")?),
             "rbm" => Model::Rbm(Stored::get(archive, "model")?),
-            method => return Err(archive.invalid(format!("its method `{method}` is unknown")).into()),
+            "kmetrics" => Model::KMetrics(Stored::get(archive, "model")?),
+            "kflats-classifier" => Model::KFlatsClassifier(Stored::get(archive, "model")?),
+            "krbm-classifier" => Model::KRbmClassifier(Stored::get(archive, "model")?),
+            "svm" => Model::Svm(Stored::get(archive, "model")?),
+            method => {
+                return Err(archive.invalid(format!("its method `{method}` is unknown")).into());
+            }
         };
-        let (transform, names) = (Transform::get(archive, "preprocessing")?, archive.get_texts("labels")?.to_vec());
-        training::check::parts(transform.output_columns() == model.columns() && names.len() == model.label_count(), model.method())?;
-        let (schema, settings) = (common::get_json(archive, "schema")?, common::get_json(archive, "settings")?);
-        Ok(Self { transform, model, names, schema, settings, warnings: Vec::new() })
+        let (transform, names) =
+            (Transform::get(archive, "preprocessing")?, archive.get_texts("labels")?.to_vec());
+        training::check::parts(
+            transform.output_columns() == model.columns() && names.len() == model.label_count(),
+            model.method(),
+        )?;
+        let (schema, settings) =
+            (common::get_json(archive, "schema")?, common::get_json(archive, "settings")?);
+        Ok(Self {
+            transform,
+            model,
+            names,
+            schema,
+            settings,
+            tuning: common::get_json(archive, "tuning")?,
+            warnings: Vec::new(),
+        })
     }
 }

@@ -1,0 +1,123 @@
+"""The classifiers' test error, and k-metrics beside scikit-learn's SVC(C=10)."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from command import Ksub, Labels, Matrix, main, mnist, seconds
+from sklearn import datasets
+from sklearn.decomposition import PCA
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
+
+SEEDS = range(3)
+Arguments = list[object]
+
+
+def public_sets(data: Path) -> dict[str, tuple[Arguments, Arguments]]:
+    isolet, last = data / "isolet", ["--label-column", "last"]
+    train, test = data / "20news/train.svm.gz", data / "20news/test.svm.gz"
+    return {
+        "MNIST": ([*mnist(data, "train"), "--pca", 50], mnist(data, "t10k")),
+        "ISOLET": ([isolet / "isolet1+2+3+4.data.gz", *last], [isolet / "isolet5.data.gz", *last]),
+        "20news": ([train], [test]),
+        "20news idf": ([train, "--idf"], [test]),
+    }
+
+
+def test_error(ksub: Ksub, train: Arguments, test: Arguments) -> float:
+    ksub("train", *train, "--model", "m.h5")
+    return float(ksub("eval", "m.h5", *test)["error"])
+
+
+def show(name: str, errors: list[float]) -> None:
+    each = " ".join(f"{error:.2%}" for error in errors)
+    print(f"{name}: {np.mean(errors):.3%} ({each})", flush=True)
+
+
+def defaults(ksub: Ksub, data: Path) -> None:
+    for name, (train, test) in public_sets(data).items():
+        for restarts in (1, 5) if name in ("MNIST", "ISOLET") else (1,):
+            job = ["kmetrics", *train, "--restarts", restarts, "--seed"]
+            errors = [test_error(ksub, [*job, seed], test) for seed in SEEDS]
+            show(f"{name}, {restarts} restarts", errors)
+    news = ksub("train", "kmetrics", *public_sets(data)["20news"][0], "--model", "m.h5")
+    print(f"20news trains in {news['peak_mb']:.0f} MB")
+
+
+def tuned(ksub: Ksub, data: Path) -> None:
+    for name, (train, test) in public_sets(data).items():
+        flags = ksub("train", "kmetrics", *train, "--tune", "--model", "m.h5")["tuned_flags"]
+        show(f"{name}, {flags}", [ksub("eval", "m.h5", *test)["error"]])
+
+
+def other_methods(ksub: Ksub, data: Path) -> None:
+    for name, (train, test) in list(public_sets(data).items())[:3]:
+        for method in ("kflats", "krbm", "svm"):
+            show(f"{name}, {method}", [test_error(ksub, [method, *train], test)])
+
+
+def semi_supervised(ksub: Ksub, data: Path) -> None:
+    rows, labels = ksub.load(*mnist(data, "train"))
+    alone, helped = [], []
+    for seed in SEEDS:
+        order = np.random.default_rng(seed).permutation(len(rows))
+        few = np.concatenate([order[labels[order] == digit][:10] for digit in range(10)])
+        np.save(ksub.folder / "rest.npy", np.delete(rows, few, 0))
+        job = ["kmetrics", *ksub.save("few", rows[few], labels[few]), "--pca", 50, "--seed", seed]
+        alone.append(test_error(ksub, job, mnist(data, "t10k")))
+        helped.append(test_error(ksub, [*job, "--unlabelled", "rest.npy"], mnist(data, "t10k")))
+    show("100 labels alone", alone)
+    show("with the rest unlabelled", helped)
+
+
+def beside_svc(ksub: Ksub, x: Matrix, test_x: Matrix, y: Labels, test_y: Labels) -> list[float]:
+    job: Arguments = ["kmetrics", *ksub.save("train", x, y)]
+    ours = test_error(ksub, job, [*ksub.save("test", test_x, test_y)])
+    return [ours, 1 - SVC(C=10).fit(x, y).score(test_x, test_y)]
+
+
+def ordinary_sets(ksub: Ksub, data: Path) -> None:
+    first = ["--label-column", "first"]
+    x, y = ksub.load(data / "usps/zip.train.gz", *first)
+    test_x, test_y = ksub.load(data / "usps/zip.test.gz", *first)
+    results = {"USPS": [beside_svc(ksub, x, test_x, y, test_y)]}
+    wine, cancer = datasets.load_wine(), datasets.load_breast_cancer()
+    tables = {
+        "iris": datasets.load_iris(return_X_y=True),
+        "wine, standardised": (scale(wine.data), wine.target),
+        "breast cancer, standardised": (scale(cancer.data), cancer.target),
+        "8 x 8 digits": datasets.load_digits(return_X_y=True),
+        "two rings": datasets.make_circles(1000, noise=0.1, factor=0.5, random_state=7),
+    }
+    for name, (x, y) in tables.items():
+        split = partial(train_test_split, x, y, test_size=0.3, stratify=y)
+        results[name] = [beside_svc(ksub, *split(random_state=100 + n)) for n in range(10)]
+    for name, errors in results.items():
+        ours, theirs = np.mean(errors, 0)
+        print(f"{name}: k-metrics {ours:.2%}, SVC {theirs:.2%}")
+
+
+def speed(ksub: Ksub, data: Path) -> None:
+    (x, y), (test_x, test_y) = (ksub.load(*mnist(data, part)) for part in ("train", "t10k"))
+    pca = PCA(50).fit(x)
+    x, test_x = pca.transform(x), pca.transform(test_x)
+    test = ksub.save("test", test_x, test_y)
+    for rows in (15_000, 30_000, 60_000):
+        job = ["train", "kmetrics", *ksub.save("train", x[:rows], y[:rows]), "--model", "m.h5"]
+        fit = min(ksub(*job)["seconds"]["fit"] for _ in range(3))
+        print(f"{rows} rows: {fit:.2f} s")
+    reports = [ksub("eval", "m.h5", *test) for _ in range(3)]
+    predict = min(report["seconds"]["predict"] for report in reports)
+    svc = SVC(C=10)
+    svc_fit = min(seconds(partial(svc.fit, x, y)) for _ in range(2))
+    svc_predict = min(seconds(partial(svc.predict, test_x)) for _ in range(2))
+    print(f"error {reports[0]['error']:.2%}, SVC {1 - svc.score(test_x, test_y):.2%}")
+    print(f"fit {fit:.2f} s, SVC {svc_fit:.1f} s: {svc_fit / fit:.1f}x")
+    print(f"predict {predict:.3f} s, SVC {svc_predict:.1f} s: {svc_predict / predict:.0f}x")
+
+
+if __name__ == "__main__":
+    parts = (defaults, semi_supervised, ordinary_sets, speed, other_methods, tuned)
+    main(__doc__, {part.__name__: part for part in parts})

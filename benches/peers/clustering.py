@@ -1,0 +1,154 @@
+"""Clustering beside numpy, scikit-learn and faiss: error, speed and memory."""
+
+from functools import partial
+from pathlib import Path
+
+import faiss
+import h5py
+import numpy as np
+from command import Ksub, Labels, Matrix, main, mnist, seconds
+from scipy.optimize import linear_sum_assignment
+from sklearn.cluster import KMeans, SpectralClustering
+from sklearn.metrics.cluster import contingency_matrix
+
+ROUNDS = 3
+Machine = tuple[Matrix, Matrix, Matrix]
+
+
+def clustering_error(truth: Labels, clusters: Labels) -> float:
+    table = contingency_matrix(truth, clusters)
+    return float(1 - table[linear_sum_assignment(-table)].sum() / len(truth))
+
+
+def real(ksub: Ksub, data: Path) -> None:
+    yale, orl, coil = "yaleb/ExtendedYaleB.mat", "orl/ORL_32x32.mat", "coil20/COIL20.mat"
+    faces = [f"{data}/{yale}:EYALEB_DATA", "--transpose", "--labels", f"{data}/{yale}:EYALEB_LABEL"]
+    sets: list[tuple[str, int, int, list[object]]] = [
+        ("YaleB", 38, 9, [*faces]),
+        ("ORL", 40, 4, [f"{data}/{orl}:fea", "--labels", f"{data}/{orl}:gnd"]),
+        ("COIL-20", 20, 9, [f"{data}/{coil}:fea", "--labels", f"{data}/{coil}:gnd"]),
+        ("USPS train", 10, 12, [data / "usps/zip.train.gz", "--label-column", "first"]),
+        ("MNIST test", 10, 12, mnist(data, "t10k")),
+    ]
+    for name, k, dim, source in sets:
+        for flags in (["--dim", dim], []):
+            job = partial(ksub, "cluster", "krbm", *source, "-k", k, *flags, "--seed")
+            errors = " ".join(f"{job(seed)['error']:.1%}" for seed in range(3))
+            print(f"{name} {'given dim' if flags else 'only -k'}: {errors}", flush=True)
+        rows, truth = ksub.load(*source)
+        spectral = SpectralClustering(k, affinity="nearest_neighbors", random_state=0)
+        for peer in (KMeans(k, n_init=10, random_state=0), spectral):
+            error = clustering_error(truth, peer.fit_predict(rows))
+            print(f"{name} {type(peer).__name__}: {error:.1%}", flush=True)
+
+
+def synthetic(ksub: Ksub, _: Path) -> None:
+    for name, shape in (("D1", []), ("D2", ["--rows", "1000", "--shared", "0.7"])):
+        for coefficients in ("positive", "zero-mean"):
+            worst = [0.0, 0.0]
+            for seed in range(10):
+                ksub("synth", "-o", "d.h5", *shape, "--coefficients", coefficients, "--seed", seed)
+                job = [
+                    "cluster",
+                    "krbm",
+                    "d.h5",
+                    "--labels",
+                    "d.h5:labels",
+                    "-k",
+                    5,
+                    "--seed",
+                    seed,
+                ]
+                errors = ksub(*job, "--dim", 36)["error"], ksub(*job)["error"]
+                worst = list(map(max, worst, errors))
+            print(f"{name} {coefficients}, worst of 10: {worst[0]:.1%}, only -k {worst[1]:.1%}")
+
+
+def stored_machines(path: Path) -> list[Machine]:
+    """Each RBM's W, b and c, in the data's own units."""
+    with h5py.File(path) as file:
+        centre, scale = file["model/frame/centre"][:], file["model/frame/scale"][()]
+        machines = []
+        for index in range(file["model/machines/count"][()]):
+            group = file[f"model/machines/{index}"]
+            weights, middle = group["weights"][:], group["visible_bias"][:]
+            hidden_bias = group["hidden_bias"][:] - weights @ middle
+            machines.append((weights, middle - weights.sum(0) / 2, hidden_bias))
+    return [(w * scale, b / scale + centre, c - w @ centre * scale) for w, b, c in machines]
+
+
+def numpy_assignment(rows: Matrix, machines: list[Machine], scale: float) -> Labels:
+    """The paper's formula in f32, in blocks that stay in cache, which is numpy's best case."""
+    labels = np.empty(len(rows), np.int64)
+    decoders = [w / np.float32(scale**2) for w, _, _ in machines]
+    for first in range(0, len(rows), 1024):
+        block = rows[first : first + 1024]
+        errors = []
+        for (w, b, c), decoder in zip(machines, decoders, strict=True):
+            hidden = 1 / (1 + np.exp(-(block @ w.T + c)))
+            errors.append(((block - (hidden @ decoder + b)) ** 2).sum(1))
+        labels[first : first + 1024] = np.argmin(errors, 0)
+    return labels
+
+
+def krbm_speed(ksub: Ksub, _: Path) -> None:
+    shape = ["-k", 20, "--dim", 20, "--columns", 128, "--noise", 0.5, "--coefficients", "zero-mean"]
+    ksub("synth", "-o", "million.npy", "--rows", 1_000_000, *shape)
+    rows = np.load(ksub.folder / "million.npy")
+    np.save(ksub.folder / "part.npy", rows[:200_000])
+    job = ["cluster", "krbm", "part.npy", "-k", 20, "--dim", 20, "--sample", 1000]
+    job += ["--stop", "error", "--tolerance", 0, "--model", "m.h5", "--epochs"]
+    times = []
+    for _round in range(ROUNDS):
+        short, long = ksub(*job, 1)["seconds"], ksub(*job, 11)["seconds"]
+        process = ksub("predict", "m.h5", "million.npy", "-o", "labels.npy")["wall"]
+        with h5py.File(ksub.folder / "m.h5") as file:
+            scale = float(file["model/frame/scale"][()])
+        peer = partial(
+            numpy_assignment, rows[:200_000], stored_machines(ksub.folder / "m.h5"), scale
+        )
+        times.append([long["predict"], short["fit"], long["fit"], process, seconds(peer)])
+    assignment, short_fit, long_fit, process, plain = np.min(times, 0)
+    agreement = (np.load(ksub.folder / "labels.npy")[:200_000] == peer()).mean()
+    print(f"numpy {200_000 / plain:,.0f} rows/s; the labels agree on {agreement:.3%}")
+    print(f"assignment {200_000 / assignment:,.0f} rows/s: {plain / assignment:.1f}x numpy")
+    print(f"whole predict of a million rows {process:.2f} s: {5 * plain / process:.1f}x numpy")
+    print(f"an epoch costs {(long_fit - short_fit) / 10 / assignment:.2f} assignments")
+
+
+def kmeans_speed(ksub: Ksub, _: Path) -> None:
+    rows = np.random.default_rng(0).standard_normal((100_000, 128), np.float32)
+    np.save(ksub.folder / "rows.npy", rows)
+    faiss.omp_set_num_threads(1)
+
+    def ours(epochs: int) -> float:
+        flags = ["-k", 1000, "--restarts", 1, "--tolerance", 0, "--epochs", epochs]
+        report = ksub("cluster", "kmeans", "rows.npy", *flags)
+        assert report["epochs"] == epochs
+        return float(report["seconds"]["fit"])
+
+    def by_faiss(epochs: int) -> float:
+        return seconds(partial(faiss.Kmeans(128, 1000, niter=epochs).train, rows))
+
+    def by_sklearn(epochs: int) -> float:
+        return seconds(partial(KMeans(1000, init=rows[:1000], tol=0, max_iter=epochs).fit, rows))
+
+    # The difference of a long and a short run leaves the start out.
+    sides = {"ksub": ours, "faiss": by_faiss, "scikit-learn": by_sklearn}
+    times = np.min([[[run(1), run(11)] for run in sides.values()] for _ in range(ROUNDS)], 0)
+    epoch = (times[:, 1] - times[:, 0]) / 10
+    for name, each in zip(sides, epoch, strict=True):
+        print(f"{name}: {each:.3f} s an iteration, {each / epoch[0]:.2f}x ksub's")
+
+
+def all_of_mnist(ksub: Ksub, data: Path) -> None:
+    fit = ksub("cluster", "krbm", *mnist(data, "train"), "-k", 10, "--model", "m.h5")
+    test = ksub("eval", "m.h5", *mnist(data, "t10k"))
+    share = fit["peak_mb"] * 1e6 / (4 * fit["rows"] * fit["columns"])
+    print(f"error {fit['error']:.1%}, on the test rows {test['error']:.1%}; {fit['wall']:.1f} s")
+    print(f"peak {fit['peak_mb']:.0f} MB, {share:.2f}x the f32 matrix")
+
+
+if __name__ == "__main__":
+    parts = (synthetic, real, all_of_mnist, krbm_speed, kmeans_speed)
+    main(__doc__, {part.__name__: part for part in parts})

@@ -1,0 +1,98 @@
+//! Classifiers made of one unsupervised model for each class.
+
+use ndarray::Array2;
+use rayon::prelude::*;
+use training::{Assigner, Context, Error, Pass, Result, Rows, Subset, check, group_by_label};
+
+/// The rows of each class. Fails unless every row has a label, there are two classes or more, and
+/// they are numbered from 0 without a gap.
+pub fn rows_by_class(x: &dyn Rows, labels: &[usize]) -> Result<Vec<Vec<usize>>> {
+    check::not_empty(x)?;
+    let refuse = |problem: String| Err(Error::setting("the labels", problem));
+    if labels.len() != x.row_count() {
+        return refuse(format!(
+            "number {}, but there are {} rows; give one for each row",
+            labels.len(),
+            x.row_count()
+        ));
+    }
+    if labels.iter().all(|&label| label == labels[0]) {
+        return refuse("name only one class; a classifier needs at least two".into());
+    }
+    // A number past the rows leaves a gap below it, which is found without a list that long.
+    let last = labels.iter().max().map_or(0, |&last| last.min(labels.len()));
+    let groups = group_by_label(labels.iter().map(|&label| label.min(last)), last + 1);
+    match groups.iter().position(Vec::is_empty) {
+        Some(class) => {
+            refuse(format!("have no row of class {class}; number the classes from 0 without a gap"))
+        }
+        None => Ok(groups),
+    }
+}
+
+/// Fits a model to each class's rows, side by side. `fit` gets the class and its rows.
+pub fn fit_each_class<M: Send>(
+    x: &dyn Rows,
+    classes: &[Vec<usize>],
+    context: &Context,
+    fit: impl Fn(usize, &dyn Rows, &Context) -> Result<M> + Sync,
+) -> Result<Vec<M>> {
+    let done = std::sync::atomic::AtomicUsize::new(0);
+    let fit_one = |(class, rows): (usize, &Vec<usize>)| {
+        let rows = Subset::new(x, rows);
+        // Scattered rows are slow to visit, so they are copied if that is affordable.
+        let bytes = 4
+            * rows.row_count() as u64
+            * rows.column_count() as u64
+            * rayon::current_num_threads() as u64;
+        let copy = (!x.is_sparse() && context.can_hold(bytes))
+            .then(|| Pass::over(&rows).collect())
+            .transpose()?;
+        let model =
+            fit(class, copy.as_ref().map_or(&rows as &dyn Rows, |copy| copy), &context.silent())?;
+        context.report(
+            "classes",
+            1 + done.fetch_add(1, std::sync::atomic::Ordering::Relaxed),
+            classes.len(),
+            None,
+        )?;
+        Ok(model)
+    };
+    context.install(|| classes.par_iter().enumerate().map(fit_one).collect())
+}
+
+/// Rows × classes: minus the least error of each class's components, in the data's own units.
+pub fn scores_by_error(
+    classes: &[Assigner],
+    x: &dyn Rows,
+    context: &Context,
+) -> Result<Array2<f32>> {
+    classes.iter().try_for_each(|class| check::width(x, class.frame().columns()))?;
+    context.install(|| {
+        Pass::over(x).within(context).map(classes.len(), |tile, mut scores| {
+            let rows = tile.block.into_dense();
+            for (class, mut scores) in classes.iter().zip(scores.columns_mut()) {
+                for (score, best) in
+                    scores.iter_mut().zip(class.tile(rows.view(), tile.first_row, None)?)
+                {
+                    *score =
+                        -(class.frame().leave_squared(f64::from(best.error)) as f32).min(f32::MAX);
+                }
+            }
+            Ok(())
+        })
+    })
+}
+
+/// The subspaces for each class and their dimension, where the user gave none: as many as leave
+/// each subspace about fifteen rows for each of its dimensions.
+pub fn subspace_shape(
+    k: Option<usize>,
+    dim: Option<usize>,
+    classes: &[Vec<usize>],
+    columns: usize,
+) -> (usize, usize) {
+    let rows = classes.iter().map(Vec::len).sum::<usize>() / classes.len();
+    let dim = dim.unwrap_or((2 * columns / 5).min(rows / 10).min(40));
+    (k.unwrap_or((rows / (15 * (dim + 1))).clamp(1, 32)), dim)
+}

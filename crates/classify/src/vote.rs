@@ -1,0 +1,56 @@
+//! Several classifiers' scores, joined into one.
+
+use ndarray::{Array2, ArrayView2};
+
+use crate::best_classes;
+
+/// How the members of an ensemble are joined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Join {
+    /// A class's score is the mean of the members' scores for it.
+    #[default]
+    Average,
+    /// A class's score is the number of members that put it first. A fraction below one half, which
+    /// rises with its mean score, breaks ties.
+    Vote,
+}
+
+impl Join {
+    /// Rows × classes, from each member's rows × classes.
+    #[doc(hidden)]
+    pub fn apply(self, members: &[ArrayView2<f32>]) -> Array2<f32> {
+        let mut joined = Array2::zeros(members.first().map_or((0, 0), ArrayView2::dim));
+        members.iter().for_each(|scores| joined += scores);
+        joined /= members.len() as f32;
+        if self == Self::Vote {
+            joined.mapv_inplace(|mean| 0.25 + 0.25 * mean / (1.0 + mean.abs()));
+            for (row, class) in
+                members.iter().flat_map(|scores| best_classes(*scores).into_iter().enumerate())
+            {
+                joined[(row, class)] += 1.0;
+            }
+        }
+        joined
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn a_confident_member_wins_the_average_but_not_the_vote() {
+        let (doubtful, sure) = (array![[1.0, 0.9]], array![[0.0, 9.0]]);
+        let members = [doubtful.view(), doubtful.view(), sure.view()];
+        assert_eq!(best_classes(Join::Average.apply(&members).view()), [1]);
+        assert_eq!(best_classes(Join::Vote.apply(&members).view()), [0]);
+        assert_eq!(
+            best_classes(Join::Vote.apply(&members[1..]).view()),
+            [1],
+            "a tied vote goes by the mean"
+        );
+    }
+}

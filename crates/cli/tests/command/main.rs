@@ -1,0 +1,7 @@
+//! The command, run as users run it.
+
+mod classify;
+mod cluster;
+mod files;
+mod help;
+mod shell;

@@ -1,0 +1,135 @@
+//! Supervised k q-flats: flats for each class, and a row goes to the class of the nearest.
+
+use classify::best_classes;
+use classify::by_class::{fit_each_class, rows_by_class, scores_by_error, subspace_shape};
+use ndarray::Array2;
+use training::{Context, Result, Rows, check, substream};
+
+use crate::{KFlats, KFlatsModel, Start};
+
+/// The settings of supervised k q-flats. Those left unset are worked out from the data.
+#[derive(Clone, Debug, Default)]
+pub struct KFlatsClassifier {
+    k: Option<usize>,
+    dim: Option<usize>,
+    through_origin: bool,
+    restarts: Option<usize>,
+    seed: u64,
+}
+
+impl KFlatsClassifier {
+    /// All defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The flats of each class; a class with fewer rows gets one for each row.
+    pub fn k(self, k: usize) -> Self {
+        Self { k: Some(k), ..self }
+    }
+
+    /// The dimension of each flat.
+    pub fn dim(self, dim: usize) -> Self {
+        Self { dim: Some(dim), ..self }
+    }
+
+    /// Makes the flats linear subspaces.
+    pub fn through_origin(self, through_origin: bool) -> Self {
+        Self { through_origin, ..self }
+    }
+
+    /// Fits each class this many times (default 1), and keeps the fit with the least error.
+    pub fn restarts(self, restarts: usize) -> Self {
+        Self { restarts: Some(restarts), ..self }
+    }
+
+    /// Seeds the random choices (default 0).
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// `labels` gives each row's class, numbered from 0 without a gap. Fails as [`KFlats::fit`] does,
+    /// or on fewer than two classes.
+    pub fn fit(&self, x: &impl Rows, labels: &[usize]) -> Result<KFlatsClassifierModel> {
+        self.fit_with(x, labels, &Context::new())
+    }
+
+    /// [`fit`](Self::fit), run as `context` says.
+    pub fn fit_with(
+        &self,
+        x: &impl Rows,
+        labels: &[usize],
+        context: &Context,
+    ) -> Result<KFlatsClassifierModel> {
+        self.fit_rows(x, labels, context)
+    }
+
+    fn fit_rows(
+        &self,
+        x: &dyn Rows,
+        labels: &[usize],
+        context: &Context,
+    ) -> Result<KFlatsClassifierModel> {
+        let classes = rows_by_class(x, labels)?;
+        let (k, dim) = subspace_shape(self.k, self.dim, &classes, x.column_count());
+        let dim = self.dim.unwrap_or(dim.max(usize::from(self.through_origin)));
+        KFlatsClassifierModel::from_parts(fit_each_class(
+            x,
+            &classes,
+            context,
+            |class, rows, context| {
+                let flats = KFlats::new(k.min(rows.row_count()))
+                    .dim(dim)
+                    .through_origin(self.through_origin)
+                    .start(Start::KMeans);
+                flats
+                    .restarts(self.restarts.unwrap_or(1))
+                    .seed(substream(self.seed, class as u64))
+                    .fit_with(&rows, context)
+            },
+        )?)
+    }
+}
+
+/// The flats that [`KFlatsClassifier`] found.
+#[derive(Clone, Debug, PartialEq)]
+pub struct KFlatsClassifierModel {
+    classes: Vec<KFlatsModel>,
+}
+
+impl KFlatsClassifierModel {
+    /// Each class's flats.
+    pub fn classes(&self) -> &[KFlatsModel] {
+        &self.classes
+    }
+
+    /// The class of each row's nearest flat; ties go to the lowest.
+    pub fn predict(&self, x: &impl Rows) -> Result<Vec<usize>> {
+        self.predict_with(x, &Context::new())
+    }
+
+    /// [`predict`](Self::predict), run as `context` says.
+    pub fn predict_with(&self, x: &impl Rows, context: &Context) -> Result<Vec<usize>> {
+        Ok(best_classes(self.scores_with(x, context)?.view()))
+    }
+
+    /// Rows × classes: minus the squared distance to the class's nearest flat.
+    pub fn scores(&self, x: &impl Rows) -> Result<Array2<f32>> {
+        self.scores_with(x, &Context::new())
+    }
+
+    /// [`scores`](Self::scores), run as `context` says.
+    pub fn scores_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
+        scores_by_error(
+            &self.classes.iter().map(|class| class.assigner(context)).collect::<Vec<_>>(),
+            x,
+            context,
+        )
+    }
+
+    #[doc(hidden)]
+    pub fn from_parts(classes: Vec<KFlatsModel>) -> Result<Self> {
+        check::parts(classes.len() > 1, "supervised k q-flats")?;
+        Ok(Self { classes })
+    }
+}

@@ -1,0 +1,78 @@
+//! The metrics that training starts from: each class's flats through the origin.
+
+use kflats::{KFlats, Start};
+use ndarray::{Array2, Axis};
+use tensor::{Block, SparseRows};
+use training::{Context, Random, Result, Rows, Subset};
+
+use crate::Chosen;
+use crate::descent::Metrics;
+
+/// Flats of sparse rows are fitted on the columns that the class uses most; training reaches the rest.
+const SPARSE_COLUMNS: usize = 1024;
+const SPARSE_ROWS: usize = 1024;
+const DENSE_VALUES: usize = 1 << 22;
+
+/// The starting metrics for the class whose rows of `lifted` are `members`.
+pub fn from_flats(
+    lifted: &dyn Rows,
+    members: &[usize],
+    chosen: &Chosen,
+    seed: u64,
+    context: &Context,
+) -> Result<Metrics> {
+    let mut random = Random::new(seed);
+    let columns = lifted.column_count();
+    let most = if lifted.is_sparse() { SPARSE_ROWS } else { DENSE_VALUES / columns };
+    let count = (8 * chosen.k * chosen.dim).clamp(256, most.max(256)).max(chosen.k);
+    let picked: Vec<usize> =
+        random.subset(members.len(), count).into_iter().map(|place| members[place]).collect();
+    let (rows, used) = match Subset::new(lifted, &picked).block(0..picked.len())? {
+        Block::Sparse(sparse) => busiest_columns(&sparse),
+        dense => (dense.into_dense().into_owned(), (0..columns).collect()),
+    };
+
+    // A direction that starts at zero has no gradient, so those past the flats' rank start small.
+    let mut metrics = Metrics::small(chosen.k, chosen.dim, columns, &mut random);
+    let flat_dim =
+        chosen.dim.min((rows.ncols() as f32 * crate::defaults::knob("FD", 0.67)) as usize);
+    if flat_dim > 0 {
+        let settings = KFlats::new(chosen.k.min(rows.nrows()))
+            .dim(flat_dim)
+            .through_origin(true)
+            .start(Start::KMeans);
+        let flats = settings
+            .sample_rows(rows.nrows())
+            .max_epochs(crate::defaults::knob("FE", 0.0) as usize)
+            .seed(random.seed())
+            .fit_with(&rows, &context.silent())?;
+        for (metric, basis) in flats.bases().enumerate() {
+            basis
+                .indexed_iter()
+                .for_each(|((row, place), &value)| metrics.set(metric, row, used[place], value));
+        }
+    }
+    Ok(metrics)
+}
+
+/// The rows on the columns with the most energy, and which those are.
+fn busiest_columns(sparse: &SparseRows) -> (Array2<f32>, Vec<usize>) {
+    let mut energies = vec![0.0_f32; sparse.ncols()];
+    (0..sparse.nrows())
+        .flat_map(|row| sparse.entries(row))
+        .for_each(|(column, value)| energies[column as usize] += value * value);
+    let mut used: Vec<usize> =
+        (0..energies.len()).filter(|&column| energies[column] > 0.0).collect();
+    used.sort_by(|&a, &b| energies[b].total_cmp(&energies[a]));
+    used.truncate(SPARSE_COLUMNS);
+    used.sort_unstable();
+    let mut rows = Array2::zeros((sparse.nrows(), used.len()));
+    for (row, mut target) in rows.axis_iter_mut(Axis(0)).enumerate() {
+        for (column, value) in sparse.entries(row) {
+            if let Ok(place) = used.binary_search(&(column as usize)) {
+                target[place] = value;
+            }
+        }
+    }
+    (rows, used)
+}

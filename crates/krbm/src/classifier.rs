@@ -1,0 +1,132 @@
+//! Supervised K-RBMs: one K-RBM for each class, and a row goes to the class that reconstructs it best.
+
+use classify::best_classes;
+use classify::by_class::{fit_each_class, rows_by_class, scores_by_error, subspace_shape};
+use ndarray::Array2;
+use training::{Context, Result, Rows, check, substream};
+
+use crate::settings::Hidden;
+use crate::{KRbm, KRbmModel};
+
+/// The settings of supervised K-RBMs. Those left unset are worked out from the data.
+#[derive(Clone, Debug)]
+pub struct KRbmClassifier {
+    k: Option<usize>,
+    dim: Option<usize>,
+    each: KRbm,
+}
+
+impl Default for KRbmClassifier {
+    fn default() -> Self {
+        Self::like(KRbm::new(1))
+    }
+}
+
+impl KRbmClassifier {
+    /// All defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Trains each class as `settings` would, but for their `k` and hidden size.
+    pub fn like(settings: KRbm) -> Self {
+        Self { k: None, dim: None, each: settings }
+    }
+
+    /// The machines of each class; a class with fewer rows gets one for each row.
+    pub fn k(self, k: usize) -> Self {
+        Self { k: Some(k), ..self }
+    }
+
+    /// The hidden units of each machine.
+    pub fn dim(self, dim: usize) -> Self {
+        Self { dim: Some(dim), ..self }
+    }
+
+    /// Seeds the random choices (default 0).
+    pub fn seed(self, seed: u64) -> Self {
+        Self { each: self.each.seed(seed), ..self }
+    }
+
+    /// `labels` gives each row's class, numbered from 0 without a gap. Fails as [`KRbm::fit`] does,
+    /// or on fewer than two classes.
+    pub fn fit(&self, x: &impl Rows, labels: &[usize]) -> Result<KRbmClassifierModel> {
+        self.fit_with(x, labels, &Context::new())
+    }
+
+    /// [`fit`](Self::fit), run as `context` says.
+    pub fn fit_with(
+        &self,
+        x: &impl Rows,
+        labels: &[usize],
+        context: &Context,
+    ) -> Result<KRbmClassifierModel> {
+        self.fit_rows(x, labels, context)
+    }
+
+    fn fit_rows(
+        &self,
+        x: &dyn Rows,
+        labels: &[usize],
+        context: &Context,
+    ) -> Result<KRbmClassifierModel> {
+        let classes = rows_by_class(x, labels)?;
+        let (k, dim) = subspace_shape(self.k, self.dim, &classes, x.column_count());
+        KRbmClassifierModel::from_parts(fit_each_class(
+            x,
+            &classes,
+            context,
+            |class, rows, context| {
+                let mut settings = self.each.clone().seed(substream(self.each.seed, class as u64));
+                settings.k = k.min(rows.row_count());
+                settings.hidden =
+                    if dim == 0 && self.dim.is_none() { Hidden::Idle } else { Hidden::Same(dim) };
+                settings.partition = kflats::Start::KMeans;
+                settings.fit_rows(rows, context)
+            },
+        )?)
+    }
+}
+
+/// The machines that [`KRbmClassifier`] trained.
+#[derive(Clone, Debug, PartialEq)]
+pub struct KRbmClassifierModel {
+    classes: Vec<KRbmModel>,
+}
+
+impl KRbmClassifierModel {
+    /// Each class's K-RBM.
+    pub fn classes(&self) -> &[KRbmModel] {
+        &self.classes
+    }
+
+    /// The class that reconstructs each row best; ties go to the lowest.
+    pub fn predict(&self, x: &impl Rows) -> Result<Vec<usize>> {
+        self.predict_with(x, &Context::new())
+    }
+
+    /// [`predict`](Self::predict), run as `context` says.
+    pub fn predict_with(&self, x: &impl Rows, context: &Context) -> Result<Vec<usize>> {
+        Ok(best_classes(self.scores_with(x, context)?.view()))
+    }
+
+    /// Rows × classes: minus the least reconstruction error among the class's machines.
+    pub fn scores(&self, x: &impl Rows) -> Result<Array2<f32>> {
+        self.scores_with(x, &Context::new())
+    }
+
+    /// [`scores`](Self::scores), run as `context` says.
+    pub fn scores_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
+        scores_by_error(
+            &self.classes.iter().map(|class| class.assigner(context)).collect::<Vec<_>>(),
+            x,
+            context,
+        )
+    }
+
+    #[doc(hidden)]
+    pub fn from_parts(classes: Vec<KRbmModel>) -> Result<Self> {
+        check::parts(classes.len() > 1, "supervised K-RBM")?;
+        Ok(Self { classes })
+    }
+}
