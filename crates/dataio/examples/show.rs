@@ -1,6 +1,7 @@
 //! Reads a file and prints its rows, or only a summary of a large one.
 //!
-//! `cargo run -p ksub-dataio --example show -- DATA [--transpose] [--stream] [--label-column C] [--labels FILE]`
+//! `cargo run -p ksub-dataio --example show -- DATA [FLAGS]`, with `--transpose`, `--stream`,
+//! `--label-column COLUMN`, `--labels FILE`, and `--like FILE` to match the columns of a training file.
 
 use std::error::Error;
 use std::process::ExitCode;
@@ -30,6 +31,10 @@ fn show() -> Result<(), Box<dyn Error>> {
             Some("--stream") => options = options.stream(true),
             Some("--label-column") => {
                 options = options.label_column(Column::from(&*value()?.to_string_lossy()))
+            }
+            Some("--like") => {
+                let training = read_data(&Source::parse(&value()?), &options)?;
+                options = options.schema(training.schema);
             }
             Some("--labels") => label_file = Some(Source::parse(&value()?)),
             _ => return Err(format!("unknown flag {}", flag.display()).into()),

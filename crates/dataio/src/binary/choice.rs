@@ -73,11 +73,10 @@ fn matrices(arrays: &[ArrayInfo]) -> Outcome<Vec<&ArrayInfo>> {
     if !matrices.is_empty() {
         return Ok(matrices);
     }
-    // A single sample, or a single feature, is still stored with two axes.
-    let is_thin = |array: &&ArrayInfo| {
-        array.kind == Kind::Numbers && array.shape.len() == 2 && array.shape != [1, 1]
-    };
-    Ok(arrays.iter().filter(is_thin).collect())
+    // A single sample or feature still has two axes. Beside anything else that has, it may be the labels.
+    let rivals: Vec<_> =
+        arrays.iter().filter(|array| array.shape.len() > 1 || array.kind == Kind::Other).collect();
+    Ok(if matches!(rivals[..], [only] if only.kind == Kind::Numbers) { rivals } else { Vec::new() })
 }
 
 fn label_vectors(arrays: &[ArrayInfo], rows: Option<usize>) -> Vec<&ArrayInfo> {

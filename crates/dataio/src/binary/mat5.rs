@@ -44,7 +44,9 @@ impl Mat5 {
             [.., 0, 1, b'I', b'M'] => false,
             [.., 1, 0, b'M', b'I'] => true,
             _ => {
-                return Err(Fault::damaged("it has no header of a MATLAB file of version 5 to 7.3"));
+                return Err(Fault::damaged(
+                    "it has no header of a MATLAB file of version 5 to 7.3",
+                ));
             }
         };
         let mut mat = Self { file, big_endian, arrays: Vec::new(), positions: Vec::new() };

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::lines::Lines;
 use super::number::Look;
 use super::records::{Record, is_remark, sample_records};
-use super::separator::usual_length;
+use super::separator::{later_rows, usual_length};
 use crate::columns::{FileColumns, folded};
 use crate::error::{Outcome, quoted, refuse};
 use crate::{ReadOptions, Separator};
@@ -94,9 +94,14 @@ fn names_in(record: &Record) -> Vec<String> {
 /// Whether the first cells can be the row names for which R writes no heading.
 fn names_its_rows(rows: &[Record]) -> bool {
     let distinct = rows.iter().map(|row| row.cell(0)).collect::<HashSet<_>>().len() == rows.len();
-    let is_name = |row: &Record| row.starts_quoted || Look::of(row.cell(0)) == Look::Text;
+    let is_quoted_number = |row: &Record| row.starts_quoted && !has_fraction(row.cell(0));
+    let is_name = |row: &Record| is_quoted_number(row) || Look::of(row.cell(0)) == Look::Text;
     let counts_from = |start: usize| counts(rows.iter().map(|row| row.cell(0)), start);
     !rows.is_empty() && distinct && (rows.iter().all(is_name) || counts_from(0) || counts_from(1))
+}
+
+fn has_fraction(cell: &[u8]) -> bool {
+    cell.iter().any(|byte| b".,".contains(byte))
 }
 
 fn counts<'a>(cells: impl Iterator<Item = &'a [u8]>, start: usize) -> bool {
@@ -123,10 +128,13 @@ impl<'a> Sample<'a> {
         separator: Separator,
         options: &'a ReadOptions,
     ) -> Self {
-        let rows: Vec<_> = records.iter().filter(|record| record.len() == length).collect();
-        // The later half is the least likely to hold titles and headers.
-        let later = &rows[rows.len() / 2..];
-        let width = rows.iter().map(|row| row.filled_len()).max().unwrap_or(0);
+        let later = later_rows(records, length);
+        let width = records
+            .iter()
+            .filter(|record| record.len() == length)
+            .map(Record::filled_len)
+            .max()
+            .unwrap_or(0);
         let is_numeric = |column: usize| {
             let count =
                 |look| later.iter().filter(|row| Look::of(row.cell(column)) == look).count();
@@ -225,7 +233,7 @@ impl<'a> Sample<'a> {
         };
         let wordy = (0..above_data).rev().filter(is_wordy).max_by_key(merit);
         if let Some(position) = wordy.filter(|_| self.options.header != Some(false)) {
-            self.refuse_second_header(position + 1, above_data)?;
+            self.refuse_second_header(position + 1)?;
             return Ok((Some(&self.records[position]), position));
         }
 
@@ -258,15 +266,16 @@ impl<'a> Sample<'a> {
         Ok((is_header.then_some(first), titles))
     }
 
-    fn refuse_second_header(&self, position: usize, above_data: usize) -> Outcome<()> {
-        let has_data = above_data < self.records.len() && !self.options.allow_missing;
-        match self.records[..above_data].get(position) {
-            Some(record) if has_data && !record.cells().flatten().any(u8::is_ascii_digit) => {
-                refuse!(
-                    "line {} is a second row of text above the numbers, such as units; keep one header row and remove it",
-                    record.line
-                )
-            }
+    fn refuse_second_header(&self, position: usize) -> Outcome<()> {
+        let is_wordy = |record: &Record| {
+            !record.cells().flatten().any(u8::is_ascii_digit)
+                && record.cells().all(|cell| Look::of(cell) != Look::Number)
+        };
+        match self.records.get(position) {
+            Some(record) if is_wordy(record) && !self.options.allow_missing => refuse!(
+                "line {}, below the header, holds no number; remove it if it gives units or is a second header",
+                record.line
+            ),
             _ => Ok(()),
         }
     }
@@ -274,6 +283,9 @@ impl<'a> Sample<'a> {
     /// Whether a first row that holds numbers is a header all the same.
     fn is_disguised_header(&self, position: usize, notes: &mut Vec<String>) -> Outcome<bool> {
         let (first, rows) = (&self.records[position], &self.records[position + 1..]);
+        if !self.numeric.contains(&true) {
+            return Ok(true);
+        }
         if rows.is_empty() || !self.spans_columns(position) {
             return Ok(false);
         }
@@ -282,7 +294,8 @@ impl<'a> Sample<'a> {
         let is_telling = |column: usize| {
             TELLING_NAMES.contains(&folded(&first.text(column)).as_str()) && is_unique(column)
         };
-        let heads_an_index = first.cell(0).is_empty() && names_its_rows(rows);
+        let heads_an_index =
+            first.cell(0).is_empty() && (names_its_rows(rows) || counts(first.cells().skip(1), 0));
         if heads_an_index || self.has_expected_name(first) || (0..self.width).any(is_telling) {
             return Ok(true);
         }
@@ -290,10 +303,8 @@ impl<'a> Sample<'a> {
         let (count, is_counting) = (numbers.clone().count(), counts(numbers.clone(), 0));
         let word = self.numeric_cells(first, Look::Text).next();
         let has_fractions = |column: usize| {
-            let is_fraction =
-                |row: &Record| row.cell(column).iter().any(|byte| b".,".contains(byte));
             self.numeric[column]
-                && rows.iter().filter(|row| is_fraction(row)).count() * 2 > rows.len()
+                && rows.iter().filter(|row| has_fraction(row.cell(column))).count() * 2 > rows.len()
         };
         let continues = counts(self.numeric_cells(&rows[0], Look::Number), count);
         let ambiguous =

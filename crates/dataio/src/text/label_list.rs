@@ -6,6 +6,7 @@ use std::io::Read;
 use super::lines::Lines;
 use super::number::Look;
 use super::records::{Record, is_remark, sample_records};
+use super::separator::usual_length;
 use super::table::label_text;
 use crate::columns::{FileColumns, folded};
 use crate::error::{Outcome, quoted, refuse};
@@ -23,23 +24,15 @@ pub(crate) fn read_labels(
     rows: Option<usize>,
 ) -> Outcome<Labels> {
     let (mut lines, mut notes) = (Lines::new(reader), Vec::new());
-    let (separator, top) = split_top(lines.sample()?, rows);
-    let width = top.last().map_or(1, Record::filled_len);
-    let names: Vec<String> = top
-        .iter()
-        .take(1)
-        .flat_map(|first| (0..width).map(|at| first.text(at).into_owned()))
-        .collect();
-    let place = match separator {
-        Some(_) if top.len() == 1 && column.is_none() => return Collector::gather(names),
-        _ => choose_column(&names, &top, separator.is_some(), column, &mut notes)?,
-    };
-    let cells = read_column(&mut lines, separator, place, width)?;
+    let shape = Shape::of(lines.sample()?, rows);
+    if shape.separator.is_some() && shape.is_one_line && column.is_none() {
+        return Collector::gather(shape.first_row);
+    }
+    let place = shape.choose_column(column, &mut notes)?;
+    let cells = shape.read_column(&mut lines, place)?;
 
-    let named = column
-        .is_some_and(|column| names.get(place).is_some_and(|name| folded(name) == folded(column)));
-    let heads_index = separator.is_some() && names.first().is_some_and(String::is_empty);
-    let header = !cells.is_empty() && (heads_index || is_header(&cells, named, rows));
+    let named = column.is_some_and(|column| folded(&shape.first_row[place]) == folded(column));
+    let header = !cells.is_empty() && (shape.has_index() || is_header(&cells, named, rows));
     if header && !named {
         notes.push(format!(
             "line {} of the labels, {}, is a header",
@@ -61,98 +54,119 @@ pub(crate) fn read_labels(
     Ok(collector.into_labels().with_notes(notes))
 }
 
-/// The separator, if one splits all the first lines alike, and those lines.
-fn split_top(sample: &[u8], rows: Option<usize>) -> (Option<Separator>, Vec<Record>) {
-    for separator in [Separator::Tab, Separator::Semicolon, Separator::Comma, Separator::Space] {
-        let records = sample_records(sample, separator);
-        let Some(last) = records.last().filter(|last| last.filled_len() > 1) else { continue };
-        let is_even = records.iter().all(|record| record.len() == last.len());
-        let is_one_label = records.len() == 1 && rows == Some(1);
-        // Spaces are common inside labels.
-        let is_text = separator == Separator::Space
-            && records.len() > 1
-            && last.cells().any(|cell| Look::of(cell) == Look::Text);
-        if is_even && !is_one_label && !is_text {
-            return (Some(separator), records);
-        }
-    }
-    (None, sample_records(sample, Separator::Tab).into_iter().take(1).collect())
-}
-
-fn choose_column(
-    names: &[String],
-    top: &[Record],
-    is_table: bool,
-    column: Option<&str>,
-    notes: &mut Vec<String>,
-) -> Outcome<usize> {
-    let index = is_table && names.first().is_some_and(String::is_empty);
-    let columns =
-        FileColumns { count: if is_table { names.len() } else { 1 }, names: Some(names), index };
-    if let Some(column) = column {
-        return columns
-            .find(&Column::from(column), "column", notes)
-            .map(|place| place.min(columns.count - 1));
-    }
-    if columns.count == 1 + usize::from(index) {
-        return Ok(columns.count - 1);
-    }
-    let is_heading =
-        |&place: &usize| LABEL_HEADINGS.contains(&folded(&names[place]).as_str()) && top.len() > 1;
-    match (0..names.len()).filter(is_heading).collect::<Vec<_>>()[..] {
-        [place] => {
-            notes.push(format!(
-                "the labels are {} (FILE:NAME picks another)",
-                columns.describe(place)
-            ));
-            Ok(place)
-        }
-        _ => refuse!(
-            "it has {} columns; name the one with the labels as FILE:NAME, FILE:last or FILE:N",
-            names.len()
-        ),
-    }
-}
-
-/// The line number and text of each cell in one column, or of each whole line.
-fn read_column(
-    lines: &mut Lines,
+/// How the lines of a label file split.
+struct Shape {
+    /// `None` if each whole line is a label.
     separator: Option<Separator>,
-    place: usize,
-    width: usize,
-) -> Outcome<Vec<(usize, String)>> {
-    let (mut cells, mut record, budget) = (Vec::new(), Record::default(), Budget::new(None));
-    while lines.advance()? {
-        let (number, line) = (lines.number(), lines.current().trim_ascii());
-        // A lone `#` may be a class of characters.
-        if line.iter().all(|byte| b",;".contains(byte)) && line.len() != 1
-            || is_remark(line) && line != b"#"
+    /// One text for each column, and never empty.
+    first_row: Vec<String>,
+    is_one_line: bool,
+}
+
+impl Shape {
+    fn of(sample: &[u8], rows: Option<usize>) -> Self {
+        for separator in [Separator::Tab, Separator::Semicolon, Separator::Comma, Separator::Space]
         {
-            continue;
-        }
-        let is_quoted = line.starts_with(b"\"") && line.len() > 1;
-        let label = if separator.is_some() || is_quoted {
-            record.split(lines, separator.unwrap_or(Separator::Comma))?;
-            let expected = if separator.is_some() { width } else { 1 };
-            if record.len() < expected || record.filled_len() > expected {
-                refuse!(
-                    "line {number} has {} cells, not {expected}; correct or remove the line",
-                    record.len()
-                );
+            let records = sample_records(sample, separator);
+            let length = usual_length(&records);
+            let usual = records.iter().filter(|record| record.len() == length);
+            let width = usual.clone().map(Record::filled_len).max().unwrap_or(0);
+            let is_one_line = records.len() == 1;
+            // Spaces are common inside labels.
+            let is_phrase = |record: &Record| {
+                !record.starts_quoted && record.cells().any(|cell| Look::of(cell) == Look::Text)
+            };
+            let is_phrases = separator == Separator::Space
+                && !is_one_line
+                && usual.clone().next_back().is_some_and(is_phrase);
+            if width < 2 || is_phrases || is_one_line && rows == Some(1) {
+                continue;
             }
-            record.cell(place)
-        } else {
-            // A trailing separator.
-            line.strip_suffix(b",")
-                .or(line.strip_suffix(b";"))
-                .filter(|rest| !rest.is_empty())
-                .unwrap_or(line)
-        };
-        budget.check(cells.len(), 128)?;
-        make_room(&mut cells, 1)?;
-        cells.push((number, label_text(label, Some(Decimal::Point)).into_owned()));
+            // R writes no heading for its row names.
+            let unheaded = usize::from(records[0].starts_quoted && records[0].len() + 1 == width);
+            let cell = |column: usize| {
+                column
+                    .checked_sub(unheaded)
+                    .map_or_else(String::new, |at| records[0].text(at).into())
+            };
+            return Self {
+                separator: Some(separator),
+                first_row: (0..width).map(cell).collect(),
+                is_one_line,
+            };
+        }
+        let first = sample_records(sample, Separator::Tab)
+            .first()
+            .map_or_else(String::new, |first| first.text(0).into());
+        Self { separator: None, first_row: vec![first], is_one_line: false }
     }
-    Ok(cells)
+
+    fn has_index(&self) -> bool {
+        self.separator.is_some() && self.first_row[0].is_empty()
+    }
+
+    fn choose_column(&self, column: Option<&str>, notes: &mut Vec<String>) -> Outcome<usize> {
+        let (names, index) = (&self.first_row, self.has_index());
+        let columns = FileColumns { count: names.len(), names: Some(names), index };
+        if let Some(column) = column {
+            // Without a header, the first row's numbers are labels and not names.
+            let is_place =
+                column.parse().is_ok_and(|place| (1..=names.len()).contains(&place)) && !index;
+            let columns = if is_place { FileColumns::unnamed(names.len()) } else { columns };
+            return columns.find(&Column::from(column), "column", notes);
+        }
+        if names.len() == 1 + usize::from(index) {
+            return Ok(names.len() - 1);
+        }
+        let is_heading = |&place: &usize| LABEL_HEADINGS.contains(&folded(&names[place]).as_str());
+        match (0..names.len()).filter(is_heading).collect::<Vec<_>>()[..] {
+            [place] => {
+                notes.push(format!(
+                    "the labels are {} (FILE:NAME picks another)",
+                    columns.describe(place)
+                ));
+                Ok(place)
+            }
+            _ => refuse!(
+                "it has {} columns; name the one with the labels as FILE:NAME, FILE:last or FILE:N",
+                names.len()
+            ),
+        }
+    }
+
+    /// The line number and text of each cell in one column, or of each whole line.
+    fn read_column(&self, lines: &mut Lines, place: usize) -> Outcome<Vec<(usize, String)>> {
+        let (mut cells, mut record, budget) = (Vec::new(), Record::default(), Budget::new(None));
+        let width = self.first_row.len();
+        while lines.advance()? {
+            let (number, line) = (lines.number(), lines.current().trim_ascii());
+            // A lone `#` or `,` may be a class of characters.
+            if line.len() != 1 && (is_remark(line) || line.iter().all(|byte| b",;".contains(byte)))
+            {
+                continue;
+            }
+            let label = if self.separator.is_some() || line.starts_with(b"\"") && line.len() > 1 {
+                record.split(lines, self.separator.unwrap_or(Separator::Comma))?;
+                let is_header = cells.is_empty() && self.has_index();
+                if !is_header && (record.len() < width || record.filled_len() > width) {
+                    refuse!(
+                        "line {number} has {} cells, not {width}; correct or remove the line",
+                        record.len()
+                    );
+                }
+                if is_header { self.first_row[place].as_bytes() } else { record.cell(place) }
+            } else {
+                match line {
+                    [label @ .., b',' | b';'] if !label.is_empty() => label,
+                    _ => line,
+                }
+            };
+            budget.check(cells.len(), 128)?;
+            make_room(&mut cells, 1)?;
+            cells.push((number, label_text(label, Some(Decimal::Point)).into_owned()));
+        }
+        Ok(cells)
+    }
 }
 
 fn is_header(cells: &[(usize, String)], named: bool, rows: Option<usize>) -> bool {

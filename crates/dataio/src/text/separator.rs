@@ -36,12 +36,18 @@ fn score(records: &[Record], separator: Separator) -> f64 {
     if length < 2 {
         return 0.0;
     }
-    let rows = records.iter().filter(|record| record.len() == length);
+    let rows = later_rows(records, length);
     let is_value = |cell: &&[u8]| parse(cell).is_some() || Look::of(cell) == Look::Missing;
-    let values: usize = rows.clone().map(|record| record.cells().filter(is_value).count()).sum();
+    let values: usize = rows.iter().map(|record| record.cells().filter(is_value).count()).sum();
     let floor = if separator == Separator::Space { 0.0 } else { 1e-9 };
     // A ragged row says little against a separator: it is refused later, by its line.
-    floor + values as f64 / (rows.count() * length) as f64
+    floor + values as f64 / (rows.len() * length) as f64
+}
+
+/// The later half of the records with `length` cells, which is the least likely to hold titles and headers.
+pub(super) fn later_rows(records: &[Record], length: usize) -> Vec<&Record> {
+    let mut rows: Vec<_> = records.iter().filter(|record| record.len() == length).collect();
+    rows.split_off(rows.len() / 2)
 }
 
 /// The commonest number of cells. Ties go to the later rows, because titles and headers come first.

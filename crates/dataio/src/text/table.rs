@@ -31,7 +31,7 @@ pub(crate) fn read_table(
     }
     let top = Top::find(sample, separator, options, &mut notes)?;
     if top.width == 0 {
-        skip_to_data(&mut lines, separator)?;
+        return Err(why_no_record(&mut lines, separator).unwrap_or_else(|fault| fault));
     }
     let plan = Plan::new(top.columns(), options, &mut notes)?;
     let mut body = Body::new(&top, &plan, separator, options);
@@ -56,21 +56,18 @@ pub(crate) fn read_table(
     Ok(Samples { rows, labels, schema: plan.schema }.described(layout, notes))
 }
 
-/// Says why the sample held no record.
-fn skip_to_data(lines: &mut Lines, separator: Separator) -> Outcome<()> {
+/// Why the sample held no record: one that does not split, or none at all.
+fn why_no_record(lines: &mut Lines, separator: Separator) -> Outcome<Fault> {
     let mut record = Record::default();
-    while lines.advance()? {
+    while record.filled_len() == 0 && lines.advance()? {
         if !is_remark(lines.current()) {
             record.split(lines, separator)?;
-            if record.filled_len() > 0 {
-                refuse!(
-                    "its first row comes only at line {}; remove the comments and blank lines above",
-                    record.line
-                );
-            }
         }
     }
-    refuse!("it has only comments and blank lines; export it again")
+    Ok(Fault::Invalid(
+        "it has only comments and blank lines, at least in its first 128 KiB; export it again"
+            .into(),
+    ))
 }
 
 /// The header and index describe the file as it stands. Labels and drops apply to the transposed rows.

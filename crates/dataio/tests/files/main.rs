@@ -1,0 +1,14 @@
+//! Reads and writes real files through the public API.
+
+mod archive;
+mod arrays;
+mod damage;
+mod labels;
+mod outputs;
+mod properties;
+mod real_data;
+mod schema;
+mod support;
+mod svmlight;
+mod synth;
+mod tables;
