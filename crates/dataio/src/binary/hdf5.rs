@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use rust_hdf5::{DatatypeMessage, H5Dataset, H5File, Hdf5Error, ReadNumeric, StorageLayout};
+use rust_hdf5::{
+    DatatypeMessage, H5Dataset, H5File, Hdf5Error, LinkClass, ReadNumeric, StorageLayout,
+};
 
 use super::{ArrayInfo, Container, Contents, Kind};
 use crate::array::{Element, Scalar, Slabs, StoredArray, Values, promised_bytes};
@@ -90,10 +92,13 @@ impl Hdf5 {
         Ok(ArrayInfo::new(name, shape_of(&dataset)?, stored_type, kind))
     }
 
-    /// The most bytes that `dataset` can plausibly hold.
+    /// The most bytes that `dataset` can plausibly hold, unless they lie in another file.
     fn most_bytes(&self, dataset: &H5Dataset) -> Outcome<Option<u64>> {
+        let (root, name) = (self.file.root_group(), dataset.name());
+        let mut steps = name.match_indices('/').map(|(at, _)| &name[..at]).chain([name]);
         let elsewhere = dataset.storage_layout()? == StorageLayout::Virtual
-            || !dataset.external_files()?.is_empty();
+            || !dataset.external_files()?.is_empty()
+            || steps.any(|step| matches!(root.link_class(step), Ok(LinkClass::External { .. })));
         Ok((!elsewhere).then(|| {
             expanded(self.input.length, if dataset.is_chunked() { ARRAY_EXPANSION } else { 1 })
         }))

@@ -312,7 +312,7 @@ impl<'a> Sample<'a> {
         match word {
             // pandas numbers the columns of an array from 0.
             _ if is_counting && count > 1 && (0..self.width).any(has_fractions) => Ok(true),
-            Some(_) if count > 1 && (is_counting || counts(numbers, 1)) => Ok(true),
+            Some(_) if count > 1 && (is_counting || counts(numbers.clone(), 1)) => Ok(true),
             Some(word) if !self.options.allow_missing => ambiguous(format!(
                 "has {} among numbers, so it is a header or a faulty row",
                 quoted(&super::decode(word))
@@ -322,9 +322,14 @@ impl<'a> Sample<'a> {
                 ambiguous("counts 0, 1, 2, as a header from pandas does".into())
             }
             _ => {
-                if is_counting && count > 0 {
+                // Years or wavelengths over measurements.
+                let whole: Option<Vec<u64>> =
+                    numbers.map(|cell| super::decode(cell).parse().ok()).collect();
+                let rises =
+                    count > 1 && whole.is_some_and(|whole| whole.is_sorted_by(|a, b| a < b));
+                if is_counting && count > 0 || rises && (0..self.width).any(has_fractions) {
                     notes.push(format!(
-                        "line {} is read as data (--header yes if pandas wrote it as a header)",
+                        "line {} could be a header, but is read as data (--header yes)",
                         first.line
                     ));
                 }

@@ -265,6 +265,12 @@ impl<'a> Body<'a> {
                     self.has_text[column] |= Look::of(cell) != Look::Missing;
                     f32::NAN
                 }
+                _ if line == self.top.first_line && self.top.names.is_none() => {
+                    return Err(refusal(format!(
+                        "{}; if this line is a header, give --header yes",
+                        complaint(cell)
+                    )));
+                }
                 _ => return Err(refusal(complaint(cell))),
             };
         }

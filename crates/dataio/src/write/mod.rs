@@ -12,7 +12,7 @@ use std::path::Path;
 use tensor::Block;
 use training::Rows;
 
-use self::whole::{check_output, write_stream};
+use self::whole::{check_output, is_device, write_stream};
 use crate::Labels;
 use crate::error::{Fault, Outcome, Result, refuse};
 
@@ -36,7 +36,7 @@ impl OutputFormat {
     fn of(path: &Path) -> Outcome<Self> {
         Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("txt") => Self::Text,
-            Some("") if path.starts_with("/dev") => Self::Text,
+            Some("") if is_device(path) => Self::Text,
             Some("csv") => Self::Csv,
             Some("npy") => Self::Npy,
             Some("h5" | "hdf5") => Self::Hdf5,

@@ -75,7 +75,7 @@ pub(crate) fn replace(
 }
 
 /// Renaming over these would replace the device itself, or the file behind standard output.
-fn is_device(path: &Path) -> bool {
+pub(super) fn is_device(path: &Path) -> bool {
     let is_descriptor =
         ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
     is_descriptor || path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())

@@ -116,6 +116,7 @@ fn the_choice_of_array_is_explained() {
     );
     refused(read_data(&fixture("plain.npz:z"), &plain()), &["no array `z`", "`x`"]);
     refused(read_data(&fixture("f4.npy:x"), &plain()), &["leave out `:x`"]);
+    refused(read_data(&fixture("struct_and_labels.mat"), &plain()), &["no matrix", "struct"]);
 
     let arrays = list_arrays(&fixture_path("plain.mat")).unwrap();
     let types: Vec<_> =

@@ -204,6 +204,8 @@ fn columns_are_named_counted_and_dropped() {
 
 #[test]
 fn suspicious_data_is_pointed_out() {
+    noted(&read("2019,2020\n0.5,1.5\n", &plain()).unwrap().notes, "could be a header");
+    refused(read("2020-01,2020-02\n0.5,1.5\n", &plain()), &["--header yes"]);
     noted(&read("0,5\n1,5\n2,5\n3,5\n4,5\n", &plain()).unwrap().notes, "only counts the rows");
     noted(&read("oak,1\nelm,2\nTotal,3\n", &labelled("first")).unwrap().notes, "totals");
     let legacy = read(b"1,\xe9t\xe9\n2,\xe8t\xe9\n", &labelled("last")).unwrap();
