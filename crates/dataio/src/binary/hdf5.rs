@@ -56,6 +56,16 @@ impl Hdf5 {
                 }
             }
         }
+        let root = hdf5.file.root_group();
+        let is_external =
+            |name: &&String| matches!(root.link_class(name), Ok(LinkClass::External { .. }));
+        let linked: Vec<_> = root
+            .link_names()?
+            .iter()
+            .filter(is_external)
+            .filter_map(|name| hdf5.info(name).ok())
+            .collect();
+        hdf5.arrays.extend(linked);
         hdf5.arrays.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(hdf5)
     }

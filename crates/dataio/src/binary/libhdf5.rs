@@ -29,7 +29,9 @@ pub(super) fn slabs(
 ) -> Outcome<Box<dyn Slabs>> {
     let dataset = hdf5::File::open(input.path())
         .and_then(|file| file.dataset(name))
-        .map_err(Fault::damaged)?;
+        .map_err(|error| {
+Fault::Invalid(format!("it needs {filter}, and the system's HDF5 library cannot open it ({error}); upgrade that"))
+})?;
     Ok(Box::new(SystemSlabs { dataset, scalar, band, filter, _input: input }))
 }
 

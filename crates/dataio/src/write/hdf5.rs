@@ -29,8 +29,9 @@ pub(crate) fn create(
         .userblock(user_block)
         .create(path)
         .map_err(failed)?;
-    fill(&file)?;
-    file.close_no_sync().map_err(failed)
+    let filled = fill(&file);
+    // Dropped without closing, the file would print its own failure.
+    filled.and(file.close_no_sync().map_err(failed))
 }
 
 pub(super) fn write_file(path: &Path, fill: impl FnOnce(&H5File) -> Outcome<()>) -> Outcome<()> {

@@ -71,7 +71,7 @@ fn every_flipped_or_missing_byte_is_refused() {
         flipped[place] ^= 1 << (place % 8);
         shorter.remove(place);
         for bytes in [&flipped[..], &shorter, &sound[..place]] {
-            fs::write(&path, bytes).unwrap();
+            scratch.file("m.h5", bytes);
             refused(Archive::load(&path, "model", 1), &["damaged"]);
         }
     }

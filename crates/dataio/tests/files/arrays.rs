@@ -29,7 +29,7 @@ fn every_layout_and_float_type_gives_the_same_matrix() {
         &["plain.npz", "plain.npz:x", "compressed.npz", "plain.mat", "compressed.mat"],
         &matrix(),
     );
-    holds(&["kinds.mat:single", "v73.mat:fea"], &matrix());
+    holds(&["kinds.mat:single", "v73.mat:fea", "external.h5"], &matrix());
     for file in ["earliest.h5", "latest.h5"] {
         for name in ["plain", "/group/big_endian", "half", "link", "lzf", "growing"] {
             holds(&[&format!("{file}:{name}")], &matrix());

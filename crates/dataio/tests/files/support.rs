@@ -76,6 +76,8 @@ impl Scratch {
     }
 
     pub fn file(&self, name: &str, bytes: impl AsRef<[u8]>) -> Source {
+        // Overwriting makes some file systems flush, which slows the tests tenfold.
+        _ = std::fs::remove_file(self.path(name));
         std::fs::write(self.path(name), bytes).unwrap();
         source(&self.path(name))
     }
