@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use rust_hdf5::{DatatypeMessage, H5Dataset, H5File, Hdf5Error, ReadNumeric, StorageLayout};
+use rust_hdf5::{
+    DatatypeMessage, H5Dataset, H5File, Hdf5Error, LinkClass, ReadNumeric, StorageLayout,
+};
 
 use super::{ArrayInfo, Container, Contents, Kind};
 use crate::array::{Element, Scalar, Slabs, StoredArray, Values, promised_bytes};
@@ -54,6 +56,16 @@ impl Hdf5 {
                 }
             }
         }
+        let root = hdf5.file.root_group();
+        let is_external =
+            |name: &&String| matches!(root.link_class(name), Ok(LinkClass::External { .. }));
+        let linked: Vec<_> = root
+            .link_names()?
+            .iter()
+            .filter(is_external)
+            .filter_map(|name| hdf5.info(name).ok())
+            .collect();
+        hdf5.arrays.extend(linked);
         hdf5.arrays.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(hdf5)
     }
@@ -90,10 +102,13 @@ impl Hdf5 {
         Ok(ArrayInfo::new(name, shape_of(&dataset)?, stored_type, kind))
     }
 
-    /// The most bytes that `dataset` can plausibly hold.
+    /// The most bytes that `dataset` can plausibly hold, unless they lie in another file.
     fn most_bytes(&self, dataset: &H5Dataset) -> Outcome<Option<u64>> {
+        let (root, name) = (self.file.root_group(), dataset.name());
+        let mut steps = name.match_indices('/').map(|(at, _)| &name[..at]).chain([name]);
         let elsewhere = dataset.storage_layout()? == StorageLayout::Virtual
-            || !dataset.external_files()?.is_empty();
+            || !dataset.external_files()?.is_empty()
+            || steps.any(|step| matches!(root.link_class(step), Ok(LinkClass::External { .. })));
         Ok((!elsewhere).then(|| {
             expanded(self.input.length, if dataset.is_chunked() { ARRAY_EXPANSION } else { 1 })
         }))
