@@ -66,12 +66,19 @@ fn nearer_of(nearest: Lane, strip: &[Lane], centre: &[f32]) -> Lane {
     vectorize(
         #[inline(always)]
         || {
-            let mut distance = Lane::ZERO;
-            for (&x, &centre) in strip.iter().zip(centre) {
-                let offset = x - Lane::splat(centre);
-                distance = offset.mul_add(offset, distance);
+            // Two chains hide the latency of the additions.
+            let (mut even, mut odd) = (Lane::ZERO, Lane::ZERO);
+            let ((pairs, rest), (centres, last)) =
+                (strip.as_chunks::<2>(), centre.as_chunks::<2>());
+            for (x, centre) in pairs.iter().zip(centres) {
+                let (a, b) = (x[0] - Lane::splat(centre[0]), x[1] - Lane::splat(centre[1]));
+                (even, odd) = (a.mul_add(a, even), b.mul_add(b, odd));
             }
-            distance.zip(nearest, f32::min)
+            if let ([x], [centre]) = (rest, last) {
+                let a = *x - Lane::splat(*centre);
+                even = a.mul_add(a, even);
+            }
+            (even + odd).zip(nearest, f32::min)
         },
     )
 }

@@ -5,7 +5,7 @@
 
 use ndarray::Array2;
 use tensor::lane_matrix::{
-    GROUP, add_outer_dense, add_outer_sparse, multiply_dense, multiply_sparse,
+    GROUP, add_outer_dense, add_outer_sparse, add_squared_lengths, multiply_dense, multiply_sparse,
 };
 use tensor::vector::dot;
 use tensor::{LANES, Lane, vectorize};
@@ -189,9 +189,7 @@ impl<'a> Stepper<'a> {
         {
             *scores = [0.0; BATCH];
             for panel in outputs.chunks_exact(BATCH) {
-                for (score, &y) in scores.iter_mut().zip(panel) {
-                    *score += (y * y).sum();
-                }
+                add_squared_lengths(scores, panel);
             }
         }
     }

@@ -4,11 +4,12 @@
 use evaluate::stratified_folds;
 use ndarray::{Array2, s};
 use rayon::prelude::*;
+use tensor::vector::prefetch;
 use training::{Context, Epoch, History, Random, Result, Rows, Subset, substream};
 
 use crate::descent::{BATCH, Metrics, Noise, Stepper, Visit};
 use crate::lift::{Lift, Lifted};
-use crate::window::{self, Window};
+use crate::window::{self, Row, Window};
 use crate::{Chosen, KMetrics, KMetricsModel, defaults, start};
 
 /// The most passes that a row far from the margin is left out of.
@@ -177,6 +178,11 @@ impl Job {
         for (index, batch) in due.chunks(BATCH).enumerate() {
             let progress =
                 span.start + (span.end - span.start) * (index * BATCH) as f32 / due.len() as f32;
+            for (_, Visit { row: Row::Dense(values) | Row::Sparse(_, values), .. }) in
+                due.iter().skip((index + 1) * BATCH).take(BATCH)
+            {
+                prefetch(values);
+            }
             visits.clear();
             visits.extend(batch.iter().map(|(_, visit)| *visit));
             let outcome = stepper.step(

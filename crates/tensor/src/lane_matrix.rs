@@ -54,6 +54,32 @@ impl WithSimd for Dense<'_> {
     }
 }
 
+/// `totals[i] += ‖lanes[i]‖²`, over each lane's 32 outputs.
+pub fn add_squared_lengths(totals: &mut [f32], lanes: &[Lane]) {
+    pulp::Arch::new().dispatch(SquaredLengths { totals, lanes });
+}
+
+// Written out, because the compiler would run the plain loop across lanes, with slow gathers.
+struct SquaredLengths<'a> {
+    totals: &'a mut [f32],
+    lanes: &'a [Lane],
+}
+
+impl WithSimd for SquaredLengths<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        for (total, lane) in self.totals.iter_mut().zip(self.lanes) {
+            let mut squares = simd.splat_f32s(0.0);
+            for &y in S::as_simd_f32s(&lane.0).0 {
+                squares = simd.mul_add_e_f32s(y, y, squares);
+            }
+            *total += simd.reduce_sum_f32s(squares);
+        }
+    }
+}
+
 /// `Σ values[i] · matrix[columns[i]]`. Inline it into [`vectorize`](crate::vectorize), like the next two.
 #[inline(always)]
 pub fn multiply_sparse(columns: &[u32], values: &[f32], matrix: &[Lane]) -> Lane {

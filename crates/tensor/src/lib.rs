@@ -21,6 +21,7 @@ pub mod lane_matrix;
 #[cfg(feature = "blas")]
 mod openblas;
 mod projector;
+mod ranking;
 mod sparse;
 mod strip;
 mod subspace;
@@ -31,6 +32,7 @@ pub use block::Block;
 pub use error::Error;
 pub use lane::{LANES, Lane, vectorize};
 pub use projector::Projector;
+pub use ranking::Ranking;
 pub use sparse::SparseRows;
 pub use strip::load_strip;
 pub use subspace::{Principal, nystrom_directions, orthonormal_rows, principal_directions};

@@ -1,6 +1,6 @@
 //! Turns up to 32 rows into one [`Lane`] per column.
 
-use crate::{LANES, Lane, vectorize};
+use crate::{LANES, Lane};
 
 /// Sets `strip[column].0[row]` to `(rows[row][column] − centre[column]) · scale`.
 ///
@@ -11,23 +11,16 @@ pub fn load_strip(rows: &[f32], centre: &[f32], scale: f32, strip: &mut [Lane]) 
     let Some(last) = rows.len().checked_div(columns).and_then(|count| count.checked_sub(1)) else {
         return;
     };
-    let done = if last + 1 == LANES { transpose_by_eights(rows, strip) } else { 0 };
-    for (column, lane) in strip.iter_mut().enumerate().skip(done) {
-        lane.0 = std::array::from_fn(|row| rows[row.min(last) * columns + column]);
+    let done = if last + 1 == LANES { load_by_eights(rows, centre, scale, strip) } else { 0 };
+    for (column, (lane, centre)) in strip.iter_mut().zip(centre).enumerate().skip(done) {
+        lane.0 =
+            std::array::from_fn(|row| (rows[row.min(last) * columns + column] - centre) * scale);
     }
-    vectorize(
-        #[inline(always)]
-        || {
-            for (lane, &centre) in strip.iter_mut().zip(centre) {
-                *lane = (*lane - Lane::splat(centre)) * Lane::splat(scale);
-            }
-        },
-    );
 }
 
-/// Transposes the leading columns of a full strip in 8 × 8 blocks, and returns how many.
+/// Loads the leading columns of a full strip in 8 × 8 blocks, and returns how many.
 #[cfg(target_arch = "x86_64")]
-fn transpose_by_eights(rows: &[f32], strip: &mut [Lane]) -> usize {
+fn load_by_eights(rows: &[f32], centre: &[f32], scale: f32, strip: &mut [Lane]) -> usize {
     use std::arch::x86_64::__m256;
 
     let Some(simd) = pulp::x86::V3::try_new() else { return 0 };
@@ -35,13 +28,20 @@ fn transpose_by_eights(rows: &[f32], strip: &mut [Lane]) -> usize {
     simd.vectorize(
         #[inline(always)]
         || {
-            for (group, rows) in rows.chunks_exact(8 * columns).enumerate() {
-                for (block, lanes) in strip.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+            let (scale, centres) = (avx._mm256_set1_ps(scale), centre.as_chunks::<8>().0);
+            for (group, rows) in (0..LANES / 8).zip(rows.chunks_exact(8 * columns)) {
+                let rows: [&[[f32; 8]]; 8] =
+                    std::array::from_fn(|row| &rows[row * columns..].as_chunks().0[..columns / 8]);
+                for (block, (lanes, &centre)) in
+                    strip.as_chunks_mut::<8>().0.iter_mut().zip(centres).enumerate()
+                {
                     let mut v: [__m256; 8] = bytemuck::Zeroable::zeroed();
-                    for (row, v) in v.iter_mut().enumerate() {
-                        *v = bytemuck::pod_read_unaligned(bytemuck::cast_slice(
-                            &rows[row * columns + 8 * block..][..8],
-                        ));
+                    for row in 0..8 {
+                        let offset = avx._mm256_sub_ps(
+                            bytemuck::cast(rows[row][block]),
+                            bytemuck::cast(centre),
+                        );
+                        v[row] = avx._mm256_mul_ps(offset, scale);
                     }
                     // Interleave single values, then pairs, then halves.
                     for half in [0, 4] {
@@ -72,6 +72,6 @@ fn transpose_by_eights(rows: &[f32], strip: &mut [Lane]) -> usize {
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-fn transpose_by_eights(_rows: &[f32], _strip: &mut [Lane]) -> usize {
+fn load_by_eights(_rows: &[f32], _centre: &[f32], _scale: f32, _strip: &mut [Lane]) -> usize {
     0
 }

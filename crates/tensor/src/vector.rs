@@ -56,6 +56,19 @@ pub fn accumulate(sums: &mut [f64], terms: &[f32]) {
     );
 }
 
+/// Asks for the start of `values` to be brought into cache; the processor's own fetching follows on.
+#[inline(always)]
+pub fn prefetch(values: &[f32]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(simd) = pulp::x86::V3::try_new() {
+        for line in values.chunks(16).take(5) {
+            simd.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(line.as_ptr().cast());
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = values;
+}
+
 /// Scales `values` to unit length; all zeros stay so. Safe from overflow at any scale.
 pub fn normalize(values: &mut [f32]) {
     let length = values.iter().map(|&v| f64::from(v).powi(2)).sum::<f64>().sqrt();

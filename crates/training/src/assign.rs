@@ -8,7 +8,7 @@
 use std::cell::RefCell;
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
-use tensor::{Backend, Block, LANES, Lane, Projector, load_strip, vectorize};
+use tensor::{Backend, Block, LANES, Lane, Projector, Ranking, load_strip, vectorize};
 
 use crate::{Context, Frame, Pass, Result, Rows, check};
 
@@ -126,9 +126,13 @@ impl<'a> Assigner<'a> {
                 load_strip(values, &self.frame.centre, self.frame.scale, strip);
                 self.components.projector().project(strip, features);
                 self.components.finish(strip, features, scratch);
-                let ranking = Ranking::of(strip, &features[..count]);
+                let ranking = Ranking::of(&features[..count]);
+                let norms = vectorize(
+                    #[inline(always)]
+                    || Lane::squared_norms(strip),
+                );
                 for lane in 0..values.len() / columns {
-                    let (row, norm) = (assignments.len(), ranking.norm.0[lane]);
+                    let (row, norm) = (assignments.len(), norms.0[lane]);
                     let error_of = |component: usize| features[component].0[lane] + norm;
                     let mut best = Assignment {
                         label: ranking.label[lane],
@@ -253,38 +257,5 @@ impl<'a> Assigner<'a> {
             self.components.count(),
         );
         groups.into_iter().enumerate().filter(|(_, members)| !members.is_empty())
-    }
-}
-
-/// The two smallest errors of each row in a strip, less its squared norm.
-struct Ranking {
-    norm: Lane,
-    best: Lane,
-    second: Lane,
-    label: [u32; LANES],
-}
-
-impl Ranking {
-    fn of(strip: &[Lane], errors: &[Lane]) -> Self {
-        vectorize(
-            #[inline(always)]
-            || {
-                let (mut best, mut second) =
-                    (Lane::splat(f32::INFINITY), Lane::splat(f32::INFINITY));
-                let mut label = [0; LANES];
-                for (component, &error) in (0..).zip(errors) {
-                    for row in 0..LANES {
-                        label[row] =
-                            if error.0[row] < best.0[row] { component } else { label[row] };
-                    }
-                    let loser =
-                        best.zip(error, |best, error| if best > error { best } else { error });
-                    second = second
-                        .zip(loser, |second, loser| if loser < second { loser } else { second });
-                    best = best.zip(error, |best, error| if error < best { error } else { best });
-                }
-                Self { norm: Lane::squared_norms(strip), best, second, label }
-            },
-        )
     }
 }
