@@ -1,85 +1,212 @@
 //! Settings from the data.
+//!
+//! Margins, noise and push are multiples of the spacing of the unit rows, so one recipe serves wide
+//! data of many kinds. Narrow or tiny data varies too much for that, and is cheap: there a few
+//! recipes compete by cross-validation on the training rows.
 
+use ndarray::ArrayView1;
 use tensor::Block;
 use training::{Context, Random, Result, Rows, Subset};
 
-use crate::{Chosen, KMetrics};
+use crate::lift::{Lift, Lifted};
+use crate::{Chosen, KMetrics, train};
 
 pub const OWN_MARGIN: f32 = 1.05;
-pub static VISITS: std::sync::atomic::AtomicUsize = std::sync::atomic::AtomicUsize::new(0);
-pub static LIMITS: std::sync::LazyLock<(f32, f32)> =
-    std::sync::LazyLock::new(|| (knob("STIFF", 4.0), knob("STRETCH", 1.0)));
-pub fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().map_or(default, |v| v.parse().unwrap())
+const PROBE_ROWS: usize = 1024;
+const NARROW_COLUMNS: usize = 32;
+/// Data is tiny below both of these.
+const TINY_ROWS: usize = 600;
+const TINY_VALUES: usize = 100_000;
+const CONTEST_ROWS: usize = 3000;
+const CONTEST_EPOCHS: usize = 60;
+
+#[derive(Clone, Copy)]
+struct Recipe {
+    constant: f32,
+    /// A class has at most this many metrics, each with at least this many rows for each column.
+    most_metrics: usize,
+    rows_per_column: usize,
+    /// `ln(μ₁/μ₂)`, as a multiple of the distance to the nearest row of another class.
+    gap: f32,
+    /// Multiples of the distance to the nearest row of the same class.
+    noise: f32,
+    push: f32,
+    own_weight: f32,
+    rate: f32,
 }
 
-const PROBE_ROWS: usize = 1024;
+const SMOOTH: Recipe = Recipe {
+    constant: 1.5,
+    most_metrics: 1,
+    rows_per_column: 4,
+    gap: 1.0,
+    noise: 1.0,
+    push: 0.0,
+    own_weight: 1.0,
+    rate: 0.04,
+};
+const SHARP: Recipe = Recipe {
+    constant: 0.4,
+    most_metrics: 8,
+    gap: 0.1,
+    noise: 0.35,
+    push: 0.22,
+    own_weight: 2.0,
+    ..SMOOTH
+};
+/// For rows that are nearly orthogonal to each other, as texts are.
+const SCATTERED: Recipe = Recipe { gap: 1.6, noise: 0.9, push: 0.0, rate: 0.06, ..SHARP };
+/// Ties go to the earlier, so the smoothest come first.
+const CONTESTANTS: [Recipe; 6] = [
+    SMOOTH,
+    Recipe { most_metrics: 8, gap: 1.3, ..SMOOTH },
+    Recipe { constant: 1.0, gap: 0.3, noise: 0.5, ..SHARP },
+    Recipe { constant: 2.0, gap: 0.4, noise: 0.1, rate: 0.2, ..SMOOTH },
+    Recipe { constant: 1.0, most_metrics: 16, gap: 0.5, noise: 0.5, ..SMOOTH },
+    Recipe { most_metrics: 16, gap: 0.15, push: 0.15, ..SHARP },
+];
+/// The length of a text says little, and a large constant would drown the short ones.
+const SPARSE_CONSTANT: f32 = 0.15;
 
+/// Fills in what `settings` leaves open. The constant of `lift` is ignored.
 pub fn choose(
     settings: &KMetrics,
-    lifted: &dyn Rows,
+    x: &dyn Rows,
+    lift: &Lift,
     labels: &[usize],
     classes: &[Vec<usize>],
     context: &Context,
 ) -> Result<Chosen> {
-    let (rows, columns) = (lifted.row_count(), lifted.column_count());
-    let spacing = spacing(lifted, labels, settings.seed, context)?;
-    let per_class = rows / classes.len();
-    let own_margin = settings.own_margin.unwrap_or(OWN_MARGIN);
-    let gap = knob("GAP", 0.5) * spacing.other.powf(knob("POW", 2.0));
-    let chosen = Chosen {
-        k: settings.k.unwrap_or(knob("K", (per_class / (8 * columns)).clamp(1, 8) as f32) as usize),
-        dim: settings.dim.unwrap_or(knob("Q", columns.min(32) as f32) as usize),
-        own_margin,
-        other_margin: settings.other_margin.unwrap_or(knob("MU", own_margin * (-gap).exp())),
-        own_weight: settings.own_weight.unwrap_or(knob("A1", 2.0)),
-        other_weight: settings.other_weight.unwrap_or(1.0),
-        rate: settings.rate.unwrap_or(knob("RATE", 0.04)),
-        noise: settings.noise.unwrap_or(knob("NOISE", knob("NF", 0.5) * spacing.own)),
-        epochs: settings.epochs.unwrap_or(knob("EP", 30.0) as usize),
-        restarts: settings.restarts.unwrap_or(1),
+    let (rows, columns) = (x.row_count(), x.column_count());
+    let spacing_at = |constant: f32| {
+        let lift = Lift { constant: settings.constant.unwrap_or(constant), ..lift.clone() };
+        Spacing::of(&Lifted { x, lift: &lift }, labels, settings.seed, context)
     };
-    if knob("SHOW", 0.0) > 0.0 {
-        eprintln!(
-            "own {} other {} {chosen:?} visits {}",
-            spacing.own,
-            spacing.other,
-            VISITS.swap(0, std::sync::atomic::Ordering::Relaxed)
-        );
+    let fill = |recipe: &Recipe, spacing: &Spacing| {
+        fill(settings, recipe, spacing, (rows, columns + 1), classes.len())
+    };
+    if columns > NARROW_COLUMNS && (rows > TINY_ROWS || rows * columns > TINY_VALUES) {
+        let constant = if x.is_sparse() { SPARSE_CONSTANT } else { SHARP.constant };
+        let spacing = spacing_at(constant)?;
+        return Ok(fill(
+            &Recipe { constant, ..between(((spacing.other - 0.85) / 0.2).clamp(0.0, 1.0)) },
+            &spacing,
+        ));
     }
-    Ok(chosen)
+    let mut contestants: Vec<Chosen> = Vec::new();
+    for recipe in &CONTESTANTS {
+        let chosen = fill(recipe, &spacing_at(recipe.constant)?);
+        if !contestants.contains(&chosen) {
+            contestants.push(chosen);
+        }
+    }
+    if let [only] = contestants[..] {
+        return Ok(only);
+    }
+    let mut random = Random::new(settings.seed);
+    let share = |members: &Vec<usize>| {
+        let places = random.subset(members.len(), (members.len() * CONTEST_ROWS).div_ceil(rows));
+        places.into_iter().map(|place| members[place]).collect::<Vec<_>>()
+    };
+    let mut picked: Vec<usize> = classes.iter().flat_map(share).collect();
+    picked.sort_unstable();
+    let picked_labels: Vec<usize> = picked.iter().map(|&row| labels[row]).collect();
+    let trial = |chosen: &Chosen,
+                 (x, labels): (&dyn Rows, &[usize]),
+                 test: &dyn Rows,
+                 context: &Context| {
+        let chosen = Chosen { restarts: 1, epochs: chosen.epochs.min(CONTEST_EPOCHS), ..*chosen };
+        train::descend(settings, x, labels, lift, chosen, None, context)?
+            .predict_with(&test, context)
+    };
+    let winner = classify::search(
+        &contestants,
+        &Subset::new(x, &picked),
+        &picked_labels,
+        settings.seed,
+        context,
+        trial,
+    )?;
+    Ok(contestants[winner.index])
 }
 
-/// The median distance from a unit row to the nearest row of its own class, and of another.
+/// The recipe that lies this `share` of the way from [`SHARP`] to [`SCATTERED`].
+fn between(share: f32) -> Recipe {
+    let mix =
+        |value: fn(&Recipe) -> f32| value(&SHARP) + share * (value(&SCATTERED) - value(&SHARP));
+    Recipe {
+        gap: mix(|r| r.gap),
+        noise: mix(|r| r.noise),
+        push: mix(|r| r.push),
+        rate: mix(|r| r.rate),
+        ..SHARP
+    }
+}
+
+fn fill(
+    settings: &KMetrics,
+    recipe: &Recipe,
+    spacing: &Spacing,
+    (rows, columns): (usize, usize),
+    classes: usize,
+) -> Chosen {
+    // Four digits, so that the printed settings repeat the run.
+    let short = |value: f32| format!("{value:.3e}").parse().unwrap_or(value);
+    let own_margin = settings.own_margin.unwrap_or(OWN_MARGIN);
+    let gap = (recipe.gap * spacing.other).max(0.005);
+    // Few rows need many passes to take enough steps; very many rows need few.
+    let epochs = (200_000 / rows)
+        .clamp(50, 150)
+        .min(((50.0 * (100_000.0 / rows as f32).sqrt()) as usize).max(15));
+    Chosen {
+        k: settings.k.unwrap_or(
+            (rows / (classes * recipe.rows_per_column * columns)).clamp(1, recipe.most_metrics),
+        ),
+        dim: settings.dim.unwrap_or(columns.min(32)),
+        constant: settings.constant.unwrap_or(recipe.constant),
+        own_margin,
+        other_margin: settings.other_margin.unwrap_or(short(own_margin * (-gap).exp())),
+        own_weight: settings.own_weight.unwrap_or(recipe.own_weight),
+        other_weight: settings.other_weight.unwrap_or(1.0),
+        rate: settings.rate.unwrap_or(short(recipe.rate)),
+        noise: settings.noise.unwrap_or(short(recipe.noise * spacing.own.min(spacing.other))),
+        push: settings.push.unwrap_or(short(recipe.push * spacing.own.min(spacing.other))),
+        epochs: settings.epochs.unwrap_or(epochs),
+        restarts: settings.restarts.unwrap_or(1),
+    }
+}
+
+/// Within a sample, the median distance from a unit row to the nearest of its own class, and of another.
 struct Spacing {
     own: f32,
     other: f32,
 }
 
-fn spacing(lifted: &dyn Rows, labels: &[usize], seed: u64, context: &Context) -> Result<Spacing> {
-    let count = if lifted.is_sparse() {
-        PROBE_ROWS
-    } else {
-        PROBE_ROWS.min((1 << 24) / lifted.column_count()).max(64)
-    };
-    let picked = Random::new(seed).subset(labels.len(), count);
-    let sample = Subset::new(lifted, &picked);
-    let cosines = match sample.block(0..picked.len())? {
-        Block::Dense(rows) => context.chosen_backend().product(rows.view(), rows.t()),
-        Block::Sparse(rows) => rows.gram(),
-    };
-    let median = |is_own: bool| {
-        let nearest = |(place, cosines): (usize, ndarray::ArrayView1<f32>)| {
-            let is_wanted = |&other: &usize| {
-                other != place && (labels[picked[other]] == labels[picked[place]]) == is_own
-            };
-            (0..picked.len()).filter(is_wanted).map(|other| cosines[other]).reduce(f32::max)
+impl Spacing {
+    fn of(lifted: &dyn Rows, labels: &[usize], seed: u64, context: &Context) -> Result<Self> {
+        let count = if lifted.is_sparse() {
+            PROBE_ROWS
+        } else {
+            PROBE_ROWS.min((1 << 24) / lifted.column_count()).max(64)
         };
-        let mut nearest: Vec<f32> =
-            cosines.rows().into_iter().enumerate().filter_map(nearest).collect();
-        nearest.sort_by(f32::total_cmp);
-        nearest.get(nearest.len() / 2).map(|cosine| (2.0 - 2.0 * cosine).max(0.0).sqrt())
-    };
-    let (own, other) = (median(true), median(false));
-    Ok(Spacing { own: own.or(other).unwrap_or(0.0), other: other.or(own).unwrap_or(1.0) })
+        let picked = Random::new(seed).subset(labels.len(), count);
+        let classes: Vec<usize> = picked.iter().map(|&row| labels[row]).collect();
+        let cosines = match Subset::new(lifted, &picked).block(0..picked.len())? {
+            Block::Dense(rows) => context.chosen_backend().product(rows.view(), rows.t()),
+            Block::Sparse(rows) => rows.gram(),
+        };
+        let median = |is_own: bool| {
+            let nearest = |(place, cosines): (usize, ArrayView1<f32>)| {
+                let is_wanted =
+                    |&other: &usize| other != place && (classes[other] == classes[place]) == is_own;
+                (0..classes.len()).filter(is_wanted).map(|other| cosines[other]).reduce(f32::max)
+            };
+            let mut nearest: Vec<f32> =
+                cosines.rows().into_iter().enumerate().filter_map(nearest).collect();
+            nearest.sort_by(f32::total_cmp);
+            nearest.get(nearest.len() / 2).map(|cosine| (2.0 - 2.0 * cosine).max(0.0).sqrt())
+        };
+        let (own, other) = (median(true), median(false));
+        Ok(Self { own: own.or(other).unwrap_or(0.0), other: other.or(own).unwrap_or(1.0) })
+    }
 }

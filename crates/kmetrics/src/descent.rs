@@ -5,7 +5,8 @@
 
 use ndarray::Array2;
 use tensor::lane_matrix::{
-    GROUP, add_outer_dense, add_outer_sparse, add_squared_lengths, multiply_dense, multiply_sparse,
+    GROUP, add_outer_dense, add_outer_sparse, add_squared_lengths, add_transposed, multiply_dense,
+    multiply_row, multiply_sparse,
 };
 use tensor::vector::dot;
 use tensor::{LANES, Lane, vectorize};
@@ -14,10 +15,10 @@ use training::Random;
 use crate::Chosen;
 use crate::window::Row;
 
-/// Rows whose steps are all worked out before any is taken.
+/// Rows that are scored together, to find those near a margin. Each of these is then scored again
+/// and steps alone, so rows that are alike cannot add up to an overshoot.
 pub const BATCH: usize = 4 * GROUP;
-/// The most that one batch may move a metric's `y`, as a share of its length.
-const MAX_STRETCH: f32 = 0.25;
+const SMALL_LENGTH: f32 = 0.1;
 const NOISE_VALUES: usize = 1 << 14;
 
 /// The `k` matrices of a class, each in panels of 32 of its rows, with a lane for each column.
@@ -36,7 +37,7 @@ impl Metrics {
         let panels = dim.div_ceil(LANES);
         let mut metrics =
             Self { k, dim, panels, columns, lanes: vec![Lane::ZERO; k * panels * columns] };
-        let deviation = crate::defaults::knob("SMALL", 0.1) / (dim as f32).sqrt();
+        let deviation = SMALL_LENGTH / (dim as f32).sqrt();
         for (metric, row) in (0..k).flat_map(|metric| (0..dim).map(move |row| (metric, row))) {
             (0..columns)
                 .for_each(|column| metrics.set(metric, row, column, deviation * random.normal()));
@@ -90,9 +91,12 @@ pub struct Stepper<'a> {
     outputs: Vec<Lane>,
     /// `z`, by metric and row.
     scores: Vec<[f32; BATCH]>,
+    /// The row that is stepping, and its `y` by panel.
+    pushed: Vec<f32>,
+    fresh: Vec<Lane>,
 }
 
-/// What a batch found before its step.
+/// What a batch found.
 pub struct Outcome {
     pub energy: f32,
     /// Each row's largest `z`.
@@ -109,10 +113,12 @@ impl<'a> Stepper<'a> {
             starts: [0; BATCH + 1],
             outputs,
             scores: vec![[0.0; BATCH]; chosen.k],
+            pushed: Vec::new(),
+            fresh: vec![Lane::ZERO; chosen.dim.div_ceil(LANES)],
         }
     }
 
-    /// Moves `metrics` by `rate` times the summed gradient of at most [`BATCH`] visits, all dense or all sparse.
+    /// Moves `metrics` by `rate` times the gradient of each of at most [`BATCH`] visits, all dense or all sparse.
     pub fn step(
         &mut self,
         metrics: &mut Metrics,
@@ -156,11 +162,7 @@ impl<'a> Stepper<'a> {
             self.starts[index + 1] = end;
         }
         for ends in self.starts[..=visits.len()].windows(2) {
-            let row = &mut self.values[ends[0]..ends[1]];
-            let inverse_length = dot(row, row).max(1e-12).sqrt().recip();
-            for value in row {
-                *value *= inverse_length;
-            }
+            to_unit_length(&mut self.values[ends[0]..ends[1]]);
         }
     }
 
@@ -195,8 +197,7 @@ impl<'a> Stepper<'a> {
     }
 
     #[inline(always)]
-    fn backward(&self, metrics: &mut Metrics, visits: &[Visit], rate: f32) -> Outcome {
-        let Chosen { own_margin, other_margin, own_weight, other_weight, .. } = *self.chosen;
+    fn backward(&mut self, metrics: &mut Metrics, visits: &[Visit], rate: f32) -> Outcome {
         let (mut best, mut winner) = ([0.0_f32; BATCH], [0_u32; BATCH]);
         for (metric, scores) in (0..).zip(&self.scores) {
             for index in 0..BATCH {
@@ -206,59 +207,106 @@ impl<'a> Stepper<'a> {
         }
         let mut is_own = [false; BATCH];
         is_own.iter_mut().zip(visits).for_each(|(is_own, visit)| *is_own = visit.is_own);
+        let reach = reach(self.chosen);
+        let (own_limit, other_limit) =
+            (self.chosen.own_margin + reach, self.chosen.other_margin - reach);
 
         let mut energy = 0.0;
-        let (columns, panels) = (metrics.columns, metrics.panels);
-        let matrices = metrics
-            .lanes
-            .chunks_exact_mut(panels * columns)
-            .zip(self.outputs.chunks_exact(panels * BATCH));
-        for (metric, ((matrix, outputs), scores)) in (0..).zip(matrices.zip(&self.scores)) {
-            let mut active = 0_u32;
+        for (metric, matrix) in
+            metrics.lanes.chunks_exact_mut(metrics.panels * metrics.columns).enumerate()
+        {
+            let (scores, mut near) = (self.scores[metric], 0_u32);
             for index in 0..BATCH {
-                let falls_short = (winner[index] == metric) & (scores[index] < own_margin);
-                active |= u32::from(if is_own[index] {
+                let falls_short = (winner[index] == metric as u32) & (scores[index] < own_limit);
+                near |= u32::from(if is_own[index] {
                     falls_short
                 } else {
-                    scores[index] > other_margin
+                    scores[index] > other_limit
                 }) << index;
             }
-            active &= (1 << visits.len()) - 1;
-            // Each step is a pull `4α(μ − z)` along its own `y xᵀ`. Rows that are alike add up.
-            let (mut pulls, mut count, mut stiffness, mut stretch) =
-                ([(0, 0.0); BATCH], 0, 0.0, 0.0);
-            while active != 0 {
-                let index = active.trailing_zeros() as usize;
-                active &= active - 1;
-                let (weight, margin) = if is_own[index] {
-                    (own_weight, own_margin)
-                } else {
-                    (other_weight, other_margin)
-                };
-                let shortfall = margin - scores[index];
-                energy += weight * shortfall * shortfall;
-                pulls[count] = (index, 4.0 * weight * shortfall);
-                stiffness += 8.0 * weight * scores[index];
-                stretch += pulls[count].1.abs();
-                count += 1;
-            }
-            let _ = MAX_STRETCH;
-            let step = rate
-                .min(self.chosen.own_weight * 0.0 + crate::defaults::LIMITS.0 / stiffness)
-                .min(crate::defaults::LIMITS.1 / stretch);
-            for &(index, pull) in &pulls[..count] {
-                let values = &self.values[self.starts[index]..self.starts[index + 1]];
-                for (panel, outputs) in
-                    matrix.chunks_exact_mut(columns).zip(outputs.chunks_exact(BATCH))
-                {
-                    let along = outputs[index] * Lane::splat(step * pull);
-                    match visits[index].row {
-                        Row::Dense(_) => add_outer_dense(panel, values, along),
-                        Row::Sparse(columns, _) => add_outer_sparse(panel, columns, values, along),
-                    }
-                }
+            near &= (1 << visits.len()) - 1;
+            while near != 0 {
+                let index = near.trailing_zeros() as usize;
+                near &= near - 1;
+                self.push(matrix, metric, index, visits[index]);
+                energy += self.pull(matrix, visits[index], rate);
             }
         }
         Outcome { energy, best }
     }
+
+    /// Sets `pushed` to the row, moved along the sphere the way that harms its score most: along
+    /// `BᵀBx − zx`, or against it in its own class.
+    #[inline(always)]
+    fn push(&mut self, matrix: &[Lane], metric: usize, index: usize, visit: Visit) {
+        let row = &self.values[self.starts[index]..self.starts[index + 1]];
+        self.pushed.clear();
+        self.pushed.extend_from_slice(row);
+        if self.chosen.push == 0.0 {
+            return;
+        }
+        let (panels, score) = (self.fresh.len(), self.scores[metric][index]);
+        for value in &mut self.pushed {
+            *value *= -score;
+        }
+        for (number, panel) in matrix.chunks_exact(matrix.len() / panels).enumerate() {
+            let y = &self.outputs[(metric * panels + number) * BATCH + index];
+            add_transposed(&mut self.pushed, panel, visit.row.columns(), y);
+        }
+        let distance = if visit.is_own { -self.chosen.push } else { self.chosen.push };
+        let along = distance / dot(&self.pushed, &self.pushed).sqrt().max(1e-6);
+        for (pushed, &value) in self.pushed.iter_mut().zip(row) {
+            *pushed = pushed.mul_add(along, value);
+        }
+        to_unit_length(&mut self.pushed);
+    }
+
+    /// Takes the step of `pushed` on the metric as it now stands, and returns its energy.
+    #[inline(always)]
+    fn pull(&mut self, matrix: &mut [Lane], visit: Visit, rate: f32) -> f32 {
+        let columns = matrix.len() / self.fresh.len();
+        for (y, panel) in self.fresh.iter_mut().zip(matrix.chunks_exact(columns)) {
+            *y = match visit.row.columns() {
+                None => multiply_row(&self.pushed, panel),
+                Some(stored) => multiply_sparse(stored, &self.pushed, panel),
+            };
+        }
+        let score = Lane::squared_norms(&self.fresh).sum();
+        let Chosen { own_margin, other_margin, own_weight, other_weight, .. } = *self.chosen;
+        let (weight, shortfall) = if visit.is_own {
+            (own_weight, (own_margin - score).max(0.0))
+        } else {
+            (other_weight, (other_margin - score).min(0.0))
+        };
+        if shortfall != 0.0 {
+            // The step multiplies `y` by `1 + growth`; it stops where `z` would pass the margin.
+            let to_margin = ((score + shortfall).max(0.0) / score.max(1e-6)).sqrt() - 1.0;
+            let growth = (rate * 4.0 * weight * shortfall).clamp(-to_margin.abs(), to_margin.abs());
+            for (&y, panel) in self.fresh.iter().zip(matrix.chunks_exact_mut(columns)) {
+                match visit.row.columns() {
+                    None => add_outer_dense(panel, &self.pushed, &(y * Lane::splat(growth))),
+                    Some(stored) => {
+                        add_outer_sparse(panel, stored, &self.pushed, y * Lane::splat(growth))
+                    }
+                }
+            }
+        }
+        weight * shortfall * shortfall
+    }
 }
+
+/// How far short of its margin a score may lie and still be pushed over it, for a typical row.
+pub fn reach(chosen: &Chosen) -> f32 {
+    0.35 * chosen.push
+}
+
+#[inline(always)]
+fn to_unit_length(row: &mut [f32]) {
+    let inverse_length = dot(row, row).max(1e-12).sqrt().recip();
+    for value in row {
+        *value *= inverse_length;
+    }
+}
+
+#[cfg(test)]
+mod tests;

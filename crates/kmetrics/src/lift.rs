@@ -7,9 +7,6 @@ use training::{Context, Moments, Result, Rows};
 
 /// Columns are taken to be in different units if the widest deviates this many times more than the median.
 const MIXED_UNITS: f64 = 12.0;
-const DENSE_CONSTANT: f32 = 1.0;
-/// Sparse rows are mostly texts, whose length says little; a large constant would drown short ones.
-const SPARSE_CONSTANT: f32 = 0.3;
 
 /// How rows reach the unit sphere.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +20,7 @@ pub struct Lift {
 }
 
 impl Lift {
+    /// The lift of `x`, with a constant of 1.
     pub(crate) fn fit(x: &dyn Rows, context: &Context) -> Result<Self> {
         let Moments { mut mean, mut variance } = Moments::of(x, context)?;
         if x.is_sparse() {
@@ -44,14 +42,10 @@ impl Lift {
         if length > 0.0 {
             factors /= length;
         }
-        let constant = crate::defaults::knob(
-            "CONST",
-            if x.is_sparse() { SPARSE_CONSTANT } else { DENSE_CONSTANT },
-        );
         Ok(Self {
             centre: mean.mapv(|v| v as f32),
             factors: factors.mapv(|v| v.min(1e37) as f32),
-            constant,
+            constant: 1.0,
         })
     }
 

@@ -3,7 +3,7 @@
 use classify::Join;
 use training::{Context, Result, Rows, Stack, check};
 
-use crate::lift::{Lift, Lifted};
+use crate::lift::Lift;
 use crate::{KMetricsModel, defaults, spread, train};
 
 /// The settings of k-metrics. Those left unset are worked out from the data.
@@ -11,12 +11,14 @@ use crate::{KMetricsModel, defaults, spread, train};
 pub struct KMetrics {
     pub(crate) k: Option<usize>,
     pub(crate) dim: Option<usize>,
+    pub(crate) constant: Option<f32>,
     pub(crate) own_margin: Option<f32>,
     pub(crate) other_margin: Option<f32>,
     pub(crate) own_weight: Option<f32>,
     pub(crate) other_weight: Option<f32>,
     pub(crate) rate: Option<f32>,
     pub(crate) noise: Option<f32>,
+    pub(crate) push: Option<f32>,
     pub(crate) epochs: Option<usize>,
     pub(crate) restarts: Option<usize>,
     pub(crate) join: Join,
@@ -32,6 +34,8 @@ pub struct Chosen {
     pub k: usize,
     /// Rows of each metric.
     pub dim: usize,
+    /// The appended coordinate.
+    pub constant: f32,
     /// `μ₁`.
     pub own_margin: f32,
     /// `μ₂`.
@@ -44,6 +48,8 @@ pub struct Chosen {
     pub rate: f32,
     /// The length of the noise on each row.
     pub noise: f32,
+    /// How far each row is moved against its margin.
+    pub push: f32,
     /// Passes over the rows.
     pub epochs: usize,
     /// Models that are joined.
@@ -66,6 +72,12 @@ impl KMetrics {
         Self { dim: Some(dim), ..self }
     }
 
+    /// The coordinate that is appended to rows whose mean squared length is 1. A larger one makes
+    /// their place count for more, and their direction for less.
+    pub fn constant(self, constant: f32) -> Self {
+        Self { constant: Some(constant), ..self }
+    }
+
     /// `μ₁`, which a row's best score in its own class should exceed (default 1.05).
     pub fn own_margin(self, margin: f32) -> Self {
         Self { own_margin: Some(margin), ..self }
@@ -76,7 +88,7 @@ impl KMetrics {
         Self { other_margin: Some(margin), ..self }
     }
 
-    /// `α₁`, the weight of falling short of `μ₁` (default 2).
+    /// `α₁`, the weight of falling short of `μ₁`.
     pub fn own_weight(self, weight: f32) -> Self {
         Self { own_weight: Some(weight), ..self }
     }
@@ -95,6 +107,13 @@ impl KMetrics {
     /// boundaries. Sparse rows get it on their stored values alone.
     pub fn noise(self, noise: f32) -> Self {
         Self { noise: Some(noise), ..self }
+    }
+
+    /// How far training moves a unit row that lies near a margin, in the direction that harms its
+    /// score most. This widens the margins among the rows themselves. With no push and no noise,
+    /// the energy is the paper's.
+    pub fn push(self, push: f32) -> Self {
+        Self { push: Some(push), ..self }
     }
 
     /// The passes over the rows; 0 keeps the flats.
@@ -177,13 +196,7 @@ impl KMetrics {
         self.check()?;
         let classes = classify::by_class::rows_by_class(x, labels)?;
         context.install(|| {
-            defaults::choose(
-                self,
-                &Lifted { x, lift: &Lift::fit(x, context)? },
-                labels,
-                &classes,
-                context,
-            )
+            defaults::choose(self, x, &Lift::fit(x, context)?, labels, &classes, context)
         })
     }
 
@@ -196,6 +209,7 @@ impl KMetrics {
             })?;
         }
         let positive = [
+            ("constant", self.constant),
             ("own margin", self.own_margin),
             ("own weight", self.own_weight),
             ("other weight", self.other_weight),
@@ -212,6 +226,7 @@ impl KMetrics {
             .map_or(Ok(()), |margin| check::within("other margin", margin, 0.0..own, &wording))?;
         self.noise
             .map_or(Ok(()), |noise| check::within("noise", noise, 0.0..=2.0, "from 0 to 2"))?;
+        self.push.map_or(Ok(()), |push| check::within("push", push, 0.0..=1.0, "from 0 to 1"))?;
         check::within("validation", self.validation, 0.0..=0.5, "from 0 to 0.5")
     }
 }

@@ -34,8 +34,8 @@ pub fn from_flats(
 
     // A direction that starts at zero has no gradient, so those past the flats' rank start small.
     let mut metrics = Metrics::small(chosen.k, chosen.dim, columns, &mut random);
-    let flat_dim =
-        chosen.dim.min((rows.ncols() as f32 * crate::defaults::knob("FD", 0.67)) as usize);
+    // Flats that span nearly every column would all score alike.
+    let flat_dim = chosen.dim.min(2 * rows.ncols() / 3);
     if flat_dim > 0 {
         let settings = KFlats::new(chosen.k.min(rows.nrows()))
             .dim(flat_dim)
@@ -43,7 +43,7 @@ pub fn from_flats(
             .start(Start::KMeans);
         let flats = settings
             .sample_rows(rows.nrows())
-            .max_epochs(crate::defaults::knob("FE", 0.0) as usize)
+            .max_epochs(0)
             .seed(random.seed())
             .fit_with(&rows, &context.silent())?;
         for (metric, basis) in flats.bases().enumerate() {

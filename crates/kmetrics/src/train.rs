@@ -1,13 +1,14 @@
 //! The passes of training. No class's metrics appear in another's terms, so each (restart, class)
 //! pair is a job of its own.
 
+use classify::by_class::rows_by_class;
 use evaluate::stratified_folds;
 use ndarray::{Array2, s};
 use rayon::prelude::*;
 use tensor::vector::prefetch;
 use training::{Context, Epoch, History, Random, Result, Rows, Subset, substream};
 
-use crate::descent::{BATCH, Metrics, Noise, Stepper, Visit};
+use crate::descent::{BATCH, Metrics, Noise, Stepper, Visit, reach};
 use crate::lift::{Lift, Lifted};
 use crate::window::{self, Row, Window};
 use crate::{Chosen, KMetrics, KMetricsModel, defaults, start};
@@ -21,9 +22,9 @@ pub fn train(
     labels: &[usize],
     context: &Context,
 ) -> Result<KMetricsModel> {
-    let classes = classify::by_class::rows_by_class(x, labels)?;
+    let classes = rows_by_class(x, labels)?;
     if settings.validation == 0.0 {
-        return descend(settings, x, labels, classes, None, context);
+        return choose_and_descend(settings, x, labels, None, context);
     }
     let folds = (1.0 / settings.validation).round().min(labels.len() as f32) as usize;
     let split = stratified_folds(labels, folds, settings.seed).swap_remove(0);
@@ -35,29 +36,44 @@ pub fn train(
     let labels_of = |rows: &[usize]| rows.iter().map(|&row| labels[row]).collect::<Vec<_>>();
     let (rows, kept_labels) = (Subset::new(x, &kept), labels_of(&kept));
     let validation = (&Subset::new(x, &held_out) as &dyn Rows, &labels_of(&held_out)[..]);
-    let classes = classify::by_class::rows_by_class(&rows, &kept_labels)?;
-    descend(
+    choose_and_descend(
         settings,
         &rows,
         &kept_labels,
-        classes,
         Some(validation).filter(|_| !held_out.is_empty()),
         context,
     )
 }
 
-fn descend(
+/// Held-out rows with their labels.
+type Validation<'a> = Option<(&'a dyn Rows, &'a [usize])>;
+
+fn choose_and_descend(
     settings: &KMetrics,
     x: &dyn Rows,
     labels: &[usize],
-    classes: Vec<Vec<usize>>,
-    validation: Option<(&dyn Rows, &[usize])>,
+    validation: Validation,
+    context: &Context,
+) -> Result<KMetricsModel> {
+    let lift = Lift::fit(x, context)?;
+    let chosen = defaults::choose(settings, x, &lift, labels, &rows_by_class(x, labels)?, context)?;
+    descend(settings, x, labels, &lift, chosen, validation, context)
+}
+
+/// Trains with the `chosen` values; `settings` gives only the seed and the way of joining.
+pub fn descend(
+    settings: &KMetrics,
+    x: &dyn Rows,
+    labels: &[usize],
+    lift: &Lift,
+    chosen: Chosen,
+    validation: Validation,
     context: &Context,
 ) -> Result<KMetricsModel> {
     let mut random = Random::new(settings.seed);
-    let lift = Lift::fit(x, context)?;
+    let (classes, lift) =
+        (rows_by_class(x, labels)?, Lift { constant: chosen.constant, ..lift.clone() });
     let lifted = Lifted { x, lift: &lift };
-    let chosen = defaults::choose(settings, &lifted, labels, &classes, context)?;
     let (job_seed, noise) = (random.seed(), Noise::new(lifted.column_count(), random.seed()));
     let begin = |number: usize| {
         let (class, mut random) =
@@ -171,10 +187,9 @@ impl Job {
 
         let mut stepper = Stepper::new(chosen, noise);
         let (mut energy, mut visits) = (0.0, Vec::with_capacity(BATCH));
-        let unit = defaults::knob("REST", 0.5) * (chosen.own_margin - chosen.other_margin);
-        let longest =
-            defaults::knob("LONG", LONGEST_REST).min(1.0 + span.start * chosen.epochs as f32);
-        defaults::VISITS.fetch_add(due.len(), std::sync::atomic::Ordering::Relaxed);
+        // A score wanders as a random walk does, so a row rests for the square of its room in these units.
+        let unit = 0.25 * (chosen.own_margin - chosen.other_margin) + 0.7 * reach(chosen);
+        let longest = LONGEST_REST.min(1.0 + span.start * chosen.epochs as f32);
         for (index, batch) in due.chunks(BATCH).enumerate() {
             let progress =
                 span.start + (span.end - span.start) * (index * BATCH) as f32 / due.len() as f32;

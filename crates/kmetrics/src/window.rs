@@ -38,6 +38,17 @@ pub enum Row<'a> {
     Sparse(&'a [u32], &'a [f32]),
 }
 
+impl<'a> Row<'a> {
+    /// The columns of a sparse row's values.
+    #[inline(always)]
+    pub fn columns(self) -> Option<&'a [u32]> {
+        match self {
+            Self::Dense(_) => None,
+            Self::Sparse(columns, _) => Some(columns),
+        }
+    }
+}
+
 impl Window {
     /// `tiles` rise, so that only the last can be short.
     pub fn load(x: &dyn Rows, tiles: Vec<usize>, tile_rows: usize) -> Result<Self> {

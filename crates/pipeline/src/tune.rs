@@ -9,7 +9,7 @@ use crate::fit::{Job, fit_model};
 use crate::options::{KMetricsOptions, Method, Subspaces, SvmOptions};
 use crate::{Fields, Result, fields};
 
-/// Factors on k-metrics' k, dim, gap between the margins, noise, rate and passes. The first row is
+/// Factors on k-metrics' k, dim, gap between the margins, noise and push, rate and passes. The first row is
 /// the default, and so wins ties.
 const METRIC_STEPS: [[f32; 6]; 14] = [
     [1.0, 1.0, 1.0, 1.0, 1.0, 1.0],
@@ -154,6 +154,9 @@ fn vary_metrics(
         dim: given.dim.or(Some(scaled(defaults.dim, wider).min(columns + 1))),
         other_margin: given.other_margin.or(Some(short(other_margin))),
         noise: given.noise.or(Some(short(defaults.noise * noise).min(2.0))),
+        push: given.push.or(Some(short(defaults.push * noise).min(1.0))),
+        constant: Some(defaults.constant),
+        own_weight: Some(defaults.own_weight),
         rate: given.rate.or(Some(short(defaults.rate * rate))),
         epochs: given.epochs.or(Some(scaled(defaults.epochs, longer))),
         ..given.clone()

@@ -1,7 +1,8 @@
 //! Kernels for a matrix of 32 outputs that is kept as one [`Lane`] for each input column.
 //!
 //! Unlike a [`Projector`](crate::Projector), it needs no packing, so it suits weights that change
-//! after every few rows, and rows that are sparse.
+//! after every few rows, and rows that are sparse. The dense kernels name their instructions: given
+//! plain loops, the compiler vectorises across lanes, with slow gathers.
 
 use pulp::{Simd, WithSimd};
 
@@ -59,7 +60,6 @@ pub fn add_squared_lengths(totals: &mut [f32], lanes: &[Lane]) {
     pulp::Arch::new().dispatch(SquaredLengths { totals, lanes });
 }
 
-// Written out, because the compiler would run the plain loop across lanes, with slow gathers.
 struct SquaredLengths<'a> {
     totals: &'a mut [f32],
     lanes: &'a [Lane],
@@ -80,7 +80,55 @@ impl WithSimd for SquaredLengths<'_> {
     }
 }
 
-/// `Σ values[i] · matrix[columns[i]]`. Inline it into [`vectorize`](crate::vectorize), like the next two.
+/// `Σ row[column] · matrix[column]`. Inline it into [`vectorize`](crate::vectorize).
+#[inline(always)]
+pub fn multiply_row(row: &[f32], matrix: &[Lane]) -> Lane {
+    // Two chains hide the latency of the additions.
+    let (mut even, mut odd) = (Lane::ZERO, Lane::ZERO);
+    let ((pairs, rest), (lanes, last)) = (row.as_chunks::<2>(), matrix.as_chunks::<2>());
+    for (values, lanes) in pairs.iter().zip(lanes) {
+        even = lanes[0].mul_add(Lane::splat(values[0]), even);
+        odd = lanes[1].mul_add(Lane::splat(values[1]), odd);
+    }
+    if let ([value], [lane]) = (rest, last) {
+        even = lane.mul_add(Lane::splat(*value), even);
+    }
+    even + odd
+}
+
+/// `row[i] += matrix[columns[i]] · outputs`; without `columns`, the row is dense.
+pub fn add_transposed(row: &mut [f32], matrix: &[Lane], columns: Option<&[u32]>, outputs: &Lane) {
+    pulp::Arch::new().dispatch(Transposed { row, matrix, columns, outputs });
+}
+
+struct Transposed<'a> {
+    row: &'a mut [f32],
+    matrix: &'a [Lane],
+    columns: Option<&'a [u32]>,
+    outputs: &'a Lane,
+}
+
+impl WithSimd for Transposed<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let outputs = *self.outputs;
+        for (place, value) in self.row.iter_mut().enumerate() {
+            let weights =
+                &self.matrix[self.columns.map_or(place, |columns| columns[place] as usize)];
+            let mut sum = simd.splat_f32s(0.0);
+            for (&weights, &outputs) in
+                S::as_simd_f32s(&weights.0).0.iter().zip(S::as_simd_f32s(&outputs.0).0)
+            {
+                sum = simd.mul_add_e_f32s(weights, outputs, sum);
+            }
+            *value += simd.reduce_sum_f32s(sum);
+        }
+    }
+}
+
+/// `Σ values[i] · matrix[columns[i]]`. Inline it into [`vectorize`](crate::vectorize).
 #[inline(always)]
 pub fn multiply_sparse(columns: &[u32], values: &[f32], matrix: &[Lane]) -> Lane {
     let mut sum = Lane::ZERO;
@@ -91,14 +139,33 @@ pub fn multiply_sparse(columns: &[u32], values: &[f32], matrix: &[Lane]) -> Lane
 }
 
 /// `matrix[column] += row[column] · step`.
-#[inline(always)]
-pub fn add_outer_dense(matrix: &mut [Lane], row: &[f32], step: Lane) {
-    for (weights, &value) in matrix.iter_mut().zip(row) {
-        *weights = step.mul_add(Lane::splat(value), *weights);
+pub fn add_outer_dense(matrix: &mut [Lane], row: &[f32], step: &Lane) {
+    pulp::Arch::new().dispatch(Outer { matrix, row, step });
+}
+
+struct Outer<'a> {
+    matrix: &'a mut [Lane],
+    row: &'a [f32],
+    step: &'a Lane,
+}
+
+impl WithSimd for Outer<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let step = *self.step;
+        for (weights, &value) in self.matrix.iter_mut().zip(self.row) {
+            for (weights, &step) in
+                S::as_mut_simd_f32s(&mut weights.0).0.iter_mut().zip(S::as_simd_f32s(&step.0).0)
+            {
+                *weights = simd.mul_add_e_f32s(simd.splat_f32s(value), step, *weights);
+            }
+        }
     }
 }
 
-/// `matrix[columns[i]] += values[i] · step`.
+/// `matrix[columns[i]] += values[i] · step`. Inline it into [`vectorize`](crate::vectorize).
 #[inline(always)]
 pub fn add_outer_sparse(matrix: &mut [Lane], columns: &[u32], values: &[f32], step: Lane) {
     for (&column, &value) in columns.iter().zip(values) {

@@ -4,7 +4,8 @@ use ndarray::{Array2, ArrayView2, ShapeBuilder, s};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use tensor::lane_matrix::{
-    GROUP, add_outer_dense, add_outer_sparse, multiply_dense, multiply_sparse,
+    GROUP, add_outer_dense, add_outer_sparse, add_transposed, multiply_dense, multiply_row,
+    multiply_sparse,
 };
 use tensor::vector::{centred_sigmoid, dot, normalize};
 use tensor::{
@@ -140,8 +141,18 @@ fn lane_matrices_multiply_and_step_as_plain_ones_do() {
         .collect();
     assert_close(array(&out).view(), &plain(x.view(), weights.view()), 1e-5);
 
+    let by_row: Vec<Lane> = x
+        .rows()
+        .into_iter()
+        .map(|row| multiply_row(row.as_slice().unwrap(), &lanes(&weights)))
+        .collect();
+    assert_close(array(&by_row).view(), &plain(x.view(), weights.view()), 1e-5);
+    let mut back = Array2::zeros((19, 1));
+    add_transposed(back.as_slice_mut().unwrap(), &lanes(&weights), None, &lanes(&step)[0]);
+    assert_close(back.view(), &plain(weights.view(), step.t()), 1e-5);
+
     let mut moved = lanes(&weights);
-    add_outer_dense(&mut moved, x.row(0).as_slice().unwrap(), lanes(&step)[0]);
+    add_outer_dense(&mut moved, x.row(0).as_slice().unwrap(), &lanes(&step)[0]);
     add_outer_sparse(&mut moved, sparse.row(0).0, sparse.row(0).1, lanes(&step)[0]);
     assert_close(
         array(&moved).view(),

@@ -30,13 +30,16 @@ pub struct KMetricsOptions {
     /// Rows of each metric
     #[arg(long, value_name = "Q")]
     pub dim: Option<usize>,
+    /// The coordinate appended to each row, as a multiple of their typical length
+    #[arg(long, value_name = "VALUE")]
+    pub constant: Option<f32>,
     /// μ₁, which a row's score in its own class should exceed (default 1.05)
     #[arg(long, value_name = "MU1")]
     pub own_margin: Option<f32>,
     /// μ₂, which its scores in other classes should stay under
     #[arg(long, value_name = "MU2")]
     pub other_margin: Option<f32>,
-    /// α₁, the weight of falling short of μ₁ (default 2)
+    /// α₁, the weight of falling short of μ₁
     #[arg(long, value_name = "ALPHA1")]
     pub own_weight: Option<f32>,
     /// α₂, the weight of exceeding μ₂ (default 1)
@@ -48,6 +51,9 @@ pub struct KMetricsOptions {
     /// Length of the noise that training adds to each unit row
     #[arg(long, value_name = "LENGTH")]
     pub noise: Option<f32>,
+    /// How far training moves a unit row against its margin; with --noise 0, 0 is the paper's energy
+    #[arg(long, value_name = "LENGTH")]
+    pub push: Option<f32>,
     /// Passes over the rows
     #[arg(long, value_name = "N")]
     pub epochs: Option<usize>,
@@ -77,6 +83,8 @@ impl KMetricsOptions {
             .set_some(self.other_weight, KMetrics::other_weight)
             .set_some(self.rate, KMetrics::rate)
             .set_some(self.noise, KMetrics::noise)
+            .set_some(self.push, KMetrics::push)
+            .set_some(self.constant, KMetrics::constant)
             .set_some(self.epochs, KMetrics::epochs)
             .set_some(self.restarts, KMetrics::restarts)
             .set_some(self.validation, KMetrics::validation)
@@ -89,6 +97,7 @@ impl KMetricsOptions {
         (self.own_margin, self.other_margin) = (Some(chosen.own_margin), Some(chosen.other_margin));
         (self.own_weight, self.other_weight) = (Some(chosen.own_weight), Some(chosen.other_weight));
         (self.rate, self.noise) = (Some(chosen.rate), Some(chosen.noise));
+        (self.constant, self.push) = (Some(chosen.constant), Some(chosen.push));
         (self.epochs, self.restarts) = (Some(chosen.epochs), Some(chosen.restarts));
     }
 }

@@ -31,12 +31,14 @@ macro_rules! stored_from_default {
 stored_from_default!(Chosen {
     k,
     dim,
+    constant,
     own_margin,
     other_margin,
     own_weight,
     other_weight,
     rate,
     noise,
+    push,
     epochs,
     restarts
 });
