@@ -11,10 +11,14 @@
 //! ```
 
 mod fit;
+mod gmm;
 mod model;
 mod plus_plus;
 
 pub use fit::KMeans;
+pub use gmm::{Gmm, GmmModel};
+#[doc(hidden)]
+pub use gmm::{Posteriors, Share};
 pub use model::KMeansModel;
 
 training::reexport_shared_types!();

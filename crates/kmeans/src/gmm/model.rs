@@ -1,0 +1,181 @@
+//! A fitted mixture, and its posteriors.
+
+use std::f64::consts::TAU;
+
+use ndarray::{Array1, Array2, ArrayView2};
+use tensor::{LANES, Lane, Projector, load_strip, vectorize};
+use training::{Context, Frame, History, Pass, Result, Rows, check};
+
+/// A component whose log-density is this far below a row's best gets none of it.
+const CUT_OFF: f32 = 7.0;
+
+/// The mixture that [`Gmm`](crate::Gmm) found.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GmmModel {
+    pub(super) frame: Frame,
+    pub(super) priors: Array1<f32>,
+    pub(super) means: Array2<f32>,
+    pub(super) variances: Array2<f32>,
+    pub(super) history: History,
+}
+
+impl GmmModel {
+    /// Each component's share of the rows.
+    pub fn priors(&self) -> &Array1<f32> {
+        &self.priors
+    }
+
+    /// One mean per row.
+    pub fn means(&self) -> Array2<f32> {
+        self.frame.leave(self.means.view())
+    }
+
+    /// Each component's standard deviation in each column.
+    pub fn deviations(&self) -> Array2<f32> {
+        self.variances.sqrt() / self.frame.scale
+    }
+
+    /// The epochs; their error is the mean negative log-likelihood.
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    /// Rows × components of posterior probabilities. Those under e⁻⁷ of a row's largest are 0.
+    pub fn scores(&self, x: &impl Rows) -> Result<Array2<f32>> {
+        self.scores_with(x, &Context::new())
+    }
+
+    /// [`scores`](Self::scores), run as `context` says.
+    pub fn scores_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
+        check::width(x, self.frame.columns())?;
+        let posteriors = self.posteriors(context);
+        context.install(|| {
+            Pass::over(x).within(context).map(self.priors.len(), |tile, mut scores| {
+                check::finite(&tile.block, tile.first_row)?;
+                for share in posteriors.of(tile.block.into_dense().view()).0 {
+                    scores[(share.row, share.component)] = share.weight;
+                }
+                Ok(())
+            })
+        })
+    }
+}
+
+#[doc(hidden)]
+impl GmmModel {
+    pub fn from_parts(
+        frame: Frame,
+        priors: Array1<f32>,
+        means: Array2<f32>,
+        variances: Array2<f32>,
+        history: History,
+    ) -> Result<Self> {
+        let shape = (priors.len(), frame.columns());
+        let fits = !priors.is_empty() && means.dim() == shape && variances.dim() == shape;
+        let are_positive = priors.iter().chain(&variances).all(|v| v.is_normal() && *v > 0.0);
+        let are_finite = means.iter().all(|v| v.is_finite());
+        check::parts(frame.is_valid() && fits && are_positive && are_finite, "mixture")?;
+        Ok(Self { frame, priors, means, variances, history })
+    }
+
+    /// The frame, and the means and variances in it.
+    pub fn parts(&self) -> (&Frame, &Array2<f32>, &Array2<f32>) {
+        (&self.frame, &self.means, &self.variances)
+    }
+
+    /// A log-density is affine in the row and its squares, so one product gives all of them.
+    pub fn posteriors(&self, context: &Context) -> Posteriors<'_> {
+        let (k, columns) = self.means.dim();
+        let weights = Array2::from_shape_fn((k, 2 * columns), |(component, input)| {
+            let place = (component, input % columns);
+            (if input < columns { self.means[place] } else { -0.5 }) / self.variances[place]
+        });
+        let constant = |component: usize| {
+            let term = |(&mean, &variance): (&f32, &f32)| {
+                f64::from(mean).powi(2) / f64::from(variance) + (TAU * f64::from(variance)).ln()
+            };
+            let terms = self.means.row(component).into_iter().zip(self.variances.row(component));
+            self.priors[component].ln() - 0.5 * terms.map(term).sum::<f64>() as f32
+        };
+        let bias: Vec<f32> = (0..k).map(constant).collect();
+        let projector = Projector::new(context.chosen_backend(), weights.view(), &bias);
+        Posteriors { frame: &self.frame, projector }
+    }
+}
+
+/// The part of one row that belongs to one component.
+#[derive(Clone, Copy, Debug)]
+pub struct Share {
+    /// The row.
+    pub row: usize,
+    /// The component.
+    pub component: usize,
+    /// A row's weights sum to 1.
+    pub weight: f32,
+}
+
+/// A mixture, prepared for many rows.
+pub struct Posteriors<'a> {
+    frame: &'a Frame,
+    projector: Projector,
+}
+
+impl Posteriors<'_> {
+    /// The shares of contiguous, finite `rows`, and their total log-likelihood.
+    pub fn of(&self, rows: ArrayView2<f32>) -> (Vec<Share>, f64) {
+        let columns = self.frame.columns();
+        let mut strip = vec![Lane::ZERO; 2 * columns];
+        let mut densities = vec![Lane::ZERO; self.projector.outputs()];
+        let mut shares = Vec::with_capacity(8 * rows.nrows());
+        let mut likelihood = rows.len() as f64 * f64::from(self.frame.scale).ln();
+        let strips = rows.as_slice().expect("rows are contiguous").chunks(LANES * columns);
+        for (first_row, values) in (0..).step_by(LANES).zip(strips) {
+            let (plain, squares) = strip.split_at_mut(columns);
+            load_strip(values, &self.frame.centre, self.frame.scale, plain);
+            vectorize(
+                #[inline(always)]
+                || {
+                    for (square, &value) in squares.iter_mut().zip(&*plain) {
+                        *square = value * value;
+                    }
+                },
+            );
+            self.projector.project(&strip, &mut densities);
+            likelihood += share_out(&densities, first_row, values.len() / columns, &mut shares);
+        }
+        (shares, likelihood)
+    }
+}
+
+/// Few components matter to a row, so only theirs are exponentiated. Returns the log-likelihood.
+fn share_out(densities: &[Lane], first_row: usize, rows: usize, shares: &mut Vec<Share>) -> f64 {
+    vectorize(
+        #[inline(always)]
+        || {
+            let mut best = Lane::splat(f32::MIN);
+            for &density in densities {
+                best = best.zip(density, |best, next| if next > best { next } else { best });
+            }
+            let (floor, first_share) = (best - Lane::splat(CUT_OFF), shares.len());
+            let mut totals = Lane::ZERO;
+            for (component, density) in densities.iter().enumerate() {
+                let mut near = 0_u32;
+                for lane in 0..LANES {
+                    near |= u32::from(density.0[lane] >= floor.0[lane]) << lane;
+                }
+                near &= u32::MAX >> (LANES - rows);
+                while near != 0 {
+                    let lane = near.trailing_zeros() as usize;
+                    near &= near - 1;
+                    let weight = (density.0[lane] - best.0[lane]).exp();
+                    totals.0[lane] += weight;
+                    shares.push(Share { row: first_row + lane, component, weight });
+                }
+            }
+            for share in &mut shares[first_share..] {
+                share.weight /= totals.0[share.row - first_row];
+            }
+            (0..rows).map(|lane| f64::from(best.0[lane] + totals.0[lane].ln())).sum()
+        },
+    )
+}
