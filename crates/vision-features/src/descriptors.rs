@@ -1,0 +1,46 @@
+//! What is found in one image.
+
+use ndarray::{Array2, Axis};
+
+/// The descriptors of one image, scale by scale and then row by row.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Descriptors {
+    /// One row for each descriptor.
+    pub values: Array2<f32>,
+    /// Each one's centre `[x, y]`, as a share of the image's width and height.
+    pub centres: Vec<[f32; 2]>,
+}
+
+impl Descriptors {
+    pub(crate) fn new(values: Vec<f32>, columns: usize, centres: Vec<[f32; 2]>) -> Self {
+        let values = Array2::from_shape_vec((centres.len(), columns), values);
+        Self { values: values.expect("a row of values for each centre"), centres }
+    }
+
+    /// The descriptors with these numbers. Like indexing, it panics past the last.
+    pub fn select(&self, chosen: &[usize]) -> Self {
+        let centres = chosen.iter().map(|&row| self.centres[row]).collect();
+        Self { values: self.values.select(Axis(0), chosen), centres }
+    }
+}
+
+/// Windows of `span` pixels, `step` apart, centred along a side of an image.
+#[derive(Clone, Copy)]
+pub(crate) struct Grid {
+    pub side: usize,
+    pub span: usize,
+    pub step: usize,
+}
+
+impl Grid {
+    /// The first pixel of each window.
+    pub fn starts(self) -> impl ExactSizeIterator<Item = usize> + Clone {
+        let room = self.side.checked_sub(self.span);
+        room.map_or(0..0, |room| room % self.step / 2..room + 1).step_by(self.step)
+    }
+
+    pub fn centre(self, start: usize) -> f32 {
+        (start as f32 + 0.5 * self.span as f32) / self.side as f32
+    }
+}
