@@ -14,5 +14,7 @@ mod svm;
 
 pub use chi_squared::ChiSquaredMap;
 pub use svm::{LinearSvm, LinearSvmModel, Solver};
+#[doc(hidden)]
+pub use svm::{Truth, best_classes};
 
 training::reexport_shared_types!();

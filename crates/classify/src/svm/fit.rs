@@ -1,14 +1,14 @@
 //! Settings, the choice of `C`, and the classes side by side.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
-use training::{Context, Error, Frame, Moments, Result, Rows, check, substream};
+use training::{Context, Error, Result, Rows, check, substream};
 
 use super::LinearSvmModel;
 use super::gram::{Gram, combine};
 use super::solve::Machine;
-use super::space::{Dense, Space, Sparse};
-use super::targets::Targets;
+use super::space::{Space, combine_sparse, in_space};
+use super::targets::{Targets, Truth};
 
 const C_CANDIDATES: [f32; 6] = [0.0625, 0.25, 1.0, 4.0, 16.0, 64.0];
 const FOLDS: usize = 5;
@@ -78,8 +78,7 @@ impl LinearSvm {
         labels: &[usize],
         context: &Context,
     ) -> Result<LinearSvmModel> {
-        self.check(x, labels.len())?;
-        self.fit_targets(x, &Targets::from_labels(labels)?, context)
+        self.fit_truth(x, Truth::Labels(labels), context)
     }
 
     /// For rows that belong to any number of classes. `flags` is rows × classes: positive where the
@@ -90,44 +89,63 @@ impl LinearSvm {
         flags: ArrayView2<i8>,
         context: &Context,
     ) -> Result<LinearSvmModel> {
-        self.check(x, flags.nrows())?;
-        self.fit_targets(x, &Targets::from_flags(flags)?, context)
+        self.fit_truth(x, Truth::Flags(flags), context)
+    }
+}
+
+#[doc(hidden)]
+impl LinearSvm {
+    /// Whether fitting reads `x` a few times in large blocks, rather than copying it or reading single rows.
+    pub fn reads_by_blocks(x: &dyn Rows) -> bool {
+        Gram::suits(x)
     }
 
-    fn check(&self, x: &dyn Rows, labels: usize) -> Result<()> {
-        check::not_empty(x)?;
-        if labels != x.row_count() {
-            let problem = format!("number {labels}, but the data has {} rows", x.row_count());
-            return Err(Error::setting("the labels", problem));
-        }
-        self.c.map_or(Ok(()), |c| check::within("C", c, 1e-9..=1e9, "from 1e-9 to 1e9"))?;
-        check::at_least("epochs", self.max_epochs.unwrap_or(1), 1)
+    /// Refuses what `fit_truth` would refuse of the settings and labels.
+    pub fn check(&self, rows: usize, truth: Truth) -> Result<()> {
+        self.targets(rows, truth).map(drop)
     }
 
-    fn fit_targets(
+    pub fn fit_truth(
         &self,
         x: &dyn Rows,
-        targets: &Targets,
+        truth: Truth,
         context: &Context,
     ) -> Result<LinearSvmModel> {
-        context.install(|| {
-            let frame = Moments::of(x, context)?.frame((x.column_count() as f64).sqrt().recip());
-            let sparse = x.is_sparse().then(|| Sparse::new(x, &frame)).transpose()?;
-            let (coefficients, c, converged) = match &sparse {
-                Some(sparse) => self.solve(sparse, targets, context)?,
-                None if Gram::suits(x) => {
-                    self.solve(&Gram::new(x, &frame, context)?, targets, context)?
-                }
-                None => self.solve(&Dense::new(x, &frame, context)?, targets, context)?,
-            };
+        check::not_empty(x)?;
+        let targets = self.targets(x.row_count(), truth)?;
+        in_space(x, context, |space, frame| {
+            let (coefficients, c, converged) = self.solve(space, &targets, context)?;
             let coefficients = targets.for_each_class(coefficients);
             let bias = coefficients.mapv(f64::from).sum_axis(Axis(1)).mapv(|sum| sum as f32);
-            let weights = match &sparse {
-                Some(sparse) => combine_sparse(&coefficients, &bias, sparse, &frame),
-                None => combine(coefficients.view(), x, &frame, context)?,
+            let weights = match space.sparse_rows() {
+                Some(rows) => combine_sparse(&coefficients, &bias, rows, frame),
+                None => combine(coefficients.view(), x, frame, context)?,
             };
-            LinearSvmModel::from_parts(frame, weights, bias, c, converged)
+            LinearSvmModel::from_parts(frame.clone(), weights, bias, c, converged)
         })
+    }
+
+    /// The held-out rows' mean class accuracy, or mean average precision, at the best `C`.
+    pub fn cross_validate(&self, x: &dyn Rows, truth: Truth, context: &Context) -> Result<f64> {
+        let targets = self.targets(x.row_count(), truth)?;
+        in_space(x, context, |space, _| Ok(self.choose_c(space, &targets, context)?.1))
+    }
+
+    fn targets<'a>(&self, rows: usize, truth: Truth<'a>) -> Result<Targets<'a>> {
+        self.c.map_or(Ok(()), |c| check::within("C", c, 1e-9..=1e9, "from 1e-9 to 1e9"))?;
+        check::at_least("epochs", self.max_epochs.unwrap_or(1), 1)?;
+        let labels = match truth {
+            Truth::Labels(labels) => labels.len(),
+            Truth::Flags(flags) => flags.nrows(),
+        };
+        if labels != rows {
+            let problem = format!("number {labels}, but the data has {rows} rows");
+            return Err(Error::setting("the labels", problem));
+        }
+        match truth {
+            Truth::Labels(labels) => Targets::from_labels(labels),
+            Truth::Flags(flags) => Targets::from_flags(flags),
+        }
     }
 
     /// Machines × rows of coefficients, the `C` used, and whether all machines converged.
@@ -137,7 +155,8 @@ impl LinearSvm {
         targets: &Targets,
         context: &Context,
     ) -> Result<(Array2<f32>, f32, bool)> {
-        let c = self.c.map_or_else(|| self.choose_c(space, targets, context), Ok)?;
+        let c =
+            self.c.map_or_else(|| self.choose_c(space, targets, context).map(|best| best.0), Ok)?;
         let mut machines = self.machines(space, targets, &Vec::from_iter(0..targets.signs.ncols()));
         let converged = self.train(&mut machines, c, context)?;
         context.report("svm", 1, 1, None)?;
@@ -169,7 +188,13 @@ impl LinearSvm {
     }
 
     /// Raises `C` while the held-out rows gain from it, each solution starting from the last.
-    fn choose_c(&self, space: &dyn Space, targets: &Targets, context: &Context) -> Result<f32> {
+    /// Returns the best, with its merit.
+    fn choose_c(
+        &self,
+        space: &dyn Space,
+        targets: &Targets,
+        context: &Context,
+    ) -> Result<(f32, f64)> {
         let mut folds = targets.folds(FOLDS, self.seed);
         folds.truncate((ENOUGH_VALIDATION_ROWS * FOLDS).div_ceil(targets.signs.ncols()));
         let held_out: Vec<usize> = folds.iter().flat_map(|fold| fold.test.clone()).collect();
@@ -198,23 +223,6 @@ impl LinearSvm {
                 break;
             }
         }
-        Ok(best_c)
+        Ok((best_c, best_merit))
     }
-}
-
-fn combine_sparse(
-    coefficients: &Array2<f32>,
-    bias: &Array1<f32>,
-    sparse: &Sparse,
-    frame: &Frame,
-) -> Array2<f32> {
-    let centring =
-        |(class, column): (usize, usize)| frame.centre[column] * frame.scale * -bias[class];
-    let mut weights = Array2::from_shape_fn((bias.len(), frame.columns()), centring);
-    for ((class, row), &coefficient) in coefficients.indexed_iter().filter(|(_, a)| **a != 0.0) {
-        for (column, value) in sparse.rows.entries(row) {
-            weights[(class, column as usize)] += coefficient * value;
-        }
-    }
-    weights
 }

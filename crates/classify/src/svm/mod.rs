@@ -12,4 +12,5 @@ mod space;
 mod targets;
 
 pub use fit::{LinearSvm, Solver};
-pub use model::LinearSvmModel;
+pub use model::{LinearSvmModel, best_classes};
+pub use targets::Truth;

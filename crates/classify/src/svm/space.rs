@@ -1,9 +1,11 @@
 //! The rows as the solvers see them: centred, scaled, and with a constant 1 appended.
 
-use ndarray::{Array2, CowArray, Ix2};
+use ndarray::{Array1, Array2, CowArray, Ix2};
 use tensor::vector::{add_scaled, dot};
 use tensor::{Block, SparseRows, vectorize};
-use training::{Context, Frame, Pass, Result, Rows};
+use training::{Context, Frame, Moments, Pass, Result, Rows};
+
+use super::gram::Gram;
 
 /// A sum of rows `Σ aᵢxᵢ`, in whichever form its [`Space`] finds cheapest.
 #[derive(Clone)]
@@ -33,10 +35,33 @@ pub trait Space: Sync {
 
     /// `w += step · x`, without the bias.
     fn add(&self, weights: &mut Weights, row: usize, step: f32) -> Result<()>;
+
+    /// The scaled rows, if they are sparse.
+    fn sparse_rows(&self) -> Option<&SparseRows> {
+        None
+    }
+}
+
+/// Runs `work` in the space that suits `x`, with the frame in which its mean squared length is 1.
+pub fn in_space<T: Send>(
+    x: &dyn Rows,
+    context: &Context,
+    work: impl FnOnce(&dyn Space, &Frame) -> Result<T> + Send,
+) -> Result<T> {
+    context.install(|| {
+        let frame = Moments::of(x, context)?.frame((x.column_count() as f64).sqrt().recip());
+        if x.is_sparse() {
+            work(&Sparse::new(x, &frame)?, &frame)
+        } else if Gram::suits(x) {
+            work(&Gram::new(x, &frame, context)?, &frame)
+        } else {
+            work(&Dense::new(x, &frame, context)?, &frame)
+        }
+    })
 }
 
 /// Dense rows, copied if the memory budget allows and otherwise read one at a time.
-pub struct Dense<'a> {
+struct Dense<'a> {
     x: &'a dyn Rows,
     frame: &'a Frame,
     copy: Option<Array2<f32>>,
@@ -104,8 +129,8 @@ impl Space for Dense<'_> {
 
 /// Sparse rows, scaled but centred only in the algebra: `w = u − bias · μ`, where `u` sums the
 /// rows as they are stored.
-pub struct Sparse {
-    pub rows: SparseRows,
+struct Sparse {
+    rows: SparseRows,
     /// Each row's `x · μ`.
     along_mean: Vec<f64>,
     mean_norm: f64,
@@ -134,6 +159,10 @@ pub fn sparse_dot(rows: &SparseRows, row: usize, dense: &[f32]) -> f64 {
 }
 
 impl Space for Sparse {
+    fn sparse_rows(&self) -> Option<&SparseRows> {
+        Some(&self.rows)
+    }
+
     fn length(&self) -> usize {
         self.rows.ncols()
     }
@@ -153,4 +182,22 @@ impl Space for Sparse {
         weights.along_mean += f64::from(step) * self.along_mean[row];
         Ok(())
     }
+}
+
+/// `coefficients · rows` once the rows are centred; `bias` holds the coefficients' sums.
+pub fn combine_sparse(
+    coefficients: &Array2<f32>,
+    bias: &Array1<f32>,
+    rows: &SparseRows,
+    frame: &Frame,
+) -> Array2<f32> {
+    let centring =
+        |(class, column): (usize, usize)| frame.centre[column] * frame.scale * -bias[class];
+    let mut weights = Array2::from_shape_fn((bias.len(), frame.columns()), centring);
+    for ((class, row), &coefficient) in coefficients.indexed_iter().filter(|(_, a)| **a != 0.0) {
+        for (column, value) in rows.entries(row) {
+            weights[(class, column as usize)] += coefficient * value;
+        }
+    }
+    weights
 }

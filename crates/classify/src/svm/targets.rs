@@ -6,6 +6,15 @@ use training::{Error, Result};
 
 use super::model::best_classes;
 
+/// What is known of the training rows.
+#[derive(Clone, Copy, Debug)]
+pub enum Truth<'a> {
+    /// One class for each row.
+    Labels(&'a [usize]),
+    /// Rows × classes: positive for present, negative for absent, 0 for ignored.
+    Flags(ArrayView2<'a, i8>),
+}
+
 pub struct Targets<'a> {
     /// Machines × rows: 1, −1, or 0 for a row that the machine ignores.
     pub signs: Array2<i8>,
