@@ -18,6 +18,13 @@ impl Descriptors {
         Self { values: values.expect("a row of values for each centre"), centres }
     }
 
+    /// The descriptors of several images, in order; `None` without any, or if their widths differ.
+    pub fn join(parts: Vec<Self>) -> Option<Self> {
+        let views: Vec<_> = parts.iter().map(|part| part.values.view()).collect();
+        let values = ndarray::concatenate(Axis(0), &views).ok()?;
+        Some(Self { values, centres: parts.into_iter().flat_map(|part| part.centres).collect() })
+    }
+
     /// The descriptors with these numbers. Like indexing, it panics past the last.
     pub fn select(&self, chosen: &[usize]) -> Self {
         let centres = chosen.iter().map(|&row| self.centres[row]).collect();

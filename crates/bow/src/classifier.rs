@@ -1,0 +1,192 @@
+//! An encoder followed by a linear SVM.
+
+use classify::{LinearSvm, LinearSvmModel, Solver, Truth};
+use ndarray::{Array2, ArrayView2};
+use training::{Context, Error, Result, Rows, check};
+use vision_features::Images;
+
+use crate::{Encoder, Encoding, Recipe, Vocabulary};
+
+/// The settings of an image classifier.
+#[derive(Clone, Debug)]
+pub struct Bow {
+    recipe: Recipe,
+    svm: LinearSvm,
+    seed: u64,
+}
+
+impl Bow {
+    /// A classifier on this recipe's vectors.
+    pub fn new(recipe: Recipe) -> Self {
+        Self { recipe, svm: LinearSvm::new(), seed: 0 }
+    }
+
+    /// The SVM's `C`; unless set, it is chosen by cross-validation.
+    pub fn c(self, c: f32) -> Self {
+        Self { svm: self.svm.c(c), ..self }
+    }
+
+    /// The SVM's solver.
+    pub fn solver(self, solver: Solver) -> Self {
+        Self { svm: self.svm.solver(solver), ..self }
+    }
+
+    /// Seeds the random choices (default 0).
+    pub fn seed(self, seed: u64) -> Self {
+        Self { svm: self.svm.seed(seed), seed, ..self }
+    }
+
+    /// Classes are numbered from 0. Fails on a setting out of range, on a single class, or unless
+    /// each image has a label.
+    pub fn fit(&self, images: &dyn Images, labels: &[usize]) -> Result<BowModel> {
+        self.fit_with(images, labels, &Context::new())
+    }
+
+    /// [`fit`](Self::fit), run as `context` says.
+    pub fn fit_with(
+        &self,
+        images: &dyn Images,
+        labels: &[usize],
+        context: &Context,
+    ) -> Result<BowModel> {
+        self.fit_truth(images, Truth::Labels(labels), context)
+    }
+
+    /// For images that show any number of classes. `flags` is images × classes: 1 for present, −1
+    /// for absent, 0 for an image that the class ignores.
+    pub fn fit_flags_with(
+        &self,
+        images: &dyn Images,
+        flags: ArrayView2<i8>,
+        context: &Context,
+    ) -> Result<BowModel> {
+        self.fit_truth(images, Truth::Flags(flags), context)
+    }
+
+    /// The mean class accuracy that cross-validation on these images gives, for comparing recipes.
+    pub fn validate_with(
+        &self,
+        images: &dyn Images,
+        labels: &[usize],
+        context: &Context,
+    ) -> Result<f64> {
+        let encoder = Encoder::fit(&self.recipe, images, self.seed, context)?;
+        self.merit(&encoder, images, Truth::Labels(labels), context)
+    }
+
+    fn fit_truth(&self, images: &dyn Images, truth: Truth, context: &Context) -> Result<BowModel> {
+        self.svm.check(images.count(), truth)?;
+        context.install(|| {
+            let is_open =
+                self.recipe.vocabulary == Vocabulary::KRbm && self.recipe.machines.is_none();
+            let encoder = match is_open {
+                true => self.choose_machines(images, truth, context)?,
+                false => Encoder::fit(&self.recipe, images, self.seed, context)?,
+            };
+            let svm =
+                with_rows(&encoder, images, context, |x| self.svm.fit_truth(x, truth, context))?;
+            Ok(BowModel { encoder, svm })
+        })
+    }
+
+    fn merit(
+        &self,
+        encoder: &Encoder,
+        images: &dyn Images,
+        truth: Truth,
+        context: &Context,
+    ) -> Result<f64> {
+        with_rows(encoder, images, context, |x| self.svm.cross_validate(x, truth, context))
+    }
+
+    fn choose_machines(
+        &self,
+        images: &dyn Images,
+        truth: Truth,
+        context: &Context,
+    ) -> Result<Encoder> {
+        let candidates: &[usize] = match self.recipe.encoding {
+            Encoding::Words => &[5, 8, 10, 20, 40],
+            Encoding::Fisher => &[8, 16, 24, 32],
+        };
+        let fit = |machines: usize| {
+            let recipe = Recipe { machines: Some(machines), ..self.recipe.clone() };
+            let encoder = Encoder::fit(&recipe, images, self.seed, context)?;
+            Result::<_>::Ok((self.merit(&encoder, images, truth, context)?, encoder))
+        };
+        let keep_better = |best: (f64, Encoder), &machines: &usize| {
+            fit(machines).map(|next| if next.0 > best.0 { next } else { best })
+        };
+        Ok(candidates[1..].iter().try_fold(fit(candidates[0])?, keep_better)?.1)
+    }
+}
+
+/// Runs `work` on the images' vectors: held if the budget allows, and otherwise encoded again for
+/// each block of the Gram matrix.
+fn with_rows<T>(
+    encoder: &Encoder,
+    images: &dyn Images,
+    context: &Context,
+    work: impl FnOnce(&dyn Rows) -> Result<T>,
+) -> Result<T> {
+    let bytes = 4 * images.count() as u64 * encoder.columns() as u64;
+    let view = encoder.view(images, context)?;
+    // Without a Gram matrix the solver makes a copy of its own.
+    let copies = if LinearSvm::reads_by_blocks(&view) { 0 } else { 1 };
+    match (context.can_hold((copies + 1) * bytes), context.can_hold(copies * bytes)) {
+        (true, _) => work(&encoder.encode(images, context)?),
+        (false, true) => work(&view),
+        (false, false) => {
+            let megabytes = bytes.div_ceil(1 << 20);
+            let problem = format!(
+                "is below the {megabytes} MiB that the images' vectors need; raise it, or use fewer words or levels"
+            );
+            Err(Error::setting("memory", problem))
+        }
+    }
+}
+
+/// The classifier that [`Bow`] trained.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BowModel {
+    encoder: Encoder,
+    svm: LinearSvmModel,
+}
+
+impl BowModel {
+    /// What turns images into vectors.
+    pub fn encoder(&self) -> &Encoder {
+        &self.encoder
+    }
+
+    /// What labels the vectors.
+    pub fn svm(&self) -> &LinearSvmModel {
+        &self.svm
+    }
+
+    /// The class of each image.
+    pub fn predict(&self, images: &dyn Images) -> Result<Vec<usize>> {
+        self.predict_with(images, &Context::new())
+    }
+
+    /// [`predict`](Self::predict), run as `context` says.
+    pub fn predict_with(&self, images: &dyn Images, context: &Context) -> Result<Vec<usize>> {
+        self.svm.predict_with(&self.encoder.view(images, context)?, context)
+    }
+
+    /// Images × classes; higher is better.
+    pub fn scores(&self, images: &dyn Images) -> Result<Array2<f32>> {
+        self.scores_with(images, &Context::new())
+    }
+
+    /// [`scores`](Self::scores), run as `context` says.
+    pub fn scores_with(&self, images: &dyn Images, context: &Context) -> Result<Array2<f32>> {
+        self.svm.scores_with(&self.encoder.view(images, context)?, context)
+    }
+
+    #[doc(hidden)]
+    pub fn from_parts(encoder: Encoder, svm: LinearSvmModel) -> Result<Self> {
+        check::parts(encoder.columns() == svm.parts().0.columns(), "image")?;
+        Ok(Self { encoder, svm })
+    }
+}

@@ -1,0 +1,119 @@
+//! The fitted vocabularies, and the code that each gives a descriptor.
+
+mod machines;
+mod mixture;
+mod quantisation;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use kmeans::{Gmm, GmmModel, KMeans, KMeansModel};
+use krbm::{Annealing, KRbm, KRbmModel, Stop, TwoLevel, TwoLevelModel};
+use ndarray::{Array2, ArrayView2};
+use training::{Context, Result};
+
+use crate::{Encoding, Recipe, Vocabulary};
+pub use machines::Standardiser;
+pub use quantisation::QuantisationError;
+
+/// A small sample gets a smaller vocabulary, with this many descriptors for each word.
+const ROWS_PER_WORD: usize = 4;
+/// The same for a Gaussian or a machine, which has variances to estimate.
+const ROWS_PER_COMPONENT: usize = 40;
+/// The rows that seed a K-RBM. Descriptors form no separate clusters for a longer search to find.
+const SEEDING_ROWS: usize = 1000;
+
+/// A fitted vocabulary.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Codebook {
+    /// k-means words.
+    Centres(KMeansModel),
+    /// K-RBM words.
+    TwoLevel(TwoLevelModel),
+    /// Gaussians, for words or Fisher vectors.
+    Mixture(GmmModel),
+    /// K-RBMs for Fisher vectors, each with its moments.
+    Machines(KRbmModel, Vec<Standardiser>),
+}
+
+/// A codebook, prepared for many images.
+pub trait Coder: Send + Sync {
+    /// Adds the code of each of contiguous `rows` to its cell's part of `sums`.
+    fn add(&self, rows: ArrayView2<f32>, cells: &[usize], sums: &mut [f32]) -> Result<()>;
+}
+
+impl Codebook {
+    /// Leaves in `recipe` the sizes that were used.
+    pub(crate) fn fit(
+        recipe: &mut Recipe,
+        sample: &Array2<f32>,
+        seed: u64,
+        context: &Context,
+    ) -> Result<Self> {
+        let most = |rows_each: usize| (sample.nrows() / rows_each).max(1);
+        recipe.words = recipe.words.min(most(ROWS_PER_WORD));
+        match recipe.vocabulary {
+            Vocabulary::KMeans => {
+                let kmeans = KMeans::new(recipe.words).seed(seed).restarts(1).tolerance(1e-3);
+                kmeans.max_epochs(recipe.epochs).fit_with(sample, context).map(Self::Centres)
+            }
+            Vocabulary::Gmm => {
+                recipe.words = recipe.words.min(most(ROWS_PER_COMPONENT));
+                let gmm = Gmm::new(recipe.words).seed(seed).max_epochs(recipe.epochs);
+                gmm.fit_with(sample, context).map(Self::Mixture)
+            }
+            Vocabulary::KRbm => {
+                let has_words = recipe.encoding == Encoding::Words;
+                let count = recipe.machines.unwrap_or(1).min(most(ROWS_PER_COMPONENT));
+                let count = if has_words { count.min(recipe.words) } else { count };
+                recipe.machines = Some(count);
+                let krbm = KRbm::new(count).dim(recipe.dim).seed(seed).stop(Stop::Error);
+                let krbm = krbm.sample_rows(SEEDING_ROWS).max_epochs(recipe.epochs);
+                let krbm = if recipe.soft { krbm.soft(Annealing::new()) } else { krbm };
+                if has_words {
+                    recipe.words -= recipe.words % count;
+                    let two_level = TwoLevel::new(krbm, recipe.words / count);
+                    return two_level.fit_with(sample, context).map(Self::TwoLevel);
+                }
+                let model = krbm.fit_with(sample, context)?;
+                let standardisers = Standardiser::fit_each(&model, sample, context)?;
+                Ok(Self::Machines(model, standardisers))
+            }
+        }
+    }
+
+    /// The values in a code, or `None` unless the codebook gives `encoding` for rows of `columns`.
+    pub(crate) fn length(&self, encoding: Encoding, columns: usize) -> Option<usize> {
+        let (frame, length) = match (self, encoding) {
+            (Self::Centres(model), Encoding::Words) => (model.parts().0, model.k()),
+            (Self::TwoLevel(model), Encoding::Words) => {
+                (model.first_level().parts().0, model.first_level().k().checked_mul(model.words())?)
+            }
+            (Self::Mixture(model), Encoding::Words) => (model.parts().0, model.priors().len()),
+            (Self::Mixture(model), Encoding::Fisher) => {
+                (model.parts().0, 2 * model.parts().1.len())
+            }
+            (Self::Machines(model, standardisers), Encoding::Fisher) => {
+                (model.parts().0, machines::length(model, standardisers)?)
+            }
+            _ => return None,
+        };
+        (frame.columns() == columns).then_some(length)
+    }
+
+    pub(crate) fn coder(&self, recipe: &Recipe, context: &Context) -> Box<dyn Coder + '_> {
+        match self {
+            Self::Centres(model) => Box::new(words::Words::new(model, recipe.neighbours, context)),
+            Self::TwoLevel(model) => {
+                Box::new(words::HiddenWords::new(model, recipe.neighbours, context))
+            }
+            Self::Mixture(model) if recipe.encoding == Encoding::Words => {
+                Box::new(mixture::SoftCounts::new(model, context))
+            }
+            Self::Mixture(model) => Box::new(mixture::Fisher::new(model, context)),
+            Self::Machines(model, standardisers) => {
+                Box::new(machines::Fisher::new(model, standardisers, context))
+            }
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Every setting between pixels and an image's vector.
+
+use serde::{Deserialize, Serialize};
+use training::{Error, Result, check};
+
+/// A starting point for a [`Recipe`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Preset {
+    /// RootSIFT at several scales, as Fisher vectors over a Gaussian mixture.
+    #[default]
+    Best,
+    /// The K-RBM paper's pipeline: SIFT at one scale, 1000 two-level words, a level-2 pyramid and
+    /// the χ² map.
+    Paper,
+}
+
+/// The local descriptor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Features {
+    /// Dense SIFT.
+    Sift,
+    /// Contrast-normalised, whitened patches of pixels.
+    Patches,
+}
+
+/// The model of the descriptors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Vocabulary {
+    /// K-RBMs; for words, with k-means in each machine's hidden space.
+    KRbm,
+    /// k-means, which gives only words.
+    KMeans,
+    /// A diagonal Gaussian mixture.
+    Gmm,
+}
+
+/// What is summed over a region's descriptors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Encoding {
+    /// Counts of words, passed through the χ² map.
+    Words,
+    /// How the descriptors' first and second moments depart from each component's.
+    Fisher,
+}
+
+/// How images become vectors. Start from a constructor, then change any field.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Recipe {
+    /// The local descriptor.
+    pub features: Features,
+    /// The model of the descriptors.
+    pub vocabulary: Vocabulary,
+    /// What is pooled.
+    pub encoding: Encoding,
+    /// For SIFT: the pixels in a spatial bin, at each scale.
+    pub bin_sizes: Vec<usize>,
+    /// For SIFT: whether it is RootSIFT.
+    pub root: bool,
+    /// For SIFT: descriptors with a lower mean gradient, for grey levels in `0..=1`, are left out.
+    pub least_contrast: f32,
+    /// For patches: the pixels on a side.
+    pub patch_size: usize,
+    /// The pixels between descriptors.
+    pub step: usize,
+    /// The principal components that descriptors are reduced to.
+    pub pca: Option<usize>,
+    /// Whether each descriptor's place in the image is appended to it.
+    pub positions: bool,
+    /// The words in all, or the Gaussians of a Fisher vector.
+    pub words: usize,
+    /// The RBMs, K₁; each gets K₂ = `words` / K₁ words. With `None`, [`Bow`](crate::Bow) chooses
+    /// by cross-validation.
+    pub machines: Option<usize>,
+    /// The hidden units of each RBM.
+    pub dim: usize,
+    /// Whether the RBMs are trained with annealed soft assignment.
+    pub soft: bool,
+    /// The nearest k-means or two-level words that share a descriptor's vote.
+    pub neighbours: usize,
+    /// The pyramid's last level: level `l` has 2ˡ × 2ˡ regions.
+    pub levels: usize,
+    /// Whether three horizontal bands are regions too.
+    pub bands: bool,
+    /// The descriptors that the vocabulary is fitted on.
+    pub sample: usize,
+    /// The cap on the vocabulary's epochs.
+    pub epochs: usize,
+}
+
+impl Recipe {
+    /// [`Preset::Best`] as it stands.
+    pub fn best() -> Self {
+        Self::new(Preset::Best, Features::Sift, None, None)
+    }
+
+    /// [`Preset::Paper`] as it stands.
+    pub fn paper() -> Self {
+        Self::new(Preset::Paper, Features::Sift, None, None)
+    }
+
+    /// A preset with some of its parts replaced. The preset gives the descriptors' scales; the
+    /// sizes and the pooling are those that suit the vocabulary and the encoding.
+    pub fn new(
+        preset: Preset,
+        features: Features,
+        vocabulary: Option<Vocabulary>,
+        encoding: Option<Encoding>,
+    ) -> Self {
+        let is_paper = preset == Preset::Paper;
+        let has_words = is_paper || vocabulary == Some(Vocabulary::KMeans);
+        let encoding =
+            encoding.unwrap_or(if has_words { Encoding::Words } else { Encoding::Fisher });
+        let vocabulary = vocabulary.unwrap_or(match (preset, encoding) {
+            (Preset::Paper, _) => Vocabulary::KRbm,
+            (Preset::Best, Encoding::Words) => Vocabulary::KMeans,
+            (Preset::Best, Encoding::Fisher) => Vocabulary::Gmm,
+        });
+        let words = Self {
+            features,
+            vocabulary,
+            encoding,
+            bin_sizes: if is_paper { vec![3] } else { vec![3, 6, 9] },
+            root: !is_paper,
+            least_contrast: if is_paper { 0.0 } else { 0.005 },
+            patch_size: 12,
+            step: 6,
+            pca: None,
+            positions: false,
+            words: 1000,
+            machines: Some(20),
+            dim: if features == Features::Sift { 20 } else { 36 },
+            soft: false,
+            neighbours: 1,
+            levels: 2,
+            bands: false,
+            sample: 100_000,
+            epochs: 10,
+        };
+        match encoding {
+            Encoding::Words => words,
+            Encoding::Fisher => Self {
+                pca: Some(64),
+                positions: true,
+                words: 128,
+                machines: Some(24),
+                dim: 8,
+                levels: 1,
+                bands: true,
+                ..words
+            },
+        }
+    }
+
+    /// The shortest side of an image that has a descriptor. Fails on a setting out of range.
+    pub fn least_side(&self) -> Result<usize> {
+        self.check()?;
+        Ok(crate::front::Extractor::new(self)?.least_side())
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        if (self.vocabulary, self.encoding) == (Vocabulary::KMeans, Encoding::Fisher) {
+            let problem = "is kmeans, which has no Fisher encoding; choose gmm or krbm, or words";
+            return Err(Error::setting("vocabulary", problem));
+        }
+        check::within("least contrast", self.least_contrast, 0.0..1.0, "from 0 to below 1")?;
+        check::within("words", self.words, 1..=1 << 16, "from 1 to 65536")?;
+        check::within("machines", self.machines.unwrap_or(1), 1..=4096, "from 1 to 4096")?;
+        check::within("dim", self.dim, 1..=1024, "from 1 to 1024 hidden units")?;
+        check::within("neighbours", self.neighbours, 1..=32, "from 1 to 32")?;
+        check::within("levels", self.levels, 0..=3, "from 0 to 3")?;
+        check::at_least("sample", self.sample, 1)?;
+        check::at_least("epochs", self.epochs, 1)
+    }
+}

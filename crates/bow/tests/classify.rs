@@ -1,0 +1,103 @@
+//! Every recipe, from generated images to labels.
+
+use bow::ndarray::{Array2, array};
+use bow::{Bow, Context, Encoder, Encoding, Features, Preset, Recipe, Vocabulary};
+use training::Random;
+
+/// Noisy waves, whose direction is the class.
+fn waves(count: usize, seed: u64) -> (Vec<Array2<u8>>, Vec<usize>) {
+    let mut random = Random::new(seed);
+    let mut image = |index: usize| {
+        let (sin, cos) = ((index % 3) as f32 + 0.1 * random.normal()).sin_cos();
+        let (rate, phase) = (0.6 + 0.05 * random.normal(), random.normal());
+        Array2::from_shape_fn((50 + index, 64), |(y, x)| {
+            let wave = (rate * (cos * x as f32 + sin * y as f32) + phase).sin();
+            (128.0 + 60.0 * wave + 15.0 * random.normal()) as u8
+        })
+    };
+    ((0..count).map(&mut image).collect(), (0..count).map(|index| index % 3).collect())
+}
+
+fn small(features: Features, vocabulary: Vocabulary, encoding: Encoding) -> Recipe {
+    let mut recipe = Recipe::new(Preset::Best, features, Some(vocabulary), Some(encoding));
+    (recipe.words, recipe.machines, recipe.dim, recipe.sample) = (12, Some(3), 4, 600);
+    recipe.pca = recipe.pca.map(|_| 16);
+    recipe
+}
+
+#[test]
+fn every_recipe_labels_new_images_alike_at_any_thread_count_and_budget() {
+    use {Encoding::*, Features::*, Vocabulary::*};
+    let ((train, labels), (mut test, truth)) = (waves(12, 1), waves(9, 2));
+    test.extend([Array2::from_elem((40, 40), 90), Array2::zeros((1, 1))]);
+    let mut soft = small(Sift, KRbm, Words);
+    (soft.soft, soft.neighbours) = (true, 3);
+    let recipes = [
+        small(Sift, KMeans, Words),
+        small(Sift, Gmm, Words),
+        small(Patches, KRbm, Words),
+        small(Sift, Gmm, Fisher),
+        small(Sift, KRbm, Fisher),
+        soft,
+    ];
+    for recipe in recipes {
+        let bow = Bow::new(recipe.clone());
+        let model = bow.fit_with(&train, &labels, &Context::new().threads(1)).unwrap();
+        let lean = Context::new().threads(3).memory(1);
+        assert!(bow.fit_with(&train, &labels, &lean).unwrap() == model, "{recipe:?}");
+        assert_eq!(model.predict(&test).unwrap()[..9], truth, "{recipe:?}");
+        assert!(model.scores(&test).unwrap().iter().all(|score| score.is_finite()));
+    }
+}
+
+#[test]
+fn validation_chooses_the_machines_and_few_descriptors_shrink_the_vocabulary() {
+    let (images, labels) = waves(6, 1);
+    let mut recipe = Recipe::paper();
+    (recipe.machines, recipe.dim, recipe.sample) = (None, 2, 240);
+    let model = Bow::new(recipe).fit(&images, &labels).unwrap();
+    let used = model.encoder().recipe();
+    assert!(used.words <= 60 && used.words.is_multiple_of(used.machines.unwrap()));
+}
+
+#[test]
+fn flags_train_a_machine_for_each_class() {
+    let (images, _) = waves(6, 1);
+    let flags = array![[1, 1], [-1, 1], [-1, -1], [1, 0], [-1, 1], [-1, -1]];
+    let bow = Bow::new(small(Features::Sift, Vocabulary::KMeans, Encoding::Words));
+    let model = bow.c(10.0).fit_flags_with(&images, flags.view(), &Context::new()).unwrap();
+    let signs = model.scores(&waves(3, 2).0).unwrap().mapv(f32::signum);
+    assert_eq!(signs, array![[1.0, 1.0], [-1.0, 1.0], [-1.0, -1.0]]);
+}
+
+#[test]
+fn more_words_quantise_better_and_hidden_space_flatters() {
+    let (images, context) = (waves(9, 1).0, Context::new());
+    let error = |vocabulary, words| {
+        let mut recipe = small(Features::Sift, vocabulary, Encoding::Words);
+        recipe.words = words;
+        let encoder = Encoder::fit(&recipe, &images, 0, &context).unwrap();
+        encoder.quantisation_error(&images, &context).unwrap().unwrap()
+    };
+    for vocabulary in [Vocabulary::KMeans, Vocabulary::KRbm] {
+        assert!(error(vocabulary, 60).descriptor_space < error(vocabulary, 3).descriptor_space);
+    }
+    let (plain, two_level) = (error(Vocabulary::KMeans, 12), error(Vocabulary::KRbm, 12));
+    assert!((two_level.descriptor_space / plain.descriptor_space - 1.0).abs() < 0.2);
+    assert!(two_level.own_space < two_level.descriptor_space);
+}
+
+#[test]
+fn bad_requests_are_refused() {
+    let (images, labels) = waves(3, 1);
+    let refusal = |recipe, images: &Vec<_>, labels: &[usize]| {
+        Bow::new(recipe).fit(images, labels).unwrap_err().to_string()
+    };
+    let no_such = small(Features::Sift, Vocabulary::KMeans, Encoding::Fisher);
+    assert!(refusal(no_such, &images, &labels).contains("no Fisher"));
+    assert!(refusal(Recipe::best(), &images, &[0, 0, 0]).contains("one class"));
+    assert!(refusal(Recipe::best(), &images, &[0, 1]).contains("number 2"));
+    assert!(
+        refusal(Recipe::best(), &vec![Array2::zeros((4, 200)); 3], &labels).contains("too small")
+    );
+}
