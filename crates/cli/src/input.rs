@@ -30,7 +30,7 @@ pub struct Input {
 pub struct Reading {
     /// One label for each row, as FILE or FILE:NAME
     #[arg(long, value_name = "L", value_parser = source(), conflicts_with = "label_column")]
-    labels: Option<Source>,
+    pub labels: Option<Source>,
     /// The column that holds the labels: a name, first, last, or a number from 1
     #[arg(long, value_name = "COLUMN")]
     label_column: Option<Column>,

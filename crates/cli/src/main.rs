@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod failure;
+mod images;
 mod input;
 mod logging;
 mod progress;

@@ -21,6 +21,7 @@
 
 mod error;
 mod fit;
+pub mod images;
 mod model;
 pub mod options;
 mod outputs;

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use pipeline::Pipeline;
+use pipeline::images::AnyModel;
 use serde_json::json;
 
 use super::warn_of;
 use crate::failure::{About, Outcome};
+use crate::images::{Job, Skipping};
 use crate::input::{Input, Passes};
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
@@ -24,11 +25,19 @@ pub struct Command {
     model: PathBuf,
     #[command(flatten)]
     input: Input,
+    #[command(flatten)]
+    skipping: Skipping,
 }
 
 impl Command {
     pub fn run(self, runtime: &Runtime) -> Outcome {
-        let (pipeline, data) = (Pipeline::load(&self.model)?, &self.input.data);
+        let pipeline = match AnyModel::load(&self.model)? {
+            AnyModel::Rows(pipeline) => pipeline,
+            AnyModel::Images(model) => {
+                return Job::new(&model, &self.model, &self.input, self.skipping, runtime).eval();
+            }
+        };
+        let data = &self.input.data;
         let (dataset, read) =
             timed(|| self.input.read(Some(pipeline.schema()), Passes::Few, runtime))?;
         let (prediction, predict) =

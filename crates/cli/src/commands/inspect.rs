@@ -2,7 +2,8 @@
 
 use clap::Args;
 use dataio::{Archive, Labels, Source};
-use pipeline::{Pipeline, Survey, fields};
+use pipeline::images::AnyModel;
+use pipeline::{Survey, fields};
 use serde_json::{Value, json};
 use training::Rows;
 
@@ -61,7 +62,10 @@ impl Command {
 }
 
 fn describe_model(source: &Source) -> Outcome<Summary> {
-    let pipeline = Pipeline::load(source.path())?;
+    let pipeline = match AnyModel::load(source.path())? {
+        AnyModel::Rows(pipeline) => pipeline,
+        AnyModel::Images(model) => return Ok(crate::images::describe(&model)),
+    };
     let errors = pipeline
         .history()
         .map(|history| history.epochs.iter().map(|epoch| epoch.error).collect::<Vec<_>>());

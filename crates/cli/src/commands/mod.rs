@@ -63,7 +63,7 @@ pub fn warn_of(warnings: &[String]) {
 }
 
 /// Says so if `format` had no room for the labels that were meant to go with the rows.
-fn warn_if_dropped(labels: Option<&str>, format: OutputFormat, output: &Path) {
+pub fn warn_if_dropped(labels: Option<&str>, format: OutputFormat, output: &Path) {
     if let Some(labels) = labels.filter(|_| !format.holds_labels()) {
         tracing::warn!(
             "{}: this format holds one array, so `{labels}` is left out; .h5 and .csv hold both",

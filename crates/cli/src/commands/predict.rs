@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use pipeline::Pipeline;
+use pipeline::images::AnyModel;
 use serde_json::json;
 
 use super::check_outputs;
 use crate::failure::{About, Failure, Outcome};
+use crate::images::{Job, Skipping};
 use crate::input::{Input, Passes};
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
@@ -33,14 +34,22 @@ pub struct Command {
     errors: Option<PathBuf>,
     #[command(flatten)]
     input: Input,
+    #[command(flatten)]
+    skipping: Skipping,
 }
 
 impl Command {
     pub fn run(self, runtime: &Runtime) -> Outcome {
         let (context, data, model) = (&runtime.context, &self.input.data, self.model.display());
         let outputs = [self.output.as_ref(), self.scores.as_ref(), self.errors.as_ref()];
+        let pipeline = match AnyModel::load(&self.model)? {
+            AnyModel::Rows(pipeline) => pipeline,
+            AnyModel::Images(model) => {
+                return Job::new(&model, &self.model, &self.input, self.skipping, runtime)
+                    .predict(outputs);
+            }
+        };
         check_outputs(&outputs, None, self.input.paths().chain([&*self.model]))?;
-        let pipeline = Pipeline::load(&self.model)?;
         if !pipeline.gives_labels() && (self.output.is_some() || self.errors.is_none()) {
             let advice = "ask for --errors alone, or use `ksub transform` for its features";
             return Err(Failure::usage(format!("{model}: one RBM gives no labels; {advice}")));

@@ -14,6 +14,7 @@ use training::Rows;
 
 use super::{check_outputs, warn_of};
 use crate::failure::{About, Outcome};
+use crate::images::{TrainBow, TrainPixels};
 use crate::input::{Input, Passes, source};
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
@@ -56,6 +57,8 @@ Examples:
   ksub train rbm data.h5 --dim 32 --model rbm.h5
   ksub transform rbm.h5 data.h5 -o features.npy")]
     Rbm(Job<RbmOptions>),
+    Bow(TrainBow),
+    Pixels(TrainPixels),
 }
 
 #[derive(Args)]
@@ -93,6 +96,8 @@ impl Command {
                 job.run(Method::KRbmClassifier, tune, None, runtime)
             }
             Self::Svm(Classifier { tune, job }) => job.run(Method::Svm, tune, None, runtime),
+            Self::Bow(command) => command.run(runtime),
+            Self::Pixels(command) => command.run(runtime),
             Self::Rbm(job) => job.run(Method::Rbm, false, None, runtime),
         }
     }

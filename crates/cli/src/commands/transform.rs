@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use pipeline::Pipeline;
+use pipeline::images::AnyModel;
 use serde_json::json;
 use training::Rows;
 
-use crate::failure::{About, Outcome};
+use crate::failure::{About, Failure, Outcome};
+use crate::images::{Job, Skipping};
 use crate::input::{Input, Passes};
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
@@ -26,15 +27,29 @@ pub struct Command {
     /// Write the features here, as .h5, .csv, .npy or .txt
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
+    /// With an image classifier: write each local descriptor instead of one row for each image
+    #[arg(long)]
+    descriptors: bool,
     #[command(flatten)]
     input: Input,
+    #[command(flatten)]
+    skipping: Skipping,
 }
 
 impl Command {
     pub fn run(self, runtime: &Runtime) -> Outcome {
         let format =
             dataio::check_table_output(&self.output, self.input.paths().chain([&*self.model]))?;
-        let pipeline = Pipeline::load(&self.model)?;
+        let pipeline = match AnyModel::load(&self.model)? {
+            AnyModel::Rows(pipeline) => pipeline,
+            AnyModel::Images(model) => {
+                return Job::new(&model, &self.model, &self.input, self.skipping, runtime)
+                    .transform(&self.output, self.descriptors);
+            }
+        };
+        if self.descriptors {
+            return Err(Failure::usage("--descriptors needs a model from `ksub train bow`"));
+        }
         let (dataset, read) =
             timed(|| self.input.read(Some(pipeline.schema()), Passes::Few, runtime))?;
         let features =

@@ -4,4 +4,5 @@ mod classify;
 mod cluster;
 mod files;
 mod help;
+mod images;
 mod shell;

@@ -4,6 +4,7 @@
 mod classifiers;
 mod clusterers;
 mod common;
+mod images;
 
 use std::path::Path;
 

@@ -1,0 +1,181 @@
+//! `predict`, `eval` and `transform` with a model of images.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use dataio::{Labels, OutputFormat, Source};
+use imageio::{ImageSet, Truth};
+use pipeline::images::{ImageClassifier, ImageFiles, ImageModel, ObjectFinder};
+use serde_json::json;
+use training::Rows;
+
+use super::{Skipping, inputs, name_skipped, open, summary};
+use crate::commands::{check_outputs, warn_if_dropped, warn_of};
+use crate::failure::{About, Failure, Outcome};
+use crate::input::Input;
+use crate::runtime::{Runtime, timed};
+use crate::summary::Summary;
+
+/// A stored model, and the images that it is to be applied to.
+pub struct Job<'a> {
+    model: &'a ImageModel,
+    model_file: &'a Path,
+    input: &'a Input,
+    skipping: Skipping,
+    runtime: &'a Runtime,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(
+        model: &'a ImageModel,
+        model_file: &'a Path,
+        input: &'a Input,
+        skipping: Skipping,
+        runtime: &'a Runtime,
+    ) -> Self {
+        Self { model, model_file, input, skipping, runtime }
+    }
+
+    pub fn predict(&self, [output, scores, errors]: [Option<&PathBuf>; 3]) -> Outcome {
+        let (labels, summary) =
+            self.run(|set, files| match (self.model, output, scores, errors) {
+                (ImageModel::Bow(classifier), _, _, None) => {
+                    check_outputs(&[output, scores], None, self.inputs(set))?;
+                    self.write_labels(classifier, files, output, scores)
+                }
+                (ImageModel::Pixels(finder), Some(folder), None, None) => {
+                    self.write_maps(finder, set, files, folder).map(|()| None)
+                }
+                (ImageModel::Bow(_), ..) => Err(self
+                    .refuse("an image classifier has no reconstruction errors; ask for --scores")),
+                (ImageModel::Pixels(_), ..) => {
+                    Err(self
+                        .refuse("a pixel model writes only score maps; give their folder as -o"))
+                }
+            })?;
+        summary.print_or_labels(labels.as_ref(), self.runtime)
+    }
+
+    pub fn eval(&self) -> Outcome {
+        let (labels, context) = (self.input.reading.labels.as_ref(), &self.runtime.context);
+        let (figures, summary) = self.run(|set, files| match (self.model, labels) {
+            (ImageModel::Bow(classifier), _) => {
+                let given = labels.map(|source| given_truth(source, set)).transpose()?;
+                let (scores, truth) =
+                    (classifier.scores(files, context)?, given.as_ref().unwrap_or(&set.truth));
+                let mut evaluation = classifier.evaluate(&scores, truth).about(&self.input.data)?;
+                warn_of(&evaluation.warnings);
+                evaluation.figures.extend(classifier.quantisation(files, context)?);
+                Ok(evaluation.figures)
+            }
+            (ImageModel::Pixels(finder), Some(masks)) => {
+                Ok(finder.evaluate(files, &open(masks)?.paths, context)?)
+            }
+            (ImageModel::Pixels(_), None) => {
+                Err(self
+                    .refuse("a pixel model is scored against masks; give their folder as --labels"))
+            }
+        })?;
+        summary.with(figures).print(self.runtime)
+    }
+
+    pub fn transform(&self, output: &Path, wants_descriptors: bool) -> Outcome {
+        let (ImageModel::Bow(classifier), context) = (self.model, &self.runtime.context) else {
+            return Err(
+                self.refuse("a pixel model has no features; `ksub predict` writes its maps")
+            );
+        };
+        let (figures, summary) = self.run(|set, files| {
+            let format = dataio::check_table_output(output, self.inputs(set))?;
+            let write = |name: &str, rows: &dyn Rows, owners: (&str, &Labels)| {
+                warn_if_dropped(Some(owners.0), format, output);
+                dataio::write_rows(output, (name, rows), Some(owners), None)
+            };
+            if wants_descriptors {
+                let (rows, images) = classifier.descriptors(files, context)?;
+                write("descriptors", &rows, ("image", &images))?;
+                return Ok(
+                    json!({ "descriptors": rows.row_count(), "features": rows.column_count() }),
+                );
+            }
+            let paths = set.paths.iter().map(|path| path.to_string_lossy().into_owned());
+            let paths = Labels::new(paths.collect(), (0..set.paths.len()).collect())?;
+            write("features", &classifier.features(files, context)?, ("paths", &paths))?;
+            Ok(json!({ "features": classifier.columns() }))
+        })?;
+        summary.with(figures).print(self.runtime)
+    }
+
+    /// Runs `work` on the images, and names those that it skipped.
+    fn run<T>(
+        &self,
+        work: impl FnOnce(&ImageSet, &ImageFiles) -> Outcome<T>,
+    ) -> Outcome<(T, Summary)> {
+        let (set, read) = timed(|| open(&self.input.data))?;
+        let files = self.skipping.files(&set, self.model.sides()?, self.runtime)?;
+        let done = timed(|| work(&set, &files));
+        let skipped = name_skipped(&files);
+        let (result, predict) = done?;
+        let seconds = json!({ "read": read, "predict": predict });
+        let figures = json!({ "rows": set.paths.len(), "skipped": skipped, "seconds": seconds });
+        Ok((result, summary(self.model).with(figures)))
+    }
+
+    /// Returns the labels if they have no file to go to.
+    fn write_labels(
+        &self,
+        classifier: &ImageClassifier,
+        files: &ImageFiles,
+        output: Option<&PathBuf>,
+        scores_file: Option<&PathBuf>,
+    ) -> Outcome<Option<Labels>> {
+        let scores = classifier.scores(files, &self.runtime.context)?;
+        let labels = classifier.labels(&scores)?;
+        if let Some(path) = scores_file {
+            dataio::write_rows(path, ("scores", &scores), None, Some(classifier.label_names()))?;
+        }
+        let Some(output) = output else { return Ok(Some(labels)) };
+        match dataio::check_table_output(output, None::<&Path>)? {
+            OutputFormat::Csv => imageio::write_path_labels(output, files.paths(), labels.texts())?,
+            _ => dataio::write_labels(output, &labels)?,
+        }
+        Ok(None)
+    }
+
+    fn write_maps(
+        &self,
+        finder: &ObjectFinder,
+        set: &ImageSet,
+        files: &ImageFiles,
+        folder: &Path,
+    ) -> Outcome {
+        let maps = ObjectFinder::map_paths(&set.paths, folder)?;
+        if !folder.is_dir() {
+            let advice = "name a folder that exists, or a new one in a folder that does";
+            fs::create_dir(folder).map_err(|error| {
+                Failure::usage(format!("{}: {error}; {advice}", folder.display()))
+            })?;
+        }
+        let read: HashSet<PathBuf> =
+            self.inputs(set).filter_map(|path| path.canonicalize().ok()).collect();
+        for map in &maps {
+            dataio::check_output(map, map.canonicalize().ok().filter(|path| read.contains(path)))?;
+        }
+        Ok(finder.write_maps(files, &maps, &self.runtime.context)?)
+    }
+
+    fn inputs<'b>(&'b self, set: &'b ImageSet) -> impl Iterator<Item = &'b Path> + Clone {
+        inputs(&self.input.data, set).chain([self.model_file])
+    }
+
+    fn refuse(&self, problem: &str) -> Failure {
+        Failure::usage(format!("{}: {problem}", self.model_file.display()))
+    }
+}
+
+fn given_truth(source: &Source, set: &ImageSet) -> Outcome<Truth> {
+    let labels = dataio::read_labels(source, Some(set.paths.len()))?;
+    let ids = labels.ids().iter().copied().map(Some).collect();
+    Ok(Truth::Classes { names: labels.names().to_vec(), ids })
+}

@@ -1,0 +1,108 @@
+//! `ksub train bow` and `ksub train pixels`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use dataio::Source;
+use pipeline::images::{BowOptions, ImageClassifier, ImageModel, ObjectFinder, PixelOptions};
+use serde_json::json;
+
+use super::{Skipping, inputs, name_skipped, open, summary};
+use crate::commands::warn_of;
+use crate::failure::{About, Outcome};
+use crate::input::source;
+use crate::runtime::{Runtime, timed};
+
+/// A classifier of images, by visual words or Fisher vectors
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  ksub train bow photos/train --model scenes.h5
+  ksub eval scenes.h5 photos/test
+  ksub train bow VOC2007:trainval --preset paper -k 8 --model voc.h5")]
+pub struct TrainBow {
+    /// A folder with a subfolder for each class, a path,label list, or a VOC folder as DIR:trainval
+    #[arg(value_parser = source(), help_heading = "Arguments")]
+    images: Source,
+    /// Store the model here
+    #[arg(long, value_name = "FILE")]
+    model: PathBuf,
+    #[command(flatten)]
+    options: BowOptions,
+    #[command(flatten)]
+    skipping: Skipping,
+}
+
+impl TrainBow {
+    pub fn run(self, runtime: &Runtime) -> Outcome {
+        let (set, read) = timed(|| open(&self.images))?;
+        dataio::check_output(&self.model, inputs(&self.images, &set))?;
+        let files = self.skipping.files(&set, self.options.sides()?, runtime)?;
+        let fitted = timed(|| {
+            ImageClassifier::fit(&self.options, &files, &set.truth, runtime.seed, &runtime.context)
+                .about(&self.images)
+        });
+        // Skipped files may be why training failed.
+        let skipped = name_skipped(&files);
+        let ((classifier, warnings), fit) = fitted?;
+        warn_of(&warnings);
+        let classes = classifier.label_names().len();
+        let model = ImageModel::Bow(classifier.into());
+        model.save(&self.model)?;
+        let seconds = json!({ "read": read, "fit": fit });
+        summary(&model).with(json!({ "rows": set.paths.len(), "skipped": skipped, "classes": classes, "seconds": seconds })).print(runtime)
+    }
+}
+
+/// A pixelwise object detector, from images with and without the object; no masks are needed
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  ksub train pixels --positive horses --negative fields --model horses.h5
+  ksub predict horses.h5 new -o maps
+  ksub eval horses.h5 new --labels masks")]
+pub struct TrainPixels {
+    /// Images that show the object
+    #[arg(long, value_name = "IMAGES", value_parser = source())]
+    positive: Source,
+    /// Images that do not
+    #[arg(long, value_name = "IMAGES", value_parser = source())]
+    negative: Source,
+    /// Store the model here
+    #[arg(long, value_name = "FILE")]
+    model: PathBuf,
+    #[command(flatten)]
+    options: PixelOptions,
+    #[command(flatten)]
+    skipping: Skipping,
+}
+
+impl TrainPixels {
+    pub fn run(self, runtime: &Runtime) -> Outcome {
+        let ((with, without), read) = timed(|| Ok((open(&self.positive)?, open(&self.negative)?)))?;
+        dataio::check_output(
+            &self.model,
+            inputs(&self.positive, &with).chain(inputs(&self.negative, &without)),
+        )?;
+        let positive = self.skipping.files(&with, self.options.sides(), runtime)?;
+        let negative = self.skipping.files(&without, self.options.sides(), runtime)?;
+        let fitted = timed(|| {
+            Ok(ObjectFinder::fit(
+                &self.options,
+                &positive,
+                &negative,
+                runtime.seed,
+                &runtime.context,
+            )?)
+        });
+        let skipped = name_skipped(&positive) + name_skipped(&negative);
+        let (finder, fit) = fitted?;
+        let model = ImageModel::Pixels(finder.into());
+        model.save(&self.model)?;
+        let (rows, seconds) =
+            (with.paths.len() + without.paths.len(), json!({ "read": read, "fit": fit }));
+        summary(&model)
+            .with(json!({ "rows": rows, "skipped": skipped, "seconds": seconds }))
+            .print(runtime)
+    }
+}

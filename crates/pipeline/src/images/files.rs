@@ -1,0 +1,132 @@
+//! Image files as [`Images`]: decoded when asked for, and skipped if they cannot be used.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use bow::Images;
+use imageio::{Picture, read_grey};
+use ndarray::{Array2, CowArray, Ix2};
+use rayon::prelude::*;
+use training::Context;
+
+use crate::Result;
+
+/// The most bytes of decoded images that are kept between passes.
+const CACHE_BYTES: u64 = 256 << 20;
+
+/// The sizes at which a model sees images.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sides {
+    pub(super) least: usize,
+    pub(super) longest: usize,
+}
+
+/// A list of image files. One that cannot be used reads as an image without pixels, and is noted.
+pub struct ImageFiles<'a> {
+    paths: &'a [PathBuf],
+    sides: Sides,
+    cache: Vec<OnceLock<Array2<u8>>>,
+    skipped: Mutex<BTreeMap<usize, imageio::Error>>,
+}
+
+impl<'a> ImageFiles<'a> {
+    /// With `strict`, every file is decoded now, and the first that cannot be used is an error.
+    pub fn new(
+        paths: &'a [PathBuf],
+        sides: Sides,
+        strict: bool,
+        context: &Context,
+    ) -> Result<Self> {
+        let cache = vec![OnceLock::new(); paths.len()];
+        let files = Self { paths, sides, cache, skipped: Mutex::default() };
+        if strict {
+            files.screen(context)?;
+        }
+        files.skipped().into_iter().next().map_or(Ok(files), |error| Err(error.into()))
+    }
+
+    /// The files.
+    pub fn paths(&self) -> &'a [PathBuf] {
+        self.paths
+    }
+
+    /// Why each file that was skipped so far was, in order.
+    pub fn skipped(&self) -> Vec<imageio::Error> {
+        self.faults().values().cloned().collect()
+    }
+
+    pub(super) fn sides(&self) -> Sides {
+        self.sides
+    }
+
+    pub(super) fn is_skipped(&self, index: usize) -> bool {
+        self.faults().contains_key(&index)
+    }
+
+    /// The files that can be used. All are decoded, and kept while the budget allows.
+    pub(super) fn screen(&self, context: &Context) -> Result<Vec<usize>> {
+        let held = self.cache.iter().filter_map(OnceLock::get).map(|pixels| pixels.len() as u64);
+        let (held, done) = (AtomicU64::new(held.sum()), AtomicU64::new(0));
+        let load = |(index, slot): (usize, &OnceLock<Array2<u8>>)| {
+            if let Some(Picture { pixels, .. }) =
+                slot.get().is_none().then(|| self.picture(index)).flatten()
+            {
+                let bytes =
+                    held.fetch_add(pixels.len() as u64, Ordering::Relaxed) + pixels.len() as u64;
+                if bytes <= CACHE_BYTES && context.can_hold(bytes) {
+                    slot.get_or_init(|| pixels);
+                }
+            }
+            context.report(
+                "decoding",
+                done.fetch_add(1, Ordering::Relaxed) as usize + 1,
+                self.paths.len(),
+                None,
+            )
+        };
+        context.install(|| self.cache.par_iter().enumerate().try_for_each(load))?;
+        Ok((0..self.paths.len()).filter(|&index| !self.is_skipped(index)).collect())
+    }
+
+    /// `None` for a file that is skipped.
+    pub(super) fn picture(&self, index: usize) -> Option<Picture> {
+        let (path, Sides { least, longest }) = (&self.paths[index], self.sides);
+        let large_enough = |picture: Picture| {
+            let (height, width) = picture.pixels.dim();
+            let problem =
+                format!("at {width} × {height} pixels it is too small; each side needs {least}");
+            if height.min(width) < least {
+                Err(imageio::Error::new(path, problem))
+            } else {
+                Ok(picture)
+            }
+        };
+        let read = read_grey(path, longest).and_then(large_enough);
+        read.map_err(|error| self.faults().insert(index, error)).ok()
+    }
+
+    fn faults(&self) -> std::sync::MutexGuard<'_, BTreeMap<usize, imageio::Error>> {
+        self.skipped.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Images for ImageFiles<'_> {
+    fn count(&self) -> usize {
+        self.paths.len()
+    }
+
+    fn image(&self, index: usize) -> training::Result<CowArray<'_, u8, Ix2>> {
+        Ok(match self.cache[index].get() {
+            Some(pixels) => pixels.view().into(),
+            None => self.picture(index).map(|picture| picture.pixels).unwrap_or_default().into(),
+        })
+    }
+}
+
+impl From<imageio::Error> for crate::Error {
+    fn from(error: imageio::Error) -> Self {
+        Self::Unsupported(error.to_string())
+    }
+}

@@ -1,0 +1,125 @@
+//! Rounds of training, each choosing the object's points for the next.
+
+use classify::LinearSvm;
+use kmetrics::KMetrics;
+use ndarray::{Array2, Axis, concatenate};
+use preprocess::{Step, Transform};
+use rayon::prelude::*;
+use training::{Context, Random, Result, check, substream};
+use vision_features::Images;
+
+use crate::surroundings::Surroundings;
+use crate::{Classifier, PixelsModel, Recipe, Scorer};
+
+/// A sample draws at least this many points from each image that it looks at.
+const POINTS_PER_IMAGE: usize = 100;
+
+/// The settings of a pixel model.
+#[derive(Clone, Debug)]
+pub struct Pixels {
+    recipe: Recipe,
+    seed: u64,
+}
+
+impl Pixels {
+    /// A model made by this recipe.
+    pub fn new(recipe: Recipe) -> Self {
+        Self { recipe, seed: 0 }
+    }
+
+    /// Seeds the random choices (default 0).
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Every `positive` image shows the object somewhere, and no `negative` one does. Fails if
+    /// either set is empty, or on a setting out of range.
+    pub fn fit(&self, positive: &dyn Images, negative: &dyn Images) -> Result<PixelsModel> {
+        self.fit_with(positive, negative, &Context::new())
+    }
+
+    /// [`fit`](Self::fit), run as `context` says.
+    pub fn fit_with(
+        &self,
+        positive: &dyn Images,
+        negative: &dyn Images,
+        context: &Context,
+    ) -> Result<PixelsModel> {
+        check::at_least("the number of positive images", positive.count(), 1)?;
+        check::at_least("the number of negative images", negative.count(), 1)?;
+        context.install(|| {
+            let background = self.sample(negative, None, substream(self.seed, 0), context)?;
+            let round = |earlier: Option<&PixelsModel>, number: usize| {
+                let seed = substream(self.seed, 1 + number as u64);
+                let model = self.train(
+                    &background,
+                    self.sample(positive, earlier, seed, context)?,
+                    seed,
+                    context,
+                )?;
+                context.report("rounds", number + 1, self.recipe.relabel + 1, None).map(|()| model)
+            };
+            (1..=self.recipe.relabel)
+                .try_fold(round(None, 0)?, |model, number| round(Some(&model), number))
+        })
+    }
+
+    /// Random points of random images: any, or those that an `earlier` model scores best.
+    fn sample(
+        &self,
+        images: &dyn Images,
+        earlier: Option<&PixelsModel>,
+        seed: u64,
+        context: &Context,
+    ) -> Result<Array2<f32>> {
+        let (recipe, surroundings) = (&self.recipe, Surroundings::new(&self.recipe)?);
+        let chosen =
+            Random::new(seed).subset(images.count(), recipe.sample.div_ceil(POINTS_PER_IMAGE));
+        let share = recipe.sample.div_ceil(chosen.len());
+        let draw = |index: usize| {
+            context.check_cancelled()?;
+            let image = images.image(index)?;
+            let rows = surroundings.describe(image.view())?;
+            let mut points = Vec::from_iter(0..rows.nrows());
+            if let Some(model) = earlier {
+                let scores = model.map_of(&rows, image.dim(), &context.silent())?.scores;
+                points.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+                points.truncate((recipe.object_share * scores.len() as f32).ceil() as usize);
+            }
+            Random::new(substream(seed, index as u64)).shuffle(&mut points);
+            points.truncate(share);
+            Ok(rows.select(Axis(0), &points))
+        };
+        let parts: Vec<Array2<f32>> = chosen.into_par_iter().map(draw).collect::<Result<_>>()?;
+        let views: Vec<_> = parts.iter().map(|part| part.view()).collect();
+        Ok(concatenate(Axis(0), &views).expect("all points have one width"))
+    }
+
+    fn train(
+        &self,
+        background: &Array2<f32>,
+        object: Array2<f32>,
+        seed: u64,
+        context: &Context,
+    ) -> Result<PixelsModel> {
+        let (recipe, rows) = (&self.recipe, concatenate![Axis(0), *background, object]);
+        let labels: Vec<usize> =
+            (0..rows.nrows()).map(|row| usize::from(row >= background.nrows())).collect();
+        let transform =
+            Transform::fit_with(&[Step::Pca(recipe.pca.min(rows.ncols()))], &rows, context)?;
+        let rows = transform.apply_with(&rows, context)?;
+        let scorer = match recipe.classifier {
+            Classifier::KMetrics => {
+                let metrics = KMetrics::new().k(recipe.k).dim(recipe.dim).epochs(recipe.epochs);
+                Scorer::KMetrics(metrics.seed(seed).fit_with(&rows, &labels, context)?)
+            }
+            Classifier::Svm => {
+                Scorer::Svm(LinearSvm::new().seed(seed).fit_with(&rows, &labels, context)?)
+            }
+        };
+        let total: f64 =
+            scorer.leads(&rows, context)?.iter().map(|lead| f64::from(lead.abs())).sum();
+        let spread = (total / labels.len() as f64).max(1e-12) as f32;
+        PixelsModel::from_parts(recipe.clone(), transform, scorer, spread)
+    }
+}

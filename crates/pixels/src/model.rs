@@ -1,0 +1,97 @@
+//! A trained pixel model.
+
+use classify::LinearSvmModel;
+use kmetrics::KMetricsModel;
+use ndarray::{Array2, ArrayView2};
+use preprocess::Transform;
+use training::{Context, Result, check};
+
+use crate::surroundings::Surroundings;
+use crate::{Recipe, ScoreMap};
+
+/// A classifier of points: class 0 is the background, and class 1 the object.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Scorer {
+    /// k-metrics.
+    KMetrics(KMetricsModel),
+    /// A linear SVM.
+    Svm(LinearSvmModel),
+}
+
+impl Scorer {
+    /// The object's score less the background's, for each row.
+    pub(crate) fn leads(&self, rows: &Array2<f32>, context: &Context) -> Result<Vec<f32>> {
+        let scores = match self {
+            Self::KMetrics(model) => model.scores_with(rows, context)?,
+            Self::Svm(model) => model.scores_with(rows, context)?,
+        };
+        check::parts(scores.ncols() == 2, "pixel")?;
+        Ok(scores.outer_iter().map(|scores| scores[1] - scores[0]).collect())
+    }
+}
+
+/// The model that [`Pixels`](crate::Pixels) trained.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PixelsModel {
+    recipe: Recipe,
+    surroundings: Surroundings,
+    transform: Transform,
+    scorer: Scorer,
+    spread: f32,
+}
+
+impl PixelsModel {
+    /// The settings that it was trained with.
+    pub fn recipe(&self) -> &Recipe {
+        &self.recipe
+    }
+
+    /// The scores of an image. Fails if it has no pixels.
+    pub fn scores(&self, image: ArrayView2<u8>) -> Result<ScoreMap> {
+        self.scores_with(image, &Context::new())
+    }
+
+    /// [`scores`](Self::scores), run as `context` says.
+    pub fn scores_with(&self, image: ArrayView2<u8>, context: &Context) -> Result<ScoreMap> {
+        self.map_of(&self.surroundings.describe(image)?, image.dim(), context)
+    }
+
+    /// A score as a grey level, on one scale for all images: 128 is undecided, and brighter is object.
+    pub fn grey_level(&self, score: f32) -> u8 {
+        // Unlike a sigmoid's, these tails leave confident scores apart in 8 bits.
+        (128.0 + 128.0 * score / (score.abs() + self.spread)) as u8
+    }
+
+    pub(crate) fn map_of(
+        &self,
+        rows: &Array2<f32>,
+        size: (usize, usize),
+        context: &Context,
+    ) -> Result<ScoreMap> {
+        let leads = self.scorer.leads(&self.transform.apply_with(rows, context)?, context)?;
+        Ok(ScoreMap::new(&leads, size, self.recipe.step, self.recipe.smoothing))
+    }
+}
+
+#[doc(hidden)]
+impl PixelsModel {
+    pub fn from_parts(
+        recipe: Recipe,
+        transform: Transform,
+        scorer: Scorer,
+        spread: f32,
+    ) -> Result<Self> {
+        let surroundings = Surroundings::new(&recipe)?;
+        check::parts(
+            transform.columns() == surroundings.columns() && spread > 0.0 && spread.is_finite(),
+            "pixel",
+        )?;
+        scorer.leads(&Array2::zeros((1, transform.output_columns())), &Context::new())?;
+        Ok(Self { recipe, surroundings, transform, scorer, spread })
+    }
+
+    /// The points' transform, their classifier, and the mean size of a training point's score.
+    pub fn parts(&self) -> (&Transform, &Scorer, f32) {
+        (&self.transform, &self.scorer, self.spread)
+    }
+}
