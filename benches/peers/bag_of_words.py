@@ -4,7 +4,8 @@
 
 Both sides use one split, one thread, the same SIFT, 1000 words from 100,000 descriptors in 10
 passes, a level-2 pyramid and a χ² map of three terms. Times are CPU seconds. The peer is given its
-C, where ksub cross-validates, and is timed with both of scikit-learn's suitable solvers.
+C, where ksub cross-validates, and finds only the nearest word, where ksub finds three. It is timed
+with both of scikit-learn's suitable solvers, and the faster counts.
 """
 
 import argparse
