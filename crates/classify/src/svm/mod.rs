@@ -13,3 +13,4 @@ mod targets;
 
 pub use fit::{LinearSvm, Solver};
 pub use model::{LinearSvmModel, best_classes};
+pub use targets::Truth;
