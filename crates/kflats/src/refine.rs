@@ -95,9 +95,12 @@ pub(crate) fn refine(
         bases =
             found.iter().map(|directions| widen(directions.view(), width, &mut random)).collect();
 
+        // Still labels are not enough, as the flats may still be turning; but rounding never settles.
+        let is_exact =
+            epoch.changed == 0.0 && epoch.error <= frame.leave_squared(1e-9 * columns as f64);
         history.epochs.push(epoch);
-        history.converged = epoch.reseeded == 0
-            && (epoch.changed == 0.0 || history.error_is_stable(limits.tolerance, 1));
+        history.converged =
+            epoch.reseeded == 0 && (is_exact || history.error_is_stable(limits.tolerance, 1));
         context.report("kflats", history.epochs.len(), limits.max_epochs, Some(epoch.error))?;
     }
     Ok((history, assignments.iter().map(|best| best.label as usize).collect()))

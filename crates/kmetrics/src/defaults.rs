@@ -83,10 +83,14 @@ pub fn choose(
         Spacing::of(&Lifted { x, lift: &lift }, labels, settings.seed, context)
     };
     let fill = |recipe: &Recipe, spacing: &Spacing| {
-        fill(settings, recipe, spacing, (rows, columns + 1), classes.len())
+        fill(settings, recipe, spacing, (rows, lift.lifted_columns()), classes.len())
     };
     if columns > NARROW_COLUMNS && (rows > TINY_ROWS || rows * columns > TINY_VALUES) {
-        let constant = if x.is_sparse() { SPARSE_CONSTANT } else { SHARP.constant };
+        let constant = match (lift.appends_length, x.is_sparse()) {
+            (true, _) => 1.0,
+            (false, true) => SPARSE_CONSTANT,
+            (false, false) => SHARP.constant,
+        };
         let spacing = spacing_at(constant)?;
         return Ok(fill(
             &Recipe { constant, ..between(((spacing.other - 0.85) / 0.2).clamp(0.0, 1.0)) },

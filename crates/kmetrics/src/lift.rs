@@ -1,12 +1,15 @@
-//! Rows on the unit sphere, one column wider: `[(x − centre) · factors, constant]` at length 1.
+//! Rows on the unit sphere: `[u, constant]` at length 1, where `u = (x − centre) · factors`.
 
 use ndarray::{Array1, Array2};
 use tensor::vector::dot;
 use tensor::{Block, SparseRows, vectorize};
-use training::{Context, Moments, Result, Rows};
+use training::{Context, Moments, Pass, Random, Result, Rows, Subset, group_by_label};
 
 /// Columns are taken to be in different units if the widest deviates this many times more than the median.
 const MIXED_UNITS: f64 = 12.0;
+/// The length is appended if the classes explain this share of its variance, in a sample of rows.
+const TELLING_LENGTH: f64 = 0.7;
+const LENGTH_ROWS: usize = 2048;
 
 /// How rows reach the unit sphere.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,11 +20,44 @@ pub struct Lift {
     pub factors: Array1<f32>,
     /// The appended coordinate.
     pub constant: f32,
+    /// Whether `‖u‖` follows the constant. Without it, a class of long rows needs a metric of full rank.
+    pub appends_length: bool,
 }
 
 impl Lift {
     /// The lift of `x`, with a constant of 1.
-    pub(crate) fn fit(x: &dyn Rows, context: &Context) -> Result<Self> {
+    pub(crate) fn fit(x: &dyn Rows, labels: &[usize], context: &Context) -> Result<Self> {
+        let lift = Self::scaling(x, context)?;
+        let picked = Random::new(0).subset(labels.len(), LENGTH_ROWS);
+        // The constant's share of a unit row falls as the row's length rises.
+        let mut shares = vec![0.0; picked.len()];
+        let sample = Subset::new(x, &picked);
+        Pass::over(&Lifted { x: &sample, lift: &lift }).sum_with(
+            &mut shares,
+            0,
+            |tile, shares, _| {
+                let rows = tile.block.into_sparse();
+                shares.iter_mut().enumerate().for_each(|(row, share)| {
+                    *share = rows.row(row).1.last().map_or(0.0, |&v| f64::from(v))
+                });
+                Ok(())
+            },
+        )?;
+        let spread = |places: &[usize]| {
+            Array1::from_iter(places.iter().map(|&place| shares[place])).var(0.0)
+                * places.len() as f64
+        };
+        let classes = group_by_label(
+            picked.iter().map(|&row| labels[row]),
+            labels.iter().max().map_or(0, |last| last + 1),
+        );
+        let within: f64 =
+            classes.iter().filter(|places| !places.is_empty()).map(|places| spread(places)).sum();
+        let total = spread(&Vec::from_iter(0..picked.len()));
+        Ok(Self { appends_length: within + 1e-9 < (1.0 - TELLING_LENGTH) * total, ..lift })
+    }
+
+    fn scaling(x: &dyn Rows, context: &Context) -> Result<Self> {
         let Moments { mut mean, mut variance } = Moments::of(x, context)?;
         if x.is_sparse() {
             variance += &mean.mapv(|mean| mean * mean);
@@ -46,12 +82,18 @@ impl Lift {
             centre: mean.mapv(|v| v as f32),
             factors: factors.mapv(|v| v.min(1e37) as f32),
             constant: 1.0,
+            appends_length: false,
         })
     }
 
     /// The width of the rows that it takes.
     pub(crate) fn columns(&self) -> usize {
         self.centre.len()
+    }
+
+    /// The width of the rows that it gives.
+    pub(crate) fn lifted_columns(&self) -> usize {
+        self.columns() + 1 + usize::from(self.appends_length)
     }
 
     pub(crate) fn is_valid(&self) -> bool {
@@ -84,14 +126,21 @@ impl Lift {
     }
 
     fn apply_sparse(&self, sparse: &SparseRows) -> SparseRows {
-        let mut lifted = SparseRows::empty(self.columns() + 1);
+        let mut lifted = SparseRows::empty(self.lifted_columns());
         for row in 0..sparse.nrows() {
             let scaled = || {
                 sparse
                     .entries(row)
                     .map(|(column, value)| (column, value * self.factors[column as usize]))
             };
-            let entries = || scaled().chain([(self.columns() as u32, self.constant)]);
+            let own_length = self.appends_length.then(|| {
+                scaled().map(|(_, value)| f64::from(value).powi(2)).sum::<f64>().sqrt() as f32
+            });
+            let entries = || {
+                scaled().chain(
+                    (self.columns() as u32..).zip([self.constant].into_iter().chain(own_length)),
+                )
+            };
             let length = entries().map(|(_, value)| f64::from(value).powi(2)).sum::<f64>().sqrt();
             lifted.push_row(
                 entries().map(|(column, value)| (column, (f64::from(value) / length) as f32)),
@@ -102,8 +151,9 @@ impl Lift {
 
     fn apply_dense(&self, block: Block) -> Array2<f32> {
         let (rows, columns) = (block.into_dense(), self.columns());
-        let mut lifted = Array2::from_elem((rows.nrows(), columns + 1), self.constant);
-        let targets = lifted.as_slice_mut().unwrap_or_default().chunks_exact_mut(columns + 1);
+        let mut lifted = Array2::from_elem((rows.nrows(), self.lifted_columns()), self.constant);
+        let targets =
+            lifted.as_slice_mut().unwrap_or_default().chunks_exact_mut(self.lifted_columns());
         let (centre, factors) =
             self.centre.as_slice().zip(self.factors.as_slice()).expect("vectors are contiguous");
         vectorize(
@@ -117,6 +167,9 @@ impl Lift {
                     {
                         // An absurdly distant row keeps its direction without overflowing.
                         *target = ((value - centre) * factor).clamp(-1e15, 1e15);
+                    }
+                    if self.appends_length {
+                        target[columns + 1] = dot(&target[..columns], &target[..columns]).sqrt();
                     }
                     let inverse_length = dot(target, target).sqrt().recip();
                     target.iter_mut().for_each(|value| *value *= inverse_length);
@@ -139,7 +192,7 @@ impl Rows for Lifted<'_> {
     }
 
     fn column_count(&self) -> usize {
-        self.lift.columns() + 1
+        self.lift.lifted_columns()
     }
 
     fn block(&self, range: std::ops::Range<usize>) -> Result<Block<'_>> {

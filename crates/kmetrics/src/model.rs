@@ -113,7 +113,7 @@ impl KMetricsModel {
         let height = chosen.restarts.saturating_mul(chosen.k).saturating_mul(chosen.dim);
         let fits = metrics.nrows() > 0
             && metrics.nrows().is_multiple_of(height)
-            && metrics.ncols() == lift.columns() + 1;
+            && metrics.ncols() == lift.lifted_columns();
         check::parts(
             lift.is_valid() && fits && metrics.iter().all(|v| v.is_finite()),
             "k-metrics",

@@ -196,7 +196,7 @@ impl KMetrics {
         self.check()?;
         let classes = classify::by_class::rows_by_class(x, labels)?;
         context.install(|| {
-            defaults::choose(self, x, &Lift::fit(x, context)?, labels, &classes, context)
+            defaults::choose(self, x, &Lift::fit(x, labels, context)?, labels, &classes, context)
         })
     }
 

@@ -55,7 +55,7 @@ fn choose_and_descend(
     validation: Validation,
     context: &Context,
 ) -> Result<KMetricsModel> {
-    let lift = Lift::fit(x, context)?;
+    let lift = Lift::fit(x, labels, context)?;
     let chosen = defaults::choose(settings, x, &lift, labels, &rows_by_class(x, labels)?, context)?;
     descend(settings, x, labels, &lift, chosen, validation, context)
 }

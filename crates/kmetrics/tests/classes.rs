@@ -29,7 +29,7 @@ fn error(model: &KMetricsModel, (x, labels): &Labelled) -> f64 {
 
 #[test]
 fn classes_that_differ_only_in_sign_or_length_are_told_apart() {
-    for columns in [1, 2, 30] {
+    for columns in [1, 2, 30, 100] {
         let by_sign = |class: usize, random: &mut Random| {
             (normal(columns, random) * 0.2 + 1.0) * [1.0, -1.0][class]
         };
@@ -42,7 +42,7 @@ fn classes_that_differ_only_in_sign_or_length_are_told_apart() {
             ("sign", &by_sign as &dyn Fn(usize, &mut Random) -> Array1<f32>),
             ("length", &by_length),
         ] {
-            let (x, labels) = generate(600, 0, row);
+            let (x, labels) = generate(700, 0, row);
             let test = generate(600, 1, row);
             for model in [
                 KMetrics::new().fit(&x, &labels),
@@ -75,6 +75,7 @@ fn scores_are_the_largest_squared_norms_on_dense_and_on_sparse_rows() {
     let sparse = SparseRows::from_dense(x.view());
     let model = KMetrics::new().k(3).dim(37).restarts(2).epochs(3).fit(&sparse, &labels).unwrap();
     let (lift, metrics, _) = model.parts();
+    assert!(!lift.appends_length);
     let mut lifted = Array2::from_elem((70, 46), f64::from(lift.constant));
     lifted.slice_mut(s![.., ..45]).assign(&((&x - &lift.centre) * &lift.factors).mapv(f64::from));
     let squares = lifted

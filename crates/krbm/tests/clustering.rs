@@ -83,9 +83,8 @@ fn every_way_of_training_keeps_the_clusters() {
         assert!(error(&model, &data) < 0.01 && model.history().converged, "{settings:?}");
     }
     let bits = (data.0.mapv(|v| f32::from(u8::from(v > 0.0))), data.1);
-    assert!(
-        error(&KRbm::new(3).dim(4).visible(Visible::Binary).fit(&bits.0).unwrap(), &bits) < 0.05
-    );
+    let found = error(&KRbm::new(3).dim(4).visible(Visible::Binary).fit(&bits.0).unwrap(), &bits);
+    assert!(found < 0.05, "binary units: {found}");
 }
 
 #[test]

@@ -136,7 +136,7 @@ fn a_row_s_result_does_not_depend_on_its_company_or_layout() {
         assert!(close(outputs(&pipeline, &x.slice(s![..;-3, ..])), all.slice(s![..;-3, ..])));
         assert_eq!(labels_of(&pipeline, &by_columns), labels);
         assert_eq!(labels_of(&pipeline, &SparseRows::from_dense(x.view())), labels);
-        assert_eq!(labels_of(&pipeline, &x.slice(s![..0, ..])), []);
+        assert!(labels_of(&pipeline, &x.slice(s![..0, ..])).is_empty());
     }
 }
 

@@ -54,7 +54,10 @@ impl Machine {
             // σ has slope ¼, so W = 2U reconstructs small values; wide directions bend and need more.
             let gain = match visible {
                 Visible::Gaussian => 2.0 + (variance as f32).min(2.0 * (variance as f32).sqrt()),
-                Visible::Binary => 2.0 / (&direction * &direction).dot(&slopes).max(0.01).sqrt(),
+                Visible::Binary => {
+                    let slope = (&direction * &direction).dot(&slopes).max(0.01);
+                    2.0 * (slope + variance as f32).sqrt() / slope
+                }
             };
             weights.assign(&(&direction * gain));
         }

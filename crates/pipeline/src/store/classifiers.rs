@@ -9,7 +9,7 @@ use krbm::KRbmClassifierModel;
 use super::common::{Group, Stored, get_list, put_list, stored_by_field};
 use crate::Result;
 
-stored_by_field!(Lift { centre, factors, constant });
+stored_by_field!(Lift { centre, factors, constant, appends_length });
 
 /// As `stored_by_field`, for a struct that other crates cannot build by a literal.
 macro_rules! stored_from_default {
