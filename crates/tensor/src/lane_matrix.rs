@@ -37,8 +37,8 @@ impl WithSimd for Dense<'_> {
                 std::array::from_fn(|row| &self.rows[(group * GROUP + row) * columns..][..columns]);
             for pair in 0..LANES / S::F32_LANES / 2 {
                 let mut sums = [[simd.splat_f32s(0.0); 2]; GROUP];
-                for column in 0..columns {
-                    let weights = S::as_simd_f32s(&self.matrix[column].0).0;
+                for (column, weights) in self.matrix.iter().enumerate() {
+                    let weights = S::as_simd_f32s(&weights.0).0;
                     let weights = [weights[2 * pair], weights[2 * pair + 1]];
                     for row in 0..GROUP {
                         let value = simd.splat_f32s(rows[row][column]);
