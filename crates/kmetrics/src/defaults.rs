@@ -82,7 +82,10 @@ pub fn choose(
         let lift = Lift { constant: settings.constant.unwrap_or(constant), ..lift.clone() };
         Spacing::of(&Lifted { x, lift: &lift }, labels, settings.seed, context)
     };
+    // Noise on sparse rows multiplies each value, and so would blur a length that tells the classes apart.
+    let keeps_noise = !(x.is_sparse() && lift.appends_length);
     let fill = |recipe: &Recipe, spacing: &Spacing| {
+        let recipe = &Recipe { noise: if keeps_noise { recipe.noise } else { 0.0 }, ..*recipe };
         fill(settings, recipe, spacing, (rows, lift.lifted_columns()), classes.len())
     };
     if columns > NARROW_COLUMNS && (rows > TINY_ROWS || rows * columns > TINY_VALUES) {

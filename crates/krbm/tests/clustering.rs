@@ -82,9 +82,11 @@ fn every_way_of_training_keeps_the_clusters() {
         let model = settings.fit(&data.0).unwrap();
         assert!(error(&model, &data) < 0.01 && model.history().converged, "{settings:?}");
     }
-    let bits = (data.0.mapv(|v| f32::from(u8::from(v > 0.0))), data.1);
+    // Signs alone do not keep subspaces with one mean apart, so these have means of their own.
+    let (x, truth) = clusters(&[(120, 3); 3], 40, 2.0, 0.05);
+    let bits = (x.mapv(|v| f32::from(u8::from(v > 0.0))), truth);
     let found = error(&KRbm::new(3).dim(4).visible(Visible::Binary).fit(&bits.0).unwrap(), &bits);
-    assert!(found < 0.05, "binary units: {found}");
+    assert!(found < 0.01, "binary units: {found}");
 }
 
 #[test]
