@@ -1,6 +1,8 @@
 //! Descriptors and encodings of one image, on one thread.
 #![allow(missing_docs, reason = "criterion's macros make undocumented functions")]
 
+mod support;
+
 use bow::{Encoder, Encoding, Features, Preset, Recipe, Vocabulary};
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use ndarray::Array2;
@@ -30,7 +32,10 @@ fn descriptors(criterion: &mut Criterion) {
 fn encodings(criterion: &mut Criterion) {
     let (images, context) = (vec![image(); 8], Context::new().threads(1));
     let mut group = criterion.benchmark_group("encodings");
-    group.throughput(Throughput::Elements(images.len() as u64)).sample_size(10);
+    group
+        .throughput(Throughput::Elements(images.len() as u64))
+        .sample_size(10)
+        .measurement_time(std::time::Duration::from_secs(2));
     for (preset, vocabulary, encoding) in [
         (Preset::Paper, Vocabulary::KMeans, Encoding::Words),
         (Preset::Paper, Vocabulary::KRbm, Encoding::Words),
@@ -39,8 +44,10 @@ fn encodings(criterion: &mut Criterion) {
     ] {
         let recipe = Recipe::new(preset, Features::Sift, Some(vocabulary), Some(encoding));
         let encoder = Encoder::fit(&recipe, &images, 0, &context).unwrap();
-        let name = format!("{encoding:?}/{vocabulary:?}");
-        group.bench_function(name, |b| b.iter(|| encoder.encode(&images, &context).unwrap()));
+        for (backend, context) in support::backends() {
+            let name = format!("{encoding:?}/{vocabulary:?}/{backend}");
+            group.bench_function(name, |b| b.iter(|| encoder.encode(&images, &context).unwrap()));
+        }
     }
 }
 

@@ -1,28 +1,86 @@
-//! The workspace's chores: `cargo xtask demo` and `cargo xtask test`.
+//! The workspace's chores.
 
+mod bench;
 mod demo;
+mod regress;
 mod shell;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
+
+use pico_args::Arguments;
 
 use crate::shell::{Outcome, cargo, run};
 
 const USAGE: &str = "\
-usage: cargo xtask demo           build ksub, and run its main jobs on fixtures/
-       cargo xtask test [ARGS]    run all tests; ARGS go to `cargo test`, such as --features blas";
+usage: cargo xtask demo                            build ksub, and run its main jobs on fixtures/
+       cargo xtask test [ARGS]                     run the tests; ARGS go to `cargo test`
+       cargo xtask bench [FILTER]                  time the hot paths on each backend
+                   [--peers] [--data DIR]          beside numpy, scikit-learn, faiss and VLFeat
+       cargo xtask reproduce [NAME…] [--data DIR]  rerun the papers' experiments; see --help
+       cargo xtask regress --base REV              fail if the tree is slower or worse than REV
+                   [--accept NAME]…                let an intended change through";
 
 fn main() -> ExitCode {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let outcome: Outcome = match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
-        Some(("demo", [])) => demo::run(),
-        Some(("test", rest)) => run(cargo().args(["test", "--workspace", "--locked"]).args(rest)),
-        _ => Err(USAGE.into()),
-    };
-    outcome.map_or_else(
-        |error| {
+    match dispatch(Arguments::from_env()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
             eprintln!("{error}");
             ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+        }
+    }
+}
+
+fn dispatch(mut arguments: Arguments) -> Outcome {
+    match arguments.subcommand()?.as_deref() {
+        Some("demo") => nothing_more(arguments).and_then(|()| demo::run()),
+        Some("test") => run(cargo()
+            .args([
+                "test",
+                "--workspace",
+                "--exclude",
+                "benches",
+                "--exclude",
+                "ksub-python",
+                "--locked",
+            ])
+            .args(arguments.finish())),
+        Some("bench") => {
+            let (peers, data) =
+                (arguments.contains("--peers"), arguments.opt_value_from_str("--data")?);
+            let filter = arguments.opt_free_from_str()?;
+            nothing_more(arguments).and_then(|()| bench::run(filter, peers, data))
+        }
+        Some("reproduce") => reproduce(arguments.finish()),
+        Some("regress") => {
+            let (base, accepted): (String, _) =
+                (arguments.value_from_str("--base")?, arguments.values_from_str("--accept")?);
+            nothing_more(arguments).and_then(|()| regress::run(&base, accepted))
+        }
+        _ => Err(USAGE.into()),
+    }
+}
+
+fn nothing_more(arguments: Arguments) -> Outcome {
+    arguments
+        .finish()
+        .first()
+        .map_or(Ok(()), |extra| Err(format!("unexpected {}\n{USAGE}", extra.display()).into()))
+}
+
+/// Runs in the user's own folder, so that their paths mean what they seem to.
+fn reproduce(arguments: Vec<OsString>) -> Outcome {
+    run(cargo().args([
+        "build",
+        "--release",
+        "--locked",
+        "--package",
+        "benches",
+        "--bin",
+        "reproduce",
+    ]))?;
+    run(std::process::Command::new(shell::built("release/reproduce")?)
+        .arg("--output")
+        .arg(shell::target()?.join("reproduce"))
+        .args(arguments))
 }

@@ -28,8 +28,31 @@ pub fn run(command: &mut Command) -> Outcome {
 /// Builds the optimised command, and returns its path.
 pub fn build_ksub() -> Outcome<PathBuf> {
     run(cargo().args(["build", "--release", "--locked", "--package", "ksub"]))?;
-    // This program runs from `debug` in the same target folder, wherever that is.
-    let own = env::current_exe()?;
-    let target = own.ancestors().nth(2).ok_or("cannot find the target folder")?;
-    Ok(target.join("release").join("ksub").with_extension(env::consts::EXE_EXTENSION))
+    built("release/ksub")
+}
+
+/// Cargo's target folder, wherever that is: this program runs from `debug` within it.
+pub fn target() -> Outcome<PathBuf> {
+    Ok(env::current_exe()?.ancestors().nth(2).ok_or("cannot find the target folder")?.to_owned())
+}
+
+/// A program within the target folder.
+pub fn built(path: &str) -> Outcome<PathBuf> {
+    Ok(target()?.join(path).with_extension(env::consts::EXE_EXTENSION))
+}
+
+/// What `command` writes to stdout. If it fails, the error has what it wrote to stderr.
+pub fn output(command: &mut Command) -> Outcome<Vec<u8>> {
+    let output = command.output().map_err(|error| format!("cannot start {command:?}: {error}"))?;
+    if output.status.success() {
+        Ok(output.stdout)
+    } else {
+        Err(format!(
+            "{command:?} ended with {}
+{}",
+            output.status,
+            String::from_utf8_lossy(&output.stderr)
+        )
+        .into())
+    }
 }

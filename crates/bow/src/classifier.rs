@@ -22,8 +22,8 @@ impl Bow {
     }
 
     /// The SVM's `C`; unless set, it is chosen by cross-validation.
-    pub fn c(self, c: f32) -> Self {
-        Self { svm: self.svm.c(c), ..self }
+    pub fn cost(self, c: f32) -> Self {
+        Self { svm: self.svm.cost(c), ..self }
     }
 
     /// The SVM's solver.
@@ -79,12 +79,13 @@ impl Bow {
         context.install(|| {
             let is_open =
                 self.recipe.vocabulary == Vocabulary::KRbm && self.recipe.machines.is_none();
-            let encoder = match is_open {
-                true => self.choose_machines(images, truth, context)?,
-                false => Encoder::fit(&self.recipe, images, self.seed, context)?,
-            };
-            let svm =
-                with_rows(&encoder, images, context, |x| self.svm.fit_truth(x, truth, context))?;
+            let encoder = context.once(|context| match is_open {
+                true => self.choose_machines(images, truth, context),
+                false => Encoder::fit(&self.recipe, images, self.seed, context),
+            })?;
+            let svm = context.once(|context| {
+                with_rows(&encoder, images, context, |x| self.svm.fit_truth(x, truth, context))
+            })?;
             Ok(BowModel { encoder, svm })
         })
     }
@@ -111,8 +112,10 @@ impl Bow {
         };
         let fit = |machines: usize| {
             let recipe = Recipe { machines: Some(machines), ..self.recipe.clone() };
-            let encoder = Encoder::fit(&recipe, images, self.seed, context)?;
-            Result::<_>::Ok((self.merit(&encoder, images, truth, context)?, encoder))
+            context.once(|context| {
+                let encoder = Encoder::fit(&recipe, images, self.seed, context)?;
+                Ok((self.merit(&encoder, images, truth, context)?, encoder))
+            })
         };
         let keep_better = |best: (f64, Encoder), &machines: &usize| {
             fit(machines).map(|next| if next.0 > best.0 { next } else { best })
@@ -131,9 +134,10 @@ fn with_rows<T>(
 ) -> Result<T> {
     let bytes = 4 * images.count() as u64 * encoder.columns() as u64;
     let view = encoder.view(images, context)?;
-    // Without a Gram matrix the solver makes a copy of its own.
-    let copies = if LinearSvm::reads_by_blocks(&view) { 0 } else { 1 };
-    match (context.can_hold((copies + 1) * bytes), context.can_hold(copies * bytes)) {
+    // Ranks must take one route, though their budgets may differ.
+    let mut short_of_memory = [f64::from(u8::from(!context.can_hold(bytes)))];
+    context.sum_across(&mut short_of_memory)?;
+    match (short_of_memory == [0.0], LinearSvm::reads_by_blocks(&view)) {
         (true, _) => work(&encoder.encode(images, context)?),
         (false, true) => work(&view),
         (false, false) => {
@@ -185,7 +189,7 @@ impl BowModel {
     }
 
     #[doc(hidden)]
-    pub fn from_parts(encoder: Encoder, svm: LinearSvmModel) -> Result<Self> {
+    pub(crate) fn from_parts(encoder: Encoder, svm: LinearSvmModel) -> Result<Self> {
         check::parts(encoder.columns() == svm.parts().0.columns(), "image")?;
         Ok(Self { encoder, svm })
     }

@@ -55,7 +55,12 @@ impl<'a> Encoded<'a> {
             Encoding::Words => {
                 out.copy_from_slice(&self.map.apply(&self.pooling.histogram(sums, cells.len())));
             }
-            Encoding::Fisher => self.pooling.fisher_vector(sums, out),
+            Encoding::Fisher => self.pooling.fisher_vector(
+                sums,
+                self.encoder.codebook.size(),
+                self.encoder.recipe.balance,
+                out,
+            ),
         }
         let done = self.done.fetch_add(1, Ordering::Relaxed) % self.images.count() + 1;
         self.context.report("encoding", done, self.images.count(), None)

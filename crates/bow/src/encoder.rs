@@ -1,8 +1,8 @@
 //! A fitted recipe.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, s};
 use preprocess::Transform;
-use training::{Context, Error, Result, Rows, check, substream};
+use training::{Audience, Context, Error, History, Result, Rows, check, substream};
 use vision_features::{Descriptors, Images};
 
 use crate::front::{Extractor, Front};
@@ -13,6 +13,8 @@ use crate::{Codebook, Encoded, Encoding, QuantisationError, Recipe};
 const MOST_COLUMNS: usize = 1 << 22;
 /// The χ² map's order: three values for each bin.
 pub(crate) const CHI_SQUARED_ORDER: usize = 1;
+/// Ranks exchange their vectors after this many each, which bounds the copies in flight.
+const IMAGES_FOR_EACH_RANK: usize = 128;
 const QUANTISATION_SAMPLE: usize = 20_000;
 
 /// Turns each image into one vector. It is fitted without labels.
@@ -53,6 +55,21 @@ impl Encoder {
         self.columns
     }
 
+    /// The epochs in which the vocabulary was fitted.
+    pub fn history(&self) -> &History {
+        match &self.codebook {
+            Codebook::Centres(model) => model.history(),
+            Codebook::TwoLevel(model) => model.first_level().history(),
+            Codebook::Mixture(model) => model.history(),
+            Codebook::Machines(model, _) => model.history(),
+        }
+    }
+
+    /// The values in a descriptor.
+    pub fn descriptor_columns(&self) -> usize {
+        self.front.extractor.columns()
+    }
+
     /// An image's descriptors, before any whitening or PCA.
     pub fn descriptors(&self, image: ArrayView2<u8>) -> Descriptors {
         self.front.extractor.describe(image)
@@ -61,7 +78,24 @@ impl Encoder {
     /// A row for each image; zeros for one without descriptors.
     pub fn encode(&self, images: &dyn Images, context: &Context) -> Result<Array2<f32>> {
         let encoded = self.view(images, context)?;
-        context.install(|| Ok(encoded.block(0..images.count())?.into_dense().into_owned()))
+        let block = |range| Ok(encoded.block(range)?.into_dense().into_owned());
+        let (count, ranks) = (images.count(), context.place().1);
+        context.install(|| {
+            if ranks == 1 {
+                return block(0..count);
+            }
+            let (mut rows, mut filled) = (Array2::zeros((count, self.columns)), 0);
+            while filled < count {
+                let own = context.share((count - filled).min(IMAGES_FOR_EACH_RANK * ranks));
+                for part in
+                    context.gather(block(filled + own.start..filled + own.end)?, Audience::All)?
+                {
+                    rows.slice_mut(s![filled..filled + part.nrows(), ..]).assign(&part);
+                    filled += part.nrows();
+                }
+            }
+            Ok(rows)
+        })
     }
 
     /// The same rows, computed whenever they are read.
@@ -86,9 +120,8 @@ impl Encoder {
     }
 }
 
-#[doc(hidden)]
 impl Encoder {
-    pub fn from_parts(
+    pub(crate) fn from_parts(
         recipe: Recipe,
         transform: Transform,
         position_scale: f32,
@@ -104,10 +137,5 @@ impl Encoder {
         let wording = "at most 4194304; use fewer levels, words or hidden units";
         check::within("the length of an image's vector", columns, 1..=MOST_COLUMNS, wording)?;
         Ok(Self { recipe, front, codebook, code_length, columns })
-    }
-
-    /// The descriptors' transform, the factor on their places, and the vocabulary.
-    pub fn parts(&self) -> (&Transform, f32, &Codebook) {
-        (&self.front.transform, self.front.position_scale, &self.codebook)
     }
 }

@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2, Axis};
 use preprocess::{Step, Transform};
 use rayon::prelude::*;
-use training::{Context, Error, Random, Result, Rows, check, substream};
+use training::{Audience, Context, Error, Random, Result, Rows, check, substream};
 use vision_features::{DensePatches, DenseSift, Descriptors, Images};
 
 use crate::{Features, Recipe};
@@ -68,7 +68,12 @@ impl Extractor {
             let mut random = Random::new(substream(seed, index as u64));
             Ok(found.select(&random.subset(found.centres.len(), share)))
         };
-        let parts: Vec<Descriptors> = chosen.into_par_iter().map(draw).collect::<Result<_>>()?;
+        let own = chosen[context.share(chosen.len())]
+            .par_iter()
+            .copied()
+            .map(draw)
+            .collect::<Result<_>>()?;
+        let parts: Vec<Descriptors> = context.gather_lists(own, Audience::All)?;
         Descriptors::join(parts).filter(|sample| !sample.centres.is_empty()).ok_or_else(|| {
             Error::setting("the images", "have no descriptors: they are too small, or too flat")
         })

@@ -20,15 +20,17 @@ mod encoder;
 mod front;
 mod pooling;
 mod recipe;
+mod stored;
+mod typical;
 
 pub use classifier::{Bow, BowModel};
 pub use classify::Solver;
+use codebook::Codebook;
 pub use codebook::QuantisationError;
-#[doc(hidden)]
-pub use codebook::{Codebook, Standardiser};
 pub use encoded::Encoded;
 pub use encoder::Encoder;
 pub use recipe::{Encoding, Features, Preset, Recipe, Vocabulary};
+pub use typical::Word;
 pub use vision_features::{Descriptors, Images, Subset};
 
 training::reexport_shared_types!();

@@ -61,8 +61,9 @@ impl Pooling {
     }
 
     /// Fills the zeros of `out` with each region's signed square roots, all regions at one length
-    /// and the whole at length 1. An empty region stays zero.
-    pub fn fisher_vector(&self, sums: &[f32], out: &mut [f32]) {
+    /// and the whole at length 1. An empty region stays zero. Within a region, each of `components`
+    /// equal parts is first divided by its length to the power `balance`.
+    pub fn fisher_vector(&self, sums: &[f32], components: usize, balance: f32, out: &mut [f32]) {
         let length = sums.len() / self.cells();
         for (region, out) in self.regions.iter().zip(out.chunks_exact_mut(length)) {
             self.add_region(region, 1.0, sums, out);
@@ -71,6 +72,12 @@ impl Pooling {
                 || {
                     for value in out.iter_mut() {
                         *value = value.abs().sqrt().copysign(*value);
+                    }
+                    for part in out.chunks_exact_mut(length / components) {
+                        let factor = dot(part, part).max(1e-20).powf(-0.5 * balance);
+                        for value in part {
+                            *value *= factor;
+                        }
                     }
                     let factor = (dot(out, out) * self.regions() as f32).max(1e-20).sqrt().recip();
                     for value in out {
@@ -110,9 +117,23 @@ mod tests {
     }
 
     #[test]
+    fn full_balance_gives_components_one_length() {
+        let mut out = [0.0; 4];
+        Pooling::new(0, false).fisher_vector(&[9.0, -16.0, 900.0, 0.0], 2, 1.0, &mut out);
+        assert!(
+            out.iter().zip([0.6, -0.8, 1.0, 0.0]).all(|(a, b)| (a * 2_f32.sqrt() - b).abs() < 1e-6)
+        );
+    }
+
+    #[test]
     fn fisher_regions_have_equal_lengths() {
         let mut out = [0.0; 10];
-        Pooling::new(1, false).fisher_vector(&[9.0, -16.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], &mut out);
+        Pooling::new(1, false).fisher_vector(
+            &[9.0, -16.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0],
+            2,
+            0.0,
+            &mut out,
+        );
         let expected = [0.6, -0.8, 0.6, -0.8, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0];
         assert!(out.iter().zip(expected).all(|(a, b)| (a * 5_f32.sqrt() - b).abs() < 1e-6));
     }

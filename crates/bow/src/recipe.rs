@@ -89,6 +89,10 @@ pub struct Recipe {
     pub levels: usize,
     /// Whether three horizontal bands are regions too.
     pub bands: bool,
+    /// For Fisher vectors: each component's part is divided by its length to this power, from 0 to 1,
+    /// so that a texture that fills the image does not drown the rest.
+    #[serde(default)]
+    pub balance: f32,
     /// The descriptors that the vocabulary is fitted on.
     pub sample: usize,
     /// The cap on the vocabulary's epochs.
@@ -141,6 +145,7 @@ impl Recipe {
             neighbours: 3,
             levels: 2,
             bands: false,
+            balance: 0.5,
             sample: 100_000,
             epochs: 10,
         };
@@ -176,6 +181,7 @@ impl Recipe {
         check::within("machines", self.machines.unwrap_or(1), 1..=4096, "from 1 to 4096")?;
         check::within("dim", self.dim, 1..=1024, "from 1 to 1024 hidden units")?;
         check::within("neighbours", self.neighbours, 1..=32, "from 1 to 32")?;
+        check::within("balance", self.balance, 0.0..=1.0, "from 0 to 1")?;
         check::within("levels", self.levels, 0..=3, "from 0 to 3")?;
         check::at_least("sample", self.sample, 1)?;
         check::at_least("epochs", self.epochs, 1)

@@ -65,7 +65,7 @@ fn flags_train_a_machine_for_each_class() {
     let (images, _) = waves(6, 1);
     let flags = array![[1, 1], [-1, 1], [-1, -1], [1, 0], [-1, 1], [-1, -1]];
     let bow = Bow::new(small(Features::Sift, Vocabulary::KMeans, Encoding::Words));
-    let model = bow.c(10.0).fit_flags_with(&images, flags.view(), &Context::new()).unwrap();
+    let model = bow.cost(10.0).fit_flags_with(&images, flags.view(), &Context::new()).unwrap();
     let signs = model.scores(&waves(3, 2).0).unwrap().mapv(f32::signum);
     assert_eq!(signs, array![[1.0, 1.0], [-1.0, 1.0], [-1.0, -1.0]]);
 }

@@ -1,8 +1,9 @@
 //! Classifiers made of one unsupervised model for each class.
 
 use ndarray::Array2;
-use rayon::prelude::*;
-use training::{Assigner, Context, Error, Pass, Result, Rows, Subset, check, group_by_label};
+use training::{
+    Assigner, Context, Error, Pass, Result, Rows, Stored, Subset, check, group_by_label,
+};
 
 /// The rows of each class. Fails unless every row has a label, there are two classes or more, and
 /// they are numbered from 0 without a gap.
@@ -30,16 +31,27 @@ pub fn rows_by_class(x: &dyn Rows, labels: &[usize]) -> Result<Vec<Vec<usize>>> 
     }
 }
 
+/// Training that starts from a model of `known` classes needs rows of each of them, and of no other.
+pub fn same_classes(known: usize, classes: &[Vec<usize>]) -> Result<()> {
+    let problem = || {
+        format!(
+            "name {} classes, but the starting model has {known}; give rows of each of its classes",
+            classes.len()
+        )
+    };
+    if known == classes.len() { Ok(()) } else { Err(Error::setting("the labels", problem())) }
+}
+
 /// Fits a model to each class's rows, side by side. `fit` gets the class and its rows.
-pub fn fit_each_class<M: Send>(
+pub fn fit_each_class<M: Stored + Send>(
     x: &dyn Rows,
     classes: &[Vec<usize>],
     context: &Context,
     fit: impl Fn(usize, &dyn Rows, &Context) -> Result<M> + Sync,
 ) -> Result<Vec<M>> {
     let done = std::sync::atomic::AtomicUsize::new(0);
-    let fit_one = |(class, rows): (usize, &Vec<usize>)| {
-        let rows = Subset::new(x, rows);
+    let fit_one = |class: usize, inner: &Context| {
+        let rows = Subset::new(x, &classes[class]);
         // Scattered rows are slow to visit, so they are copied if that is affordable.
         let bytes = 4
             * rows.row_count() as u64
@@ -48,8 +60,7 @@ pub fn fit_each_class<M: Send>(
         let copy = (!x.is_sparse() && context.can_hold(bytes))
             .then(|| Pass::over(&rows).collect())
             .transpose()?;
-        let model =
-            fit(class, copy.as_ref().map_or(&rows as &dyn Rows, |copy| copy), &context.silent())?;
+        let model = fit(class, copy.as_ref().map_or(&rows as &dyn Rows, |copy| copy), inner)?;
         context.report(
             "classes",
             1 + done.fetch_add(1, std::sync::atomic::Ordering::Relaxed),
@@ -58,7 +69,7 @@ pub fn fit_each_class<M: Send>(
         )?;
         Ok(model)
     };
-    context.install(|| classes.par_iter().enumerate().map(fit_one).collect())
+    context.each(classes.len(), fit_one)
 }
 
 /// Rows × classes: minus the least error of each class's components, in the data's own units.

@@ -4,7 +4,7 @@
 //! use classify::{LinearSvm, ndarray::array};
 //!
 //! let x = array![[0.0, 0.0], [0.0, 1.0], [5.0, 5.0], [5.0, 6.0]];
-//! let model = LinearSvm::new().c(1.0).fit(&x, &[0, 0, 1, 1])?;
+//! let model = LinearSvm::new().cost(1.0).fit(&x, &[0, 0, 1, 1])?;
 //! assert_eq!(model.predict(&array![[1.0, 0.0], [6.0, 4.0]])?, [0, 1]);
 //! # Ok::<(), classify::Error>(())
 //! ```
@@ -13,6 +13,7 @@
 pub mod by_class;
 mod chi_squared;
 mod search;
+mod stored;
 mod svm;
 mod vote;
 

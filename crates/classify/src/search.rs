@@ -1,7 +1,6 @@
 //! The choice among settings by cross-validation, dropping poor ones early.
 
 use evaluate::stratified_folds;
-use rayon::prelude::*;
 use training::{Context, Result, Rows, Subset, check};
 
 const FOLDS: usize = 5;
@@ -52,14 +51,14 @@ pub fn search<C: Sync>(
                 .map(|&row| classes.partition_point(|&c| c < labels[row]))
                 .collect();
             let (train, test) = (Subset::new(x, &split.train), Subset::new(x, &split.test));
-            alive.par_iter_mut().try_for_each(|(mistakes, index)| {
+            let mistakes = context.each(alive.len(), |place, context| {
                 let predicted =
-                    predict(&candidates[*index], (&train, &renumbered), &test, &context.silent())?;
+                    predict(&candidates[alive[place].1], (&train, &renumbered), &test, context)?;
                 let is_wrong =
                     |&(&row, class): &(&usize, usize)| classes.get(class) != Some(&labels[row]);
-                *mistakes += split.test.iter().zip(predicted).filter(is_wrong).count();
-                Result::<()>::Ok(())
+                Ok(split.test.iter().zip(predicted).filter(is_wrong).count())
             })?;
+            alive.iter_mut().zip(mistakes).for_each(|(candidate, more)| candidate.0 += more);
             tested += split.test.len();
             alive.sort_unstable();
             if tested >= LEAST_EVIDENCE {

@@ -3,6 +3,7 @@
 use classify::ndarray::{Array1, Array2, Axis, array};
 use classify::{Context, LinearSvm, Solver, SparseRows};
 use training::Random;
+use training::{Block, Rows};
 
 /// Class `c` is shifted by `gap` along column `c`; rows are sorted by class.
 fn blobs(sizes: &[usize], columns: usize, gap: f32, seed: u64) -> (Array2<f32>, Vec<usize>) {
@@ -38,7 +39,7 @@ fn dense_gram_and_sparse_routes_reach_the_plain_optimum() {
         let (x, labels) = blobs(&[30, 30], columns, 2.0, 1);
         let plain = plain_scores(&x, &labels, 1.0);
         let expected = Array2::from_shape_fn((60, 2), |(i, c)| plain[i] as f32 * [-1.0, 1.0][c]);
-        let (svm, sparse) = (LinearSvm::new().c(1.0), SparseRows::from_dense(x.view()));
+        let (svm, sparse) = (LinearSvm::new().cost(1.0), SparseRows::from_dense(x.view()));
         for model in [svm.fit(&x, &labels).unwrap(), svm.fit(&sparse, &labels).unwrap()] {
             assert!(model.converged());
             assert!(largest_gap(&model.scores(&x).unwrap(), &expected) < 0.05);
@@ -68,7 +69,8 @@ fn scale_offset_threads_and_memory_change_nothing() {
     let model = svm.fit_with(&x, &labels, &Context::new().threads(1)).unwrap();
     assert_eq!(svm.fit_with(&x, &labels, &Context::new().threads(3).memory(1)).unwrap(), model);
     for moved in [&x * 1e-6, &x * 1e6, &x + 1000.0] {
-        let scores = svm.clone().c(model.c()).fit(&moved, &labels).unwrap().scores(&moved).unwrap();
+        let scores =
+            svm.clone().cost(model.cost()).fit(&moved, &labels).unwrap().scores(&moved).unwrap();
         assert!(largest_gap(&scores, &model.scores(&x).unwrap()) < 0.05);
     }
 }
@@ -85,7 +87,8 @@ fn a_class_of_one_row_is_predicted() {
 fn flags_give_several_classes_to_a_row_and_zero_is_ignored() {
     let x = array![[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0], [-1.0, 1.0]];
     let flags = array![[-1, -1], [1, -1], [-1, 1], [1, 1], [0, 1]];
-    let model = LinearSvm::new().c(10.0).fit_flags_with(&x, flags.view(), &Context::new()).unwrap();
+    let model =
+        LinearSvm::new().cost(10.0).fit_flags_with(&x, flags.view(), &Context::new()).unwrap();
     let signs = model.scores(&x).unwrap().mapv(|score| score.signum() as i8);
     assert_eq!(signs, array![[-1, -1], [1, -1], [-1, 1], [1, 1], [-1, 1]]);
 }
@@ -98,6 +101,44 @@ fn bad_input_is_refused() {
     assert!(message(svm.fit(&x, &[0, 1, 0])).contains("number 3"));
     assert!(message(svm.fit(&x, &[0, usize::MAX])).contains("from 0"));
     assert!(message(svm.fit(&array![[0.0], [f32::NAN]], &[0, 1])).contains("row 1"));
-    assert!(message(svm.clone().c(0.0).fit(&x, &[0, 1])).contains("C is 0"));
+    assert!(message(svm.clone().cost(0.0).fit(&x, &[0, 1])).contains("C is 0"));
     assert!(svm.fit(&x, &[0, 1]).unwrap().predict(&array![[0.0, 1.0]]).is_err());
+}
+
+/// Two columns that matter, among so many that 4096 rows fill a window. Sorted by class.
+struct Wide(Array2<f32>);
+
+impl Rows for Wide {
+    fn row_count(&self) -> usize {
+        self.0.nrows()
+    }
+
+    fn column_count(&self) -> usize {
+        4096
+    }
+
+    fn block(&self, range: std::ops::Range<usize>) -> training::Result<Block<'_>> {
+        let mut rows = Array2::zeros((range.len(), 4096));
+        rows.slice_mut(ndarray::s![.., ..2]).assign(&self.0.slice(ndarray::s![range, ..]));
+        Ok(Block::Dense(rows.into()))
+    }
+}
+
+#[test]
+fn windows_of_sorted_rows_reach_the_solution_of_all_rows_at_once() {
+    let labels: Vec<usize> = (0..4200).map(|row| row / 2100).collect();
+    let mut x = Random::new(0).normal_matrix(4200, 2);
+    x.column_mut(0)
+        .iter_mut()
+        .zip(&labels)
+        .for_each(|(value, &class)| *value += 2.0 * class as f32);
+    for solver in [Solver::Dual, Solver::Pegasos] {
+        let svm = LinearSvm::new().cost(0.05).solver(solver).epochs(6);
+        let (at_once, wide) = (svm.fit(&x, &labels).unwrap().scores(&x).unwrap(), Wide(x.clone()));
+        let by_windows = svm.fit(&wide, &labels).unwrap().scores(&wide).unwrap();
+        assert!(
+            (by_windows - at_once).iter().all(|difference| difference.abs() < 0.25),
+            "{solver:?}"
+        );
+    }
 }

@@ -2,7 +2,7 @@
 
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 
-use crate::commands::{cluster, convert, eval, inspect, predict, synth, train, transform};
+use crate::commands::{cluster, convert, eval, inspect, predict, report, synth, train, transform};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -11,11 +11,12 @@ Examples:
   ksub predict model.h5 data.h5 -o clusters.csv
 
 DATA is FILE or FILE:NAME, in HDF5, .npy, .npz, .mat, IDX, delimited text or svmlight; - is stdin.
+Several files are shards of one data set.
 Exit status: 0 on success, 2 on bad usage or input, 1 on any other failure.";
 
 /// Cluster and classify data that lies in several subspaces
 #[derive(Parser)]
-#[command(name = "ksub", version, after_help = EXAMPLES, max_term_width = 110)]
+#[command(name = "ksub", version, after_help = EXAMPLES, term_width = 110)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -34,9 +35,16 @@ pub enum Command {
     Predict(predict::Command),
     Transform(transform::Command),
     Eval(eval::Command),
+    Report(report::Command),
     Inspect(inspect::Command),
     Convert(convert::Command),
     Synth(synth::Command),
+    /// Print a script that completes commands and flags in your shell
+    #[command(after_help = "Examples:\n  ksub completions bash")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]
@@ -63,6 +71,9 @@ pub struct Global {
     /// Log every epoch
     #[arg(short, long, global = true, action = ArgAction::Count)]
     pub verbose: u8,
+    /// The form of the lines on stderr; json gives one object a line, for schedulers
+    #[arg(long, global = true, value_enum, value_name = "FORMAT", default_value_t = LogFormat::Text)]
+    pub log_format: LogFormat,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -70,6 +81,12 @@ pub enum Backend {
     Auto,
     Faer,
     Blas,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
 }
 
 fn parse_size(text: &str) -> Result<u64, String> {

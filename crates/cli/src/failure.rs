@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Failure {
     Failed {
         message: String,
@@ -20,11 +20,15 @@ impl Failure {
         Self::Failed { message: message.into(), is_bad_input: true }
     }
 
+    pub fn other(message: impl Into<String>) -> Self {
+        Self::Failed { message: message.into(), is_bad_input: false }
+    }
+
     pub fn of_stdout(error: io::Error) -> Self {
         if error.kind() == io::ErrorKind::BrokenPipe {
             return Self::ClosedOutput;
         }
-        Self::Failed { message: format!("standard output: {error}"), is_bad_input: false }
+        Self::other(format!("standard output: {error}"))
     }
 }
 

@@ -1,14 +1,15 @@
 //! The flags that say how to read data and labels, and the reading itself.
 
 use std::ffi::OsStr;
+use std::ops::Range;
 use std::path::Path;
 
 use clap::Args;
 use clap::builder::{BoolishValueParser, OsStringValueParser, TypedValueParser};
-use dataio::{Column, Dataset, Decimal, Format, Matrix, ReadOptions, Schema, Separator, Source};
-use training::{Pass, Rows};
+use dataio::{Column, Dataset, Decimal, Format, ReadOptions, Schema, Separator, Source};
+use training::Rows;
 
-use crate::failure::{About, Failure, Outcome};
+use crate::failure::{Failure, Outcome};
 use crate::runtime::Runtime;
 
 /// Reads `FILE`, `FILE:NAME` or `-`.
@@ -18,9 +19,9 @@ pub fn source() -> impl TypedValueParser<Value = Source> {
 
 #[derive(Args)]
 pub struct Input {
-    /// Rows as FILE or FILE:NAME, or - for stdin
-    #[arg(value_name = "DATA", value_parser = source(), help_heading = "Arguments")]
-    pub data: Source,
+    /// Rows as FILE or FILE:NAME, or - for stdin; several are shards of one data set
+    #[arg(value_name = "DATA", value_parser = source(), required = true, help_heading = "Arguments")]
+    pub data: Vec<Source>,
     #[command(flatten)]
     pub reading: Reading,
 }
@@ -28,9 +29,9 @@ pub struct Input {
 #[derive(Args)]
 #[command(next_help_heading = "Reading data")]
 pub struct Reading {
-    /// One label for each row, as FILE or FILE:NAME
+    /// One label for each row, as FILE or FILE:NAME; for shards also one for each, or :NAME within each
     #[arg(long, value_name = "L", value_parser = source(), conflicts_with = "label_column")]
-    pub labels: Option<Source>,
+    pub labels: Vec<Source>,
     /// The column that holds the labels: a name, first, last, or a number from 1
     #[arg(long, value_name = "COLUMN")]
     label_column: Option<Column>,
@@ -60,15 +61,6 @@ pub struct Reading {
     index_base: Option<u8>,
 }
 
-/// How often a command goes over the rows.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Passes {
-    /// Streaming costs nothing.
-    Few,
-    /// The rows are worth keeping in memory, if they fit.
-    Many,
-}
-
 impl Reading {
     pub fn options(&self, runtime: &Runtime) -> ReadOptions {
         ReadOptions::default()
@@ -89,22 +81,31 @@ impl Reading {
 impl Input {
     /// The files that are read, and so must not be written.
     pub fn paths(&self) -> impl Iterator<Item = &Path> + Clone {
-        [Some(&self.data), self.reading.labels.as_ref()].into_iter().flatten().map(Source::path)
+        self.data.iter().chain(&self.reading.labels).map(Source::path)
     }
 
-    /// The rows and their labels, matched to a model's columns if there is a `schema`.
-    pub fn read(
-        &self,
-        schema: Option<&Schema>,
-        passes: Passes,
-        runtime: &Runtime,
-    ) -> Outcome<Dataset> {
-        let dataset = self.read_with(&self.reading.options(runtime).schema(schema.cloned()))?;
-        if passes == Passes::Many {
-            keep_if_it_fits(dataset, &self.data, runtime)
-        } else {
-            Ok(dataset)
+    /// The data, as messages name it.
+    pub fn name(&self) -> String {
+        match &self.data[..] {
+            [first, _, ..] => format!("{first} and {} more", self.data.len() - 1),
+            only => only.iter().map(Source::to_string).collect(),
         }
+    }
+
+    /// The source, and that of its labels, for commands that take no shards.
+    pub fn only(&self) -> Outcome<(&Source, Option<&Source>)> {
+        match (&self.data[..], &self.reading.labels[..]) {
+            ([data], labels @ ([] | [_])) => Ok((data, labels.first())),
+            _ => Err(Failure::usage(
+                "images are named by one folder or list; put several into a `path,label` list",
+            )),
+        }
+    }
+
+    /// The rows and their labels, matched to a model's columns if there is a `schema`. Rows that can
+    /// be streamed stay in their files.
+    pub fn read(&self, schema: Option<&Schema>, runtime: &Runtime) -> Outcome<Dataset> {
+        self.read_with(&self.reading.options(runtime).schema(schema.cloned()))
     }
 
     /// More rows like those of `schema`. They need not have the columns that it leaves out.
@@ -120,43 +121,43 @@ impl Input {
             .label_column(None)
             .drop_columns([])
             .schema(schema.clone());
-        keep_if_it_fits(read_rows(source, &options)?, source, runtime)
+        hold(
+            read_logged(std::slice::from_ref(source), &[], &options)?,
+            |rows| 0..rows,
+            source,
+            runtime,
+        )
     }
 
     pub fn read_with(&self, options: &ReadOptions) -> Outcome<Dataset> {
-        if self.data.is_stdin() && self.reading.labels.as_ref().is_some_and(Source::is_stdin) {
+        if self.data.iter().chain(&self.reading.labels).filter(|source| source.is_stdin()).count()
+            > 1
+        {
             return Err(Failure::usage(
-                "stdin cannot give both the data and the labels; use --label-column, or a file",
+                "stdin cannot give both the data and the labels, or two shards; use --label-column, or a file",
             ));
         }
-        let mut dataset = read_rows(&self.data, options)?;
-        if let Some(source) = &self.reading.labels {
-            let labels = dataio::read_labels(source, Some(dataset.rows.row_count()))?;
-            labels.notes().iter().for_each(|note| tracing::info!("{source}: {note}"));
-            dataset.labels = Some(labels);
-        }
-        Ok(dataset)
+        read_logged(&self.data, &self.reading.labels, options)
     }
 }
 
-/// Reads `source`, and logs what had to be guessed.
-fn read_rows(source: &Source, options: &ReadOptions) -> Outcome<Dataset> {
-    let dataset = dataio::read_data(source, options)?;
-    dataset.notes.iter().for_each(|note| tracing::info!("{source}: {note}"));
+/// Reads `shards`, and logs what had to be guessed.
+fn read_logged(shards: &[Source], labels: &[Source], options: &ReadOptions) -> Outcome<Dataset> {
+    let dataset = dataio::read_shards(shards, labels, options)?;
+    dataset.notes.iter().for_each(|note| tracing::info!("{note}"));
     Ok(dataset)
 }
 
-/// Loads streamed rows if they take at most half the budget; the rest is for training.
-fn keep_if_it_fits(mut dataset: Dataset, source: &Source, runtime: &Runtime) -> Outcome<Dataset> {
-    let Matrix::Streamed(rows) = &dataset.rows else { return Ok(dataset) };
-    let bytes = 4 * rows.row_count() as u64 * rows.column_count() as u64;
-    if bytes > runtime.memory / 2 {
-        tracing::info!(
-            "{source}: streaming its {} MB, which is over half the memory budget",
-            bytes / 1_000_000
-        );
-        return Ok(dataset);
-    }
-    dataset.rows = Matrix::Dense(Pass::over(rows).collect().about(source)?);
+/// Loads the `busy` ones of streamed rows if they take at most half the budget; the rest is for training.
+pub fn hold(
+    mut dataset: Dataset,
+    busy: impl FnOnce(usize) -> Range<usize>,
+    source: &Source,
+    runtime: &Runtime,
+) -> Outcome<Dataset> {
+    let busy = busy(dataset.rows.row_count());
+    let (rows, note) = dataset.rows.hold(busy, runtime.memory / 2, source)?;
+    note.iter().for_each(|note| tracing::info!("{source}: {note}"));
+    dataset.rows = rows;
     Ok(dataset)
 }

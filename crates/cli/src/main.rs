@@ -7,6 +7,8 @@ mod images;
 mod input;
 mod logging;
 mod progress;
+mod ranks;
+mod resume;
 mod runtime;
 mod summary;
 
@@ -14,18 +16,37 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::failure::Failure;
+use crate::failure::{Failure, Outcome};
+use crate::ranks::World;
+use crate::runtime::Runtime;
 
 fn main() -> ExitCode {
-    let cli = args::Cli::parse();
-    logging::start(&cli.global);
-    match runtime::Runtime::start(cli.global)
-        .and_then(|runtime| commands::run(cli.command, &runtime))
-    {
+    let (cli, world) = (args::Cli::parse(), World::join());
+    // Rank 0 speaks for all.
+    if !matches!(&world, Ok(Some(world)) if world.ranks().place().0 > 0) {
+        logging::start(&cli.global);
+    }
+    let run = |world| {
+        Runtime::start(cli.global, world).and_then(|runtime| commands::run(cli.command, runtime))
+    };
+    let outcome = match world {
+        Ok(Some(world)) => world.clone().finish(run(Some(world)), log_failure),
+        alone => {
+            let outcome = alone.and_then(run);
+            log_failure(&outcome);
+            outcome
+        }
+    };
+    match outcome {
         Ok(()) | Err(Failure::ClosedOutput) => ExitCode::SUCCESS,
-        Err(Failure::Failed { message, is_bad_input }) => {
-            tracing::error!("{message}");
+        Err(Failure::Failed { is_bad_input, .. }) => {
             ExitCode::from(if is_bad_input { 2 } else { 1 })
         }
+    }
+}
+
+fn log_failure(outcome: &Outcome) {
+    if let Err(Failure::Failed { message, .. }) = outcome {
+        tracing::error!("{message}");
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use training::Progress;
 
-use crate::args::Global;
+use crate::args::{Global, LogFormat};
 
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -17,18 +17,27 @@ pub static BAR: LazyLock<ProgressBar> = LazyLock::new(|| {
     ProgressBar::hidden().with_style(style.expect("the template is valid"))
 });
 
-pub fn listener(global: &Global) -> impl Fn(&Progress) + Send + Sync + 'static {
-    let (is_verbose, has_bar) = (global.verbose > 0, !global.quiet && stderr().is_terminal());
+pub fn listener(
+    global: &Global,
+    is_first_rank: bool,
+) -> impl Fn(&Progress) + Send + Sync + 'static {
+    let (is_verbose, has_bar) = (
+        global.verbose > 0,
+        is_first_rank
+            && !global.quiet
+            && global.log_format == LogFormat::Text
+            && stderr().is_terminal(),
+    );
     let last_line = Mutex::new(Instant::now());
     move |progress| {
         let Progress { stage, done, total, objective, .. } = *progress;
-        let objective = objective
-            .map(|value| format!("error {}", crate::summary::number(value)))
+        let figure = objective
+            .map(|value| format!("error {}", pipeline::wording::number(value)))
             .unwrap_or_default();
         let mut last_line = last_line.lock().unwrap_or_else(PoisonError::into_inner);
         if is_verbose || (!has_bar && last_line.elapsed() >= LINE_INTERVAL) {
             *last_line = Instant::now();
-            tracing::info!("{stage} {done}/{total} {objective}");
+            tracing::info!(stage, done, total, objective, "{stage} {done}/{total} {figure}");
         }
         if has_bar {
             if BAR.is_hidden() {
@@ -38,7 +47,7 @@ pub fn listener(global: &Global) -> impl Fn(&Progress) + Send + Sync + 'static {
             BAR.set_length(total as u64);
             BAR.set_position(done as u64);
             BAR.set_prefix(stage);
-            BAR.set_message(objective);
+            BAR.set_message(figure);
         }
     }
 }

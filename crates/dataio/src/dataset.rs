@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::Array2;
 use serde::Serialize;
 use tensor::{Block, SparseRows};
-use training::Rows;
+use training::{Held, Rows, Stack};
 
 use crate::{Decimal, Format, Labels, Schema, Separator, Streamed};
 
@@ -27,6 +27,7 @@ pub struct Dataset {
 
 /// Samples as rows, wherever they are kept.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum Matrix {
     /// In memory, row-major.
     Dense(Array2<f32>),
@@ -34,6 +35,10 @@ pub enum Matrix {
     Sparse(SparseRows),
     /// In a file.
     Streamed(Streamed),
+    /// In several files, end to end.
+    Shards(Stack<Self>),
+    /// In a file, with a quicker copy of some rows.
+    Held(Box<Held<Self, Self>>),
 }
 
 impl Matrix {
@@ -42,6 +47,8 @@ impl Matrix {
             Self::Dense(rows) => rows,
             Self::Sparse(rows) => rows,
             Self::Streamed(rows) => rows,
+            Self::Shards(rows) => rows,
+            Self::Held(rows) => &**rows,
         }
     }
 }
@@ -61,6 +68,10 @@ impl Rows for Matrix {
 
     fn is_sparse(&self) -> bool {
         self.as_rows().is_sparse()
+    }
+
+    fn read_ahead(&self, range: Range<usize>) {
+        self.as_rows().read_ahead(range);
     }
 }
 

@@ -45,7 +45,7 @@ pub(crate) enum Fault {
     Read(io::Error),
     #[error("cannot be written: {0}; any older file is intact")]
     Write(io::Error),
-    #[error("not written: {0}")]
+    #[error("{0}")]
     Rows(training::Error),
 }
 

@@ -26,6 +26,7 @@ pub struct ReadOptions {
     pub(crate) memory_limit: Option<u64>,
     pub(crate) allow_missing: bool,
     pub(crate) stream: bool,
+    pub(crate) spill: bool,
     pub(crate) schema: Option<Schema>,
 }
 
@@ -86,11 +87,15 @@ impl ReadOptions {
     }
 
     /// Leaves row-major arrays in their file, as [`Matrix::Streamed`](crate::Matrix::Streamed).
-    ///
-    /// Tables and compressed row-major arrays are loaded if they fit the memory limit, and
-    /// otherwise streamed from a temporary copy. Everything else is loaded.
+    /// Everything else is loaded.
     pub fn stream(self, stream: bool) -> Self {
         Self { stream, ..self }
+    }
+
+    /// Lets tables and gzipped row-major arrays that exceed the memory limit go through a temporary
+    /// copy, rather than be refused.
+    pub fn spill(self, spill: bool) -> Self {
+        Self { spill, ..self }
     }
 
     /// Reads the columns that a model was trained on.

@@ -12,7 +12,7 @@ pub struct Source {
 }
 
 impl Source {
-    /// Reads `FILE`, `FILE:NAME` or `-`. A path that exists wins over the `:NAME` reading.
+    /// Reads `FILE`, `FILE:NAME`, `:NAME` or `-`. A path that exists wins over the `:NAME` reading.
     pub fn parse(text: &OsStr) -> Self {
         let whole = Self { path: text.into(), name: None };
         if whole.path.exists() {
@@ -27,7 +27,16 @@ impl Source {
             })
         };
         let mut readings = memchr::memrchr_iter(b':', bytes).filter_map(split_at);
-        readings.find(|source| source.is_stdin() || source.path.exists()).unwrap_or(whole)
+        readings
+            .find(|source| {
+                source.is_stdin() || source.path.as_os_str().is_empty() || source.path.exists()
+            })
+            .unwrap_or(whole)
+    }
+
+    /// This file, and in it the array that `other` names.
+    pub(crate) fn with_name_of(&self, other: &Self) -> Self {
+        Self { path: self.path.clone(), name: other.name.clone() }
     }
 
     /// The file, which is `-` for standard input.

@@ -8,7 +8,7 @@ use std::path::Path;
 use image::imageops::{self, FilterType};
 use image::metadata::Orientation;
 use image::{DynamicImage, GrayImage, ImageDecoder, ImageFormat, ImageReader};
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2};
 
 use crate::{Error, Result, jpeg};
 
@@ -36,7 +36,22 @@ pub struct Picture {
 /// Colour is weighed as JPEG does (0.299, 0.587, 0.114), and alpha is dropped.
 pub fn read_grey(path: &Path, longest_side: usize) -> Result<Picture> {
     let decoded = catch_unwind(|| decode(path)).unwrap_or_else(|_| Err("it is damaged".into()));
-    let mut grey = decoded.map_err(|problem| Error::new(path, problem))?;
+    let grey = decoded.map_err(|problem| Error::new(path, problem))?;
+    Ok(shrink(grey, longest_side))
+}
+
+impl Picture {
+    /// Height × width grey levels, scaled down as [`read_grey`] does. `None` if there are too many.
+    pub fn new(pixels: ArrayView2<u8>, longest_side: usize) -> Option<Self> {
+        let (height, width) = (pixels.nrows().try_into().ok()?, pixels.ncols().try_into().ok()?);
+        Some(shrink(
+            GrayImage::from_raw(width, height, pixels.iter().copied().collect())?,
+            longest_side,
+        ))
+    }
+}
+
+fn shrink(mut grey: GrayImage, longest_side: usize) -> Picture {
     let full_size = (grey.height() as usize, grey.width() as usize);
     let factor = longest_side as f64 / full_size.0.max(full_size.1) as f64;
     if factor < 1.0 {
@@ -45,8 +60,10 @@ pub fn read_grey(path: &Path, longest_side: usize) -> Result<Picture> {
         grey = imageops::resize(&grey, width, height, FilterType::Triangle);
     }
     let shape = (grey.height() as usize, grey.width() as usize);
-    let pixels = Array2::from_shape_vec(shape, grey.into_raw());
-    Ok(Picture { pixels: pixels.map_err(|error| Error::new(path, error))?, full_size })
+    Picture {
+        pixels: Array2::from_shape_vec(shape, grey.into_raw()).expect("a level for each pixel"),
+        full_size,
+    }
 }
 
 /// The format that a file's first bytes announce.

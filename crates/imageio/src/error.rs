@@ -16,6 +16,11 @@ impl Error {
     pub fn new(path: &Path, problem: impl Display) -> Self {
         Self { path: path.to_owned(), problem: problem.to_string() }
     }
+
+    /// What is wrong, without the path.
+    pub fn problem(&self) -> &str {
+        &self.problem
+    }
 }
 
 /// The result of reading an image or a set.

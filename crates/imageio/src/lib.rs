@@ -26,4 +26,4 @@ mod write;
 pub use decode::{MOST_PIXELS, Picture, read_grey};
 pub use error::{Error, Result};
 pub use set::{ImageSet, Truth};
-pub use write::{write_grey_png, write_path_labels};
+pub use write::{encode_png, write_grey_png, write_path_labels};

@@ -1,7 +1,9 @@
 //! Supervised k q-flats: flats for each class, and a row goes to the class of the nearest.
 
 use classify::best_classes;
-use classify::by_class::{fit_each_class, rows_by_class, scores_by_error, subspace_shape};
+use classify::by_class::{
+    fit_each_class, rows_by_class, same_classes, scores_by_error, subspace_shape,
+};
 use ndarray::Array2;
 use training::{Context, Result, Rows, check, substream};
 
@@ -15,6 +17,7 @@ pub struct KFlatsClassifier {
     through_origin: bool,
     restarts: Option<usize>,
     seed: u64,
+    earlier: Option<KFlatsClassifierModel>,
 }
 
 impl KFlatsClassifier {
@@ -48,6 +51,11 @@ impl KFlatsClassifier {
         Self { seed, ..self }
     }
 
+    /// Starts each class from its flats in `model`, whose number and dimension then hold.
+    pub fn start_from(self, model: KFlatsClassifierModel) -> Self {
+        Self { earlier: Some(model), ..self }
+    }
+
     /// `labels` gives each row's class, numbered from 0 without a gap. Fails as [`KFlats::fit`] does,
     /// or on fewer than two classes.
     pub fn fit(&self, x: &impl Rows, labels: &[usize]) -> Result<KFlatsClassifierModel> {
@@ -71,6 +79,7 @@ impl KFlatsClassifier {
         context: &Context,
     ) -> Result<KFlatsClassifierModel> {
         let classes = rows_by_class(x, labels)?;
+        self.earlier.iter().try_for_each(|model| same_classes(model.classes.len(), &classes))?;
         let (k, dim) = subspace_shape(self.k, self.dim, &classes, x.column_count());
         let dim = self.dim.unwrap_or(dim.max(usize::from(self.through_origin)));
         KFlatsClassifierModel::from_parts(fit_each_class(
@@ -82,6 +91,10 @@ impl KFlatsClassifier {
                     .dim(dim)
                     .through_origin(self.through_origin)
                     .start(Start::KMeans);
+                let flats = self
+                    .earlier
+                    .iter()
+                    .fold(flats, |flats, model| flats.start_from(model.classes[class].clone()));
                 flats
                     .restarts(self.restarts.unwrap_or(1))
                     .seed(substream(self.seed, class as u64))
@@ -128,7 +141,7 @@ impl KFlatsClassifierModel {
     }
 
     #[doc(hidden)]
-    pub fn from_parts(classes: Vec<KFlatsModel>) -> Result<Self> {
+    pub(crate) fn from_parts(classes: Vec<KFlatsModel>) -> Result<Self> {
         check::parts(classes.len() > 1, "supervised k q-flats")?;
         Ok(Self { classes })
     }

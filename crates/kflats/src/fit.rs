@@ -9,6 +9,8 @@ use crate::flat::{Flat, Shape};
 use crate::refine::{Limits, refine};
 use crate::seeding::{self, Request};
 
+const PILOT_ROWS: usize = 1000;
+
 /// The partition that training starts from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -22,6 +24,9 @@ pub enum Start {
     Random,
 }
 
+/// The flats that a run starts from, with their dimension and a few words on their source.
+type Beginning = (Vec<Flat>, (usize, String));
+
 /// The settings of k q-flats.
 #[derive(Clone, Debug)]
 pub struct KFlats {
@@ -29,19 +34,20 @@ pub struct KFlats {
     dim: Option<usize>,
     through_origin: bool,
     start: Start,
-    sample_rows: usize,
+    sample: usize,
     restarts: usize,
     limits: Limits,
     seed: u64,
+    earlier: Option<KFlatsModel>,
 }
 
 impl KFlats {
     /// The cap on epochs, unless set.
-    pub const DEFAULT_MAX_EPOCHS: usize = 100;
+    pub const DEFAULT_EPOCHS: usize = 100;
     /// The tolerance, unless set.
     pub const DEFAULT_TOLERANCE: f64 = 1e-3;
     /// The rows that seeding looks at, unless set.
-    pub const DEFAULT_SAMPLE_ROWS: usize = 5000;
+    pub const DEFAULT_SAMPLE: usize = 10_000;
 
     /// `k` affine flats, of a dimension that is chosen from the data.
     pub fn new(k: usize) -> Self {
@@ -50,13 +56,11 @@ impl KFlats {
             dim: None,
             through_origin: false,
             start: Start::default(),
-            sample_rows: Self::DEFAULT_SAMPLE_ROWS,
+            sample: Self::DEFAULT_SAMPLE,
             restarts: 1,
-            limits: Limits {
-                max_epochs: Self::DEFAULT_MAX_EPOCHS,
-                tolerance: Self::DEFAULT_TOLERANCE,
-            },
+            limits: Limits { epochs: Self::DEFAULT_EPOCHS, tolerance: Self::DEFAULT_TOLERANCE },
             seed: 0,
+            earlier: None,
         }
     }
 
@@ -77,8 +81,8 @@ impl KFlats {
 
     /// The rows that seeding looks at, raised if need be to ten for each cluster. Its time grows with
     /// their square; a cluster with only a few rows among them may be missed.
-    pub fn sample_rows(self, sample_rows: usize) -> Self {
-        Self { sample_rows, ..self }
+    pub fn sample(self, sample: usize) -> Self {
+        Self { sample, ..self }
     }
 
     /// Seeds and trains this many times (default 1), and keeps the run with the least error.
@@ -87,8 +91,8 @@ impl KFlats {
     }
 
     /// Caps the passes over the data in each run; 0 keeps the flats of the seeding's sample.
-    pub fn max_epochs(self, max_epochs: usize) -> Self {
-        Self { limits: Limits { max_epochs, ..self.limits }, ..self }
+    pub fn epochs(self, epochs: usize) -> Self {
+        Self { limits: Limits { epochs, ..self.limits }, ..self }
     }
 
     /// Stops once an epoch lowers the error by no more than this share of it.
@@ -99,6 +103,12 @@ impl KFlats {
     /// Seeds the random choices (default 0).
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Makes a single run from the flats of `model`, whose number and dimension replace those set so far.
+    pub fn start_from(self, model: KFlatsModel) -> Self {
+        let through_origin = model.anchors().iter().all(|&v| v == 0.0) && model.dim() > 0;
+        Self { k: model.k(), dim: Some(model.dim()), through_origin, earlier: Some(model), ..self }
     }
 
     /// Fails on values that are not finite, `dim ≥ columns`, or `k` outside `1..=rows`.
@@ -114,22 +124,34 @@ impl KFlats {
     fn fit_rows(&self, x: &dyn Rows, context: &Context) -> Result<KFlatsModel> {
         self.check(x)?;
         context.install(|| {
-            let mut moments = Moments::of(x, context)?;
-            if self.through_origin {
-                moments.variance += &moments.mean.mapv(|mean| mean * mean);
-                moments.mean.fill(0.0);
+            if let Some(model) = &self.earlier {
+                check::width(x, model.frame.columns())?;
+                let (flats, seeding) = (model.flats.clone(), "an earlier model".into());
+                return self.improve(
+                    x,
+                    &model.frame,
+                    (flats, (model.dim, seeding)),
+                    self.seed,
+                    context,
+                );
             }
-            let frame = moments.frame(1.0);
-            // Errors compare only at one dimension, so the first run settles it for all.
-            let first = self.run(x, &frame, self.dim, 0, context)?;
-            let run = |restart| {
-                if restart == 0 {
-                    Ok(first.clone())
-                } else {
-                    self.run(x, &frame, Some(first.dim), restart, context)
+            let frame = context.once(|context| {
+                let mut moments = Moments::of(x, context)?;
+                if self.through_origin {
+                    moments.variance += &moments.mean.mapv(|mean| mean * mean);
+                    moments.mean.fill(0.0);
                 }
+                Ok(moments.frame(1.0))
+            })?;
+            let run = |restart: usize, best: Option<&KFlatsModel>, context: &Context| {
+                // Errors compare only at one dimension, so the first run settles it for all.
+                let (dim, seed) =
+                    (best.map(KFlatsModel::dim).or(self.dim), substream(self.seed, restart as u64));
+                let beginning =
+                    context.once(|context| self.begin(x, &frame, dim, seed, context))?;
+                self.improve(x, &frame, beginning, substream(seed, 1), context)
             };
-            best_of(self.restarts, run, |model| model.history.final_error())
+            best_of(self.restarts, context, run, |model| model.history.final_error())
         })
     }
 
@@ -148,18 +170,18 @@ impl KFlats {
         check::at_least("dim", dim, least)
     }
 
-    fn run(
+    fn begin(
         &self,
         x: &dyn Rows,
         frame: &Frame,
         dim: Option<usize>,
-        restart: usize,
+        seed: u64,
         context: &Context,
-    ) -> Result<KFlatsModel> {
-        let mut random = Random::new(substream(self.seed, restart as u64));
-        // Very wide rows are sampled more thinly, to keep the sample near 128 MB.
-        let count = self.sample_rows.min(((1 << 25) / x.column_count()).max(500)).max(10 * self.k);
-        let rows = frame.enter(sample(x, count, random.seed())?.view());
+    ) -> Result<Beginning> {
+        let mut random = Random::new(seed);
+        // Very wide rows are sampled more thinly, to keep the sample near 64 MB.
+        let count = self.sample.min(((1 << 24) / x.column_count()).max(500)).max(10 * self.k);
+
         let origin = frame
             .centre
             .iter()
@@ -167,19 +189,39 @@ impl KFlats {
             .collect();
         let request =
             Request { k: self.k, dim, is_affine: !self.through_origin, start: self.start, origin };
-        let seeds = seeding::partition(rows.view(), &request, random.seed(), context)?;
+        let mut search = |count: usize| {
+            let rows = frame.enter(sample(x, count, random.seed())?.view());
+            seeding::partition(rows.view(), &request, random.seed(), context)
+                .map(|seeds| (rows, seeds))
+        };
+        // The search is quadratic in its rows, and clear cases need few: a small sample goes first.
+        let few = PILOT_ROWS.max(self.k * (4 * dim.unwrap_or(0)).max(60));
+        let has_pilot =
+            self.start == Start::Seeded && self.k > 1 && 3 * few <= count.min(x.row_count());
+        let pilot = has_pilot.then(|| search(few)).transpose()?.filter(|(_, seeds)| seeds.is_clear);
+        let (rows, seeds) = pilot.map_or_else(|| search(count), Ok)?;
 
         let shape = Shape { k: self.k, dim: seeds.dim, is_affine: !self.through_origin };
-        let mut flats = Flat::of_parts(
+        let flats = Flat::of_parts(
             rows.view(),
             &seeds.labels,
             shape,
             random.seed(),
             context.chosen_backend(),
         )?;
-        drop(rows);
-        let (history, _) =
-            refine(x, frame, &mut flats, shape, self.limits, random.seed(), context)?;
-        KFlatsModel::from_parts(frame.clone(), flats, shape.dim, seeds.name, history)
+        Ok((flats, (seeds.dim, seeds.name)))
+    }
+
+    fn improve(
+        &self,
+        x: &dyn Rows,
+        frame: &Frame,
+        (mut flats, (dim, seeding)): Beginning,
+        seed: u64,
+        context: &Context,
+    ) -> Result<KFlatsModel> {
+        let shape = Shape { k: flats.len(), dim, is_affine: !self.through_origin };
+        let (history, _) = refine(x, frame, &mut flats, shape, self.limits, seed, context)?;
+        KFlatsModel::from_parts(frame.clone(), flats, dim, seeding, history)
     }
 }

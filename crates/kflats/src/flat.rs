@@ -2,8 +2,12 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rayon::prelude::*;
-use tensor::{Backend, Lane, Principal, Projector, principal_directions, vectorize};
-use training::{Assigner, Components, Frame, Random, Result, group_by_label, substream};
+use tensor::vector::accumulate;
+use tensor::{Backend, Lane, Projector, vectorize};
+use training::{
+    Assigner, Components, Frame, Principal, Result, group_by_label, principal_directions,
+    shared_product, substream,
+};
 
 /// An affine subspace, in the frame of its model.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,9 +29,11 @@ impl Flat {
         seed: u64,
         backend: Backend,
     ) -> Result<Self> {
-        let mean = rows.mapv(f64::from).mean_axis(Axis(0)).filter(|_| is_affine);
-        let anchor =
-            mean.map_or_else(|| Array1::zeros(rows.ncols()), |mean| mean.mapv(|v| v as f32));
+        let mut total = vec![0.0; rows.ncols()];
+        for row in rows.rows().into_iter().filter(|_| is_affine) {
+            accumulate(&mut total, row.as_standard_layout().as_slice().unwrap_or_default());
+        }
+        let anchor = total.iter().map(|sum| (sum / rows.nrows().max(1) as f64) as f32).collect();
         Self::through(anchor, rows, dim, seed, backend)
     }
 
@@ -40,9 +46,9 @@ impl Flat {
         backend: Backend,
     ) -> Result<Self> {
         let rows = rows - &anchor;
-        let start = |rows, columns| Random::new(seed).normal_matrix(rows, columns);
+
         let Principal { directions, energies } =
-            principal_directions(backend, rows.view(), dim, start)?;
+            principal_directions(backend, rows.view(), dim, seed)?;
         Ok(Self { anchor, basis: directions, variances: energies / rows.nrows().max(1) as f64 })
     }
 
@@ -69,7 +75,7 @@ impl Flat {
 
     /// The coordinates of rows within the flat.
     pub(crate) fn coordinates(&self, rows: Array2<f32>, backend: Backend) -> Array2<f32> {
-        backend.product((rows - &self.anchor).view(), self.basis.t())
+        shared_product(backend, (rows - &self.anchor).view(), self.basis.t())
     }
 
     pub(crate) fn is_valid(&self, columns: usize) -> bool {
@@ -110,11 +116,12 @@ impl Components for Flats<'_> {
         self.flats.len()
     }
 
-    fn projector(&self) -> &Projector {
-        &self.projector
+    fn lanes(&self) -> usize {
+        self.projector.outputs()
     }
 
-    fn finish(&self, _: &[Lane], features: &mut [Lane], _: &mut Vec<Lane>) {
+    fn errors(&self, strip: &[Lane], features: &mut [Lane], _: &mut Vec<Lane>) {
+        self.projector.project(strip, features);
         let (errors, coordinates) = features.split_at_mut(self.flats.len());
         vectorize(
             #[inline(always)]

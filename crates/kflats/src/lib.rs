@@ -23,6 +23,7 @@ mod flat;
 mod model;
 mod refine;
 mod seeding;
+mod stored;
 
 pub use classifier::{KFlatsClassifier, KFlatsClassifierModel};
 pub use fit::{KFlats, Start};

@@ -118,7 +118,7 @@ impl KFlatsModel {
 
 #[doc(hidden)]
 impl KFlatsModel {
-    pub fn from_parts(
+    pub(crate) fn from_parts(
         frame: Frame,
         flats: Vec<Flat>,
         dim: usize,

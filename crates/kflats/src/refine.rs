@@ -6,10 +6,11 @@
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use rayon::prelude::*;
+use tensor::Backend;
 use tensor::vector::accumulate;
-use tensor::{Backend, nystrom_directions};
 use training::{
-    Assignment, Context, Frame, History, Pass, Random, Result, Rows, Tally, gather, worst_rows,
+    Context, Frame, History, Membership, Pass, Random, Result, Rows, Tally, gather,
+    nystrom_directions, stored_by_field, substream,
 };
 
 use crate::flat::{Flat, Shape, assigner};
@@ -20,34 +21,49 @@ const TILE_ROWS: usize = 512;
 /// When to stop.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
-    pub max_epochs: usize,
+    pub epochs: usize,
     pub tolerance: f64,
 }
 
-/// Improves `flats` on the rows of `x`, and returns the history and the last epoch's labels.
+/// A run between two epochs.
+struct State {
+    flats: Vec<Flat>,
+    bases: Vec<Array2<f32>>,
+    history: History,
+    labels: Array1<u8>,
+}
+
+stored_by_field!(State { flats, bases, history, labels });
+
+/// Improves `flats` on the rows of `x`, and returns the history and the last epoch's assignments.
 pub(crate) fn refine(
     x: &dyn Rows,
     frame: &Frame,
-    flats: &mut [Flat],
+    flats: &mut Vec<Flat>,
     shape: Shape,
     limits: Limits,
     seed: u64,
     context: &Context,
-) -> Result<(History, Vec<usize>)> {
+) -> Result<(History, Membership)> {
     let (backend, columns) = (context.chosen_backend(), frame.columns());
     let width = if shape.dim == 0 { 0 } else { (shape.dim + 4 + shape.dim / 4).min(columns) };
     let mut random = Random::new(seed);
     let mut bases: Vec<_> =
         flats.iter().map(|flat| widen(flat.basis.view(), width, &mut random)).collect();
-    let mut assignments = vec![Assignment::NONE; x.row_count()];
+    let pass = Pass::over(x).tile_rows(TILE_ROWS).across(context);
+    let (mut membership, bookmark) = (Membership::of(&pass), context.bookmark());
     let mut history = History::default();
+    if let Some(state) = bookmark.load::<State>()? {
+        membership.restore(&state.labels, shape.k)?;
+        (*flats, bases, history) = (state.flats, state.bases, state.history);
+    }
     let stride = (width + 1) * columns;
-    while !history.converged && history.epochs.len() < limits.max_epochs {
+    while !history.converged && history.epochs.len() < limits.epochs {
         let mut tally = Tally::new(shape.k);
         let assigner = assigner(frame, flats, backend);
-        let pass = Pass::over(x).tile_rows(TILE_ROWS).within(context);
+
         let sums = pass.sum_with(
-            &mut assignments,
+            &mut membership.assignments,
             tally.length() + shape.k * stride,
             |tile, old, sums| {
                 let rows = tile.block.into_dense();
@@ -86,12 +102,13 @@ pub(crate) fn refine(
         let mut found: Vec<Array2<f32>> = update.collect::<Result<_>>()?;
         let empty = tally.empty_clusters();
         let fresh =
-            fresh_flats(x, frame, &assignments, &tally, shape.dim, shape.is_affine, backend)?;
+            fresh_flats(x, frame, &membership, &tally, shape.dim, shape.is_affine, context)?;
         let epoch = tally.epoch(frame, fresh.len());
         for (cluster, flat) in empty.into_iter().zip(fresh) {
             found[cluster] = flat.basis.clone();
             flats[cluster] = flat;
         }
+        random = Random::new(substream(seed, history.epochs.len() as u64));
         bases =
             found.iter().map(|directions| widen(directions.view(), width, &mut random)).collect();
 
@@ -101,9 +118,17 @@ pub(crate) fn refine(
         history.epochs.push(epoch);
         history.converged =
             epoch.reseeded == 0 && (is_exact || history.error_is_stable(limits.tolerance, 1));
-        context.report("kflats", history.epochs.len(), limits.max_epochs, Some(epoch.error))?;
+        bookmark.keep(|| {
+            Ok(State {
+                flats: flats.clone(),
+                bases: bases.clone(),
+                history: history.clone(),
+                labels: membership.snapshot(context)?,
+            })
+        })?;
+        context.report("kflats", history.epochs.len(), limits.epochs, Some(epoch.error))?;
     }
-    Ok((history, assignments.iter().map(|best| best.label as usize).collect()))
+    Ok((history, membership))
 }
 
 /// `directions`, followed by random ones up to `width`.
@@ -157,20 +182,20 @@ fn update(
 pub fn fresh_flats(
     x: &dyn Rows,
     frame: &Frame,
-    assignments: &[Assignment],
+    membership: &Membership,
     tally: &Tally,
     dim: usize,
     is_affine: bool,
-    backend: Backend,
+    context: &Context,
 ) -> Result<Vec<Flat>> {
     let wanted = tally.empty_clusters().len();
     // Taking most of a small data set would only empty other clusters.
     let rows_each = (dim + usize::from(is_affine)).min(x.row_count() / tally.sizes().len()).max(1);
-    let worst = worst_rows(assignments, tally.sizes(), wanted * rows_each);
+    let worst = membership.worst_rows(tally.sizes(), wanted * rows_each, context)?;
     let fit = |chosen: &[usize]| {
         let rows = frame.enter(gather(x, chosen)?.view());
         let anchor = if is_affine { rows.row(0).to_owned() } else { Array1::zeros(rows.ncols()) };
-        Flat::through(anchor, rows, dim, chosen[0] as u64, backend)
+        Flat::through(anchor, rows, dim, chosen[0] as u64, context.chosen_backend())
     };
     worst.chunks(rows_each).map(fit).collect()
 }

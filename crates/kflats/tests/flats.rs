@@ -30,11 +30,8 @@ fn passes_over_all_rows_reach_the_error_of_exact_pca() {
                 .mapv(|v| v * v)
                 .sum()
                 / 2000.0;
-            let settings = KFlats::new(1)
-                .dim(5)
-                .through_origin(through_origin)
-                .sample_rows(20)
-                .tolerance(1e-6);
+            let settings =
+                KFlats::new(1).dim(5).through_origin(through_origin).sample(20).tolerance(1e-6);
             let model = settings.fit_with(&x, &Context::new().backend(backend)).unwrap();
             let error = f64::from(model.errors(&x).unwrap().mean().unwrap());
             assert!((error / best - 1.0).abs() < 1e-3, "{error} against {best}");
@@ -94,4 +91,28 @@ fn a_cluster_with_few_rows_is_fitted_at_the_rank_it_has() {
 fn a_flat_as_wide_as_the_data_is_refused_with_both_numbers() {
     let message = KFlats::new(2).dim(31).fit(&planes(0.0)).unwrap_err().to_string();
     assert!(message.starts_with("dim is 31, but the data has 30 columns"), "{message}");
+}
+
+#[test]
+fn a_clear_case_is_settled_on_a_small_sample_and_an_unclear_one_is_not() {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    let searches = |noise: f32| {
+        let mut random = training::Random::new(0);
+        let mut x = random.normal_matrix(3000, 12) * noise;
+        for (row, mut values) in x.rows_mut().into_iter().enumerate() {
+            (0..3).for_each(|column| values[row % 3 * 3 + column] += random.normal());
+        }
+        let begun = std::sync::Arc::new(AtomicUsize::new(0));
+        let count = begun.clone();
+        let context = Context::new().on_progress(move |step| {
+            _ = count.fetch_add(
+                usize::from(step.stage == "seeding" && step.done == 0),
+                Ordering::Relaxed,
+            )
+        });
+        KFlats::new(3).dim(3).epochs(1).fit_with(&x, &context).unwrap();
+        begun.load(Ordering::Relaxed)
+    };
+    assert_eq!([searches(0.01), searches(1.0)], [1, 2]);
 }

@@ -1,9 +1,11 @@
 //! Settings, and Lloyd's iteration.
 
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, s};
 use tensor::vectorize;
-use training::{Assignment, Context, Frame, History, Moments, Pass, Random, Result, Rows, Tally};
-use training::{check, gather, sample, substream, worst_rows};
+use training::{
+    Assignment, Context, Frame, History, Membership, Moments, Pass, Random, Result, Rows, Tally,
+};
+use training::{best_of, check, gather, sample, stored_by_field, substream};
 
 use crate::{KMeansModel, plus_plus};
 
@@ -13,7 +15,7 @@ pub struct KMeans {
     k: usize,
     seed: u64,
     restarts: usize,
-    max_epochs: usize,
+    epochs: usize,
     tolerance: f64,
     start: Option<Array2<f32>>,
 }
@@ -22,14 +24,14 @@ impl KMeans {
     /// The restarts, unless set.
     pub const DEFAULT_RESTARTS: usize = 3;
     /// The cap on epochs, unless set.
-    pub const DEFAULT_MAX_EPOCHS: usize = 300;
+    pub const DEFAULT_EPOCHS: usize = 300;
     /// The tolerance, unless set.
     pub const DEFAULT_TOLERANCE: f64 = 1e-5;
 
     /// k-means with `k` centres.
     pub fn new(k: usize) -> Self {
-        let (restarts, max_epochs) = (Self::DEFAULT_RESTARTS, Self::DEFAULT_MAX_EPOCHS);
-        Self { k, seed: 0, restarts, max_epochs, tolerance: Self::DEFAULT_TOLERANCE, start: None }
+        let (restarts, epochs) = (Self::DEFAULT_RESTARTS, Self::DEFAULT_EPOCHS);
+        Self { k, seed: 0, restarts, epochs, tolerance: Self::DEFAULT_TOLERANCE, start: None }
     }
 
     /// Seeds the random choices (default 0).
@@ -43,8 +45,8 @@ impl KMeans {
     }
 
     /// Caps the passes over the data in each run.
-    pub fn max_epochs(self, max_epochs: usize) -> Self {
-        Self { max_epochs, ..self }
+    pub fn epochs(self, epochs: usize) -> Self {
+        Self { epochs, ..self }
     }
 
     /// Stops once an epoch lowers the error by no more than this share of it.
@@ -52,9 +54,14 @@ impl KMeans {
         Self { tolerance, ..self }
     }
 
-    /// Makes a single run from these `k` centres.
-    pub fn start_from(self, centres: Array2<f32>) -> Self {
-        Self { start: Some(centres), ..self }
+    /// Makes a single run from these centres, whose number replaces `k`.
+    pub fn centres(self, centres: Array2<f32>) -> Self {
+        Self { k: centres.nrows(), start: Some(centres), ..self }
+    }
+
+    /// Makes a single run from the centres of `model`.
+    pub fn start_from(self, model: KMeansModel) -> Self {
+        self.centres(model.centres())
     }
 
     /// Fails on values that are not finite, or `k` outside `1..=rows`.
@@ -70,10 +77,10 @@ impl KMeans {
     fn fit_rows(&self, x: &dyn Rows, context: &Context) -> Result<KMeansModel> {
         check::cluster_count(x, self.k)?;
         check::at_least("restarts", self.restarts, 1)?;
-        check::at_least("epochs", self.max_epochs, 1)?;
+        check::at_least("epochs", self.epochs, 1)?;
         check::within("tolerance", self.tolerance, 0.0..1.0, "from 0 to below 1")?;
         context.install(|| {
-            let frame = Moments::of(x, context)?.frame(1.0);
+            let frame = context.once(|context| Ok(Moments::of(x, context)?.frame(1.0)))?;
             if let Some(centres) = &self.start {
                 check::parts(centres.dim() == (self.k, x.column_count()), "starting")?;
                 let start = KMeansModel::from_parts(
@@ -83,18 +90,19 @@ impl KMeans {
                 )?;
                 return self.iterate(x, start, context);
             }
-            let run = |restart: usize| {
+            let run = |restart: usize, _: Option<&KMeansModel>, context: &Context| {
                 let mut random = Random::new(substream(self.seed, restart as u64));
-                let rows = frame.enter(sample(x, self.sample_size(x), random.seed())?.view());
-                let centres = plus_plus::choose_centres(rows.view(), self.k, &mut random, context)?;
-                drop(rows);
+                let centres = context.once(|context| {
+                    let rows = frame.enter(sample(x, self.sample_size(x), random.seed())?.view());
+                    plus_plus::choose_centres(rows.view(), self.k, &mut random, context)
+                })?;
                 self.iterate(
                     x,
                     KMeansModel { frame: frame.clone(), centres, history: History::default() },
                     context,
                 )
             };
-            training::best_of(self.restarts, run, |model| model.history.final_error())
+            best_of(self.restarts, context, run, |model| model.history.final_error())
         })
     }
 
@@ -109,25 +117,26 @@ impl KMeans {
         mut model: KMeansModel,
         context: &Context,
     ) -> Result<KMeansModel> {
-        let mut assignments = vec![Assignment::NONE; x.row_count()];
+        let (pass, bookmark) = (Pass::over(x).across(context), context.bookmark());
+        let mut members = Membership::of(&pass);
         // Only rows that change cluster touch these totals, which late in a run is very few.
         let mut totals = Array2::<f64>::zeros(model.centres.dim());
-        while !model.history.converged && model.history.epochs.len() < self.max_epochs {
+        if let Some(state) = bookmark.load::<State>()? {
+            members.restore(&state.labels, self.k)?;
+            (model, totals) = (state.model, state.totals);
+        }
+        while !model.history.converged && model.history.epochs.len() < self.epochs {
             let mut tally = Tally::new(self.k);
             let assigner = model.assigner(context);
             let length = tally.length() + totals.len();
-            let sums = Pass::over(x).within(context).sum_with(
-                &mut assignments,
-                length,
-                |tile, old, sums| {
-                    let rows = tile.block.into_dense();
-                    let new = assigner.tile(rows.view(), tile.first_row, None)?;
-                    let (counts, moves) = sums.split_at_mut(tally.length());
-                    add_moves(&model.frame, rows.view(), old, &new, moves);
-                    Tally::record(counts, old, &new);
-                    Ok(())
-                },
-            )?;
+            let sums = pass.sum_with(&mut members.assignments, length, |tile, old, sums| {
+                let rows = tile.block.into_dense();
+                let new = assigner.tile(rows.view(), tile.first_row, None)?;
+                let (counts, moves) = sums.split_at_mut(tally.length());
+                add_moves(&model.frame, rows.view(), old, &new, moves);
+                Tally::record(counts, old, &new);
+                Ok(())
+            })?;
             drop(assigner);
             tally.add(&sums);
             totals
@@ -137,7 +146,7 @@ impl KMeans {
             set_means(model.centres.view_mut(), &totals, tally.sizes());
 
             let empty = tally.empty_clusters();
-            let fresh = gather(x, &worst_rows(&assignments, tally.sizes(), empty.len()))?;
+            let fresh = gather(x, &members.worst_rows(tally.sizes(), empty.len(), context)?)?;
             for (&cluster, centre) in empty.iter().zip(model.frame.enter(fresh.view()).rows()) {
                 model.centres.slice_mut(s![cluster, ..]).assign(&centre);
             }
@@ -146,16 +155,27 @@ impl KMeans {
             let is_settled =
                 epoch.changed == 0.0 || model.history.error_is_stable(self.tolerance, 1);
             model.history.converged = is_settled && epoch.reseeded == 0;
-            context.report(
-                "kmeans",
-                model.history.epochs.len(),
-                self.max_epochs,
-                Some(epoch.error),
-            )?;
+            bookmark.keep(|| {
+                Ok(State {
+                    model: model.clone(),
+                    totals: totals.clone(),
+                    labels: members.snapshot(context)?,
+                })
+            })?;
+            context.report("kmeans", model.history.epochs.len(), self.epochs, Some(epoch.error))?;
         }
         Ok(model)
     }
 }
+
+/// A run between two epochs.
+struct State {
+    model: KMeansModel,
+    totals: Array2<f64>,
+    labels: Array1<u8>,
+}
+
+stored_by_field!(State { model, totals, labels });
 
 /// Takes each row that changed cluster out of its old total and into its new one.
 fn add_moves(

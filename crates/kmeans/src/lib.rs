@@ -14,6 +14,7 @@ mod fit;
 mod gmm;
 mod model;
 mod plus_plus;
+mod stored;
 
 pub use fit::KMeans;
 pub use gmm::{Gmm, GmmModel};

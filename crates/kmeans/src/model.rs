@@ -51,7 +51,7 @@ impl KMeansModel {
 
 #[doc(hidden)]
 impl KMeansModel {
-    pub fn from_parts(frame: Frame, centres: Array2<f32>, history: History) -> Result<Self> {
+    pub(crate) fn from_parts(frame: Frame, centres: Array2<f32>, history: History) -> Result<Self> {
         let fits = centres.nrows() > 0 && centres.ncols() == frame.columns();
         check::parts(frame.is_valid() && fits && centres.iter().all(|v| v.is_finite()), "k-means")?;
         Ok(Self { frame, centres, history })
@@ -82,12 +82,13 @@ impl Components for Centres<'_> {
         self.centres.nrows()
     }
 
-    fn projector(&self) -> &Projector {
-        &self.projector
+    fn lanes(&self) -> usize {
+        self.projector.outputs()
     }
 
-    // The projector's outputs are the errors already.
-    fn finish(&self, _: &[Lane], _: &mut [Lane], _: &mut Vec<Lane>) {}
+    fn errors(&self, strip: &[Lane], features: &mut [Lane], _: &mut Vec<Lane>) {
+        self.projector.project(strip, features);
+    }
 
     fn exact_error(&self, component: usize, row: &[f64]) -> f64 {
         self.centres

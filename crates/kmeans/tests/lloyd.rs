@@ -34,8 +34,8 @@ fn epochs_match_plain_lloyd() {
     }
     for &backend in Backend::AVAILABLE {
         let model = KMeans::new(13)
-            .start_from(start.clone())
-            .max_epochs(4)
+            .centres(start.clone())
+            .epochs(4)
             .fit_with(&x, &Context::new().backend(backend))
             .unwrap();
         assert!((model.centres() - &centres).iter().all(|v| v.abs() < 1e-5));
@@ -80,7 +80,7 @@ fn close_centres_far_from_the_mean_are_told_apart() {
 #[test]
 fn a_centre_without_rows_is_moved_to_the_worst_fitted_one() {
     let x = array![[0.0], [1.0], [10.0], [11.0], [30.0]];
-    let model = KMeans::new(3).start_from(array![[0.0], [12.0], [1000.0]]).fit(&x).unwrap();
+    let model = KMeans::new(3).centres(array![[0.0], [12.0], [1000.0]]).fit(&x).unwrap();
     assert_eq!(
         (model.predict(&x).unwrap(), model.history().epochs[0].reseeded),
         (vec![0, 0, 1, 1, 2], 1)

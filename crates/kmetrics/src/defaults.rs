@@ -137,6 +137,21 @@ pub fn choose(
     Ok(contestants[winner.index])
 }
 
+/// The values of an `earlier` model, with those that `settings` gives and that leave its shape alone.
+pub fn following(settings: &KMetrics, earlier: &Chosen) -> Chosen {
+    Chosen {
+        own_margin: settings.own_margin.unwrap_or(earlier.own_margin),
+        other_margin: settings.other_margin.unwrap_or(earlier.other_margin),
+        own_weight: settings.own_weight.unwrap_or(earlier.own_weight),
+        other_weight: settings.other_weight.unwrap_or(earlier.other_weight),
+        rate: settings.rate.unwrap_or(earlier.rate),
+        noise: settings.noise.unwrap_or(earlier.noise),
+        push: settings.push.unwrap_or(earlier.push),
+        epochs: settings.epochs.unwrap_or(earlier.epochs),
+        ..*earlier
+    }
+}
+
 /// The recipe that lies this `share` of the way from [`SHARP`] to [`SCATTERED`].
 fn between(share: f32) -> Recipe {
     let mix =

@@ -3,17 +3,16 @@
 //! With `y = Bx` and `z = ‖y‖²`, a term `α (z − μ)²` has the gradient `4α (z − μ) y xᵀ`. Only pairs of
 //! a row and a metric that break their margin have one, and late in training those are few.
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2};
 use tensor::lane_matrix::{
     GROUP, add_outer_dense, add_outer_sparse, add_squared_lengths, add_transposed, multiply_dense,
     multiply_row, multiply_sparse,
 };
 use tensor::vector::dot;
 use tensor::{LANES, Lane, vectorize};
-use training::Random;
+use training::{Random, Result, Row, check};
 
 use crate::Chosen;
-use crate::window::Row;
 
 /// Rows that are scored together, to find those near a margin. Each of these is then scored again
 /// and steps alone, so rows that are alike cannot add up to an overshoot.
@@ -32,11 +31,23 @@ pub struct Metrics {
 }
 
 impl Metrics {
+    pub fn zero(k: usize, dim: usize, columns: usize) -> Self {
+        let panels = dim.div_ceil(LANES);
+        Self { k, dim, panels, columns, lanes: vec![Lane::ZERO; k * panels * columns] }
+    }
+
+    /// Takes the values that [`to_matrix`](Self::to_matrix) gave.
+    pub fn assign(&mut self, matrix: ArrayView2<f32>) -> Result<()> {
+        check::parts(matrix.dim() == (self.k * self.dim, self.columns), "starting")?;
+        for ((row, column), &value) in matrix.indexed_iter() {
+            self.set(row / self.dim, row % self.dim, column, value);
+        }
+        Ok(())
+    }
+
     /// Random matrices that give a unit row a score near 0.01.
     pub fn small(k: usize, dim: usize, columns: usize, random: &mut Random) -> Self {
-        let panels = dim.div_ceil(LANES);
-        let mut metrics =
-            Self { k, dim, panels, columns, lanes: vec![Lane::ZERO; k * panels * columns] };
+        let mut metrics = Self::zero(k, dim, columns);
         let deviation = SMALL_LENGTH / (dim as f32).sqrt();
         for (metric, row) in (0..k).flat_map(|metric| (0..dim).map(move |row| (metric, row))) {
             (0..columns)

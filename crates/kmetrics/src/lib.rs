@@ -26,17 +26,16 @@
 
 mod defaults;
 mod descent;
+mod job;
 mod lift;
 mod model;
 mod settings;
 mod spread;
 mod start;
+mod stored;
 mod train;
-mod window;
 
 pub use classify::Join;
-#[doc(hidden)]
-pub use lift::Lift;
 pub use model::KMetricsModel;
 pub use settings::{Chosen, KMetrics};
 

@@ -204,4 +204,8 @@ impl Rows for Lifted<'_> {
     fn is_sparse(&self) -> bool {
         self.x.is_sparse() && self.lift.keeps_zeros()
     }
+
+    fn read_ahead(&self, range: std::ops::Range<usize>) {
+        self.x.read_ahead(range);
+    }
 }

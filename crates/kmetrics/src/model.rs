@@ -4,7 +4,7 @@ use classify::{Join, best_classes};
 use ndarray::{Array2, Array3, ArrayView2, ArrayViewMut3, Axis, s};
 use tensor::lane_matrix::multiply_sparse;
 use tensor::{Backend, Block, LANES, Lane, Projector, SparseRows, load_strip, vectorize};
-use training::{Context, History, Pass, Result, Rows, check};
+use training::{Context, History, Pass, Result, Rows, check, principal_directions};
 
 use crate::Chosen;
 use crate::lift::{Lift, Lifted};
@@ -29,6 +29,25 @@ impl KMetricsModel {
     /// The settings that it was trained with, given or chosen.
     pub fn chosen(&self) -> &Chosen {
         &self.chosen
+    }
+
+    /// For each class, the directions of the data that its metrics weigh most, as rows.
+    pub fn directions(&self, count: usize) -> Result<Vec<Array2<f32>>> {
+        let classes = self
+            .metrics
+            .axis_chunks_iter(Axis(0), self.chosen.k * self.chosen.dim)
+            .take(self.classes());
+        classes
+            .map(|own| {
+                Ok(principal_directions(
+                    Backend::Auto,
+                    own.slice(s![.., ..self.columns()]),
+                    count,
+                    0,
+                )?
+                .directions)
+            })
+            .collect()
     }
 
     /// Whether it scales each column by its own deviation, as it does when they differ widely.
@@ -103,7 +122,7 @@ impl KMetricsModel {
 
 #[doc(hidden)]
 impl KMetricsModel {
-    pub fn from_parts(
+    pub(crate) fn from_parts(
         lift: Lift,
         metrics: Array2<f32>,
         chosen: Chosen,
@@ -121,7 +140,11 @@ impl KMetricsModel {
         Ok(Self { lift, metrics, chosen, join, history })
     }
 
-    pub fn parts(&self) -> (&Lift, &Array2<f32>, Join) {
+    pub fn columns(&self) -> usize {
+        self.lift.columns()
+    }
+
+    pub(crate) fn parts(&self) -> (&Lift, &Array2<f32>, Join) {
         (&self.lift, &self.metrics, self.join)
     }
 }

@@ -1,6 +1,7 @@
 //! The settings of k-metrics.
 
 use classify::Join;
+use ndarray::Array1;
 use training::{Context, Result, Rows, Stack, check};
 
 use crate::lift::Lift;
@@ -24,6 +25,7 @@ pub struct KMetrics {
     pub(crate) join: Join,
     pub(crate) validation: f32,
     pub(crate) seed: u64,
+    pub(crate) earlier: Option<KMetricsModel>,
 }
 
 /// The values that a model was trained with; see the setters of [`KMetrics`].
@@ -141,6 +143,12 @@ impl KMetrics {
         Self { seed, ..self }
     }
 
+    /// Starts from the metrics of `model`. Its `k`, `dim`, constant and restarts hold, and its other
+    /// settings are the defaults.
+    pub fn start_from(self, model: KMetricsModel) -> Self {
+        Self { earlier: Some(model), ..self }
+    }
+
     /// `labels` gives each row's class, numbered from 0 without a gap. Fails on values that are not
     /// finite, on fewer than two classes, and on a setting out of range.
     pub fn fit(&self, x: &impl Rows, labels: &[usize]) -> Result<KMetricsModel> {
@@ -181,10 +189,16 @@ impl KMetrics {
         let classes = classify::by_class::rows_by_class(x, labels)?.len();
         let all = Stack::new(vec![x as &dyn Rows, unlabelled])?;
         context.install(|| {
+            let spread: Array1<i64> = context.once(|context| {
+                Ok(spread::to_all_rows(&all, labels, classes, self.seed, context)?
+                    .into_iter()
+                    .map(|class| class as i64)
+                    .collect())
+            })?;
             train::train(
                 self,
                 &all,
-                &spread::to_all_rows(&all, labels, classes, self.seed, context)?,
+                &spread.iter().map(|&class| class as usize).collect::<Vec<_>>(),
                 context,
             )
         })

@@ -42,8 +42,8 @@ pub fn from_flats(
             .through_origin(true)
             .start(Start::KMeans);
         let flats = settings
-            .sample_rows(rows.nrows())
-            .max_epochs(0)
+            .sample(rows.nrows())
+            .epochs(0)
             .seed(random.seed())
             .fit_with(&rows, &context.silent())?;
         for (metric, basis) in flats.bases().enumerate() {

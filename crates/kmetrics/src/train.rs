@@ -1,20 +1,18 @@
 //! The passes of training. No class's metrics appear in another's terms, so each (restart, class)
-//! pair is a job of its own.
+//! pair is a job of its own, for a thread or a rank.
 
-use classify::by_class::rows_by_class;
+use classify::by_class::{rows_by_class, same_classes};
 use evaluate::stratified_folds;
-use ndarray::{Array2, s};
+use ndarray::{Array2, Axis, concatenate};
 use rayon::prelude::*;
-use tensor::vector::prefetch;
-use training::{Context, Epoch, History, Random, Result, Rows, Subset, substream};
+use training::{
+    Audience, Context, Epoch, History, Random, Result, Rows, Subset, Windows, check, substream,
+};
 
-use crate::descent::{BATCH, Metrics, Noise, Stepper, Visit, reach};
+use crate::descent::{Metrics, Noise};
+use crate::job::{Job, Stand};
 use crate::lift::{Lift, Lifted};
-use crate::window::{self, Row, Window};
 use crate::{Chosen, KMetrics, KMetricsModel, defaults, start};
-
-/// The most passes that a row far from the margin is left out of.
-const LONGEST_REST: f32 = 12.0;
 
 pub fn train(
     settings: &KMetrics,
@@ -55,9 +53,21 @@ fn choose_and_descend(
     validation: Validation,
     context: &Context,
 ) -> Result<KMetricsModel> {
-    let lift = Lift::fit(x, labels, context)?;
-    let chosen = defaults::choose(settings, x, &lift, labels, &rows_by_class(x, labels)?, context)?;
-    descend(settings, x, labels, &lift, chosen, validation, context)
+    let classes = rows_by_class(x, labels)?;
+    let (lift, chosen) = context.once(|context| match &settings.earlier {
+        Some(model) => {
+            check::width(x, model.columns())?;
+            same_classes(model.classes(), &classes)?;
+            Ok((model.parts().0.clone(), defaults::following(settings, model.chosen())))
+        }
+        None => {
+            let lift = Lift::fit(x, labels, context)?;
+            defaults::choose(settings, x, &lift, labels, &classes, context)
+                .map(|chosen| (lift, chosen))
+        }
+    })?;
+    drop(classes);
+    context.once(|context| descend(settings, x, labels, &lift, chosen, validation, context))
 }
 
 /// Trains with the `chosen` values; `settings` gives only the seed and the way of joining.
@@ -71,62 +81,46 @@ pub fn descend(
     context: &Context,
 ) -> Result<KMetricsModel> {
     let mut random = Random::new(settings.seed);
-    let (classes, lift) =
-        (rows_by_class(x, labels)?, Lift { constant: chosen.constant, ..lift.clone() });
+    let lift = Lift { constant: chosen.constant, ..lift.clone() };
     let lifted = Lifted { x, lift: &lift };
     let (job_seed, noise) = (random.seed(), Noise::new(lifted.column_count(), random.seed()));
-    let begin = |number: usize| {
-        let (class, mut random) =
-            (number % classes.len(), Random::new(substream(job_seed, number as u64)));
-        let metrics = start::from_flats(&lifted, &classes[class], &chosen, random.seed(), context)?;
-        // Rows of a small class are visited several times a pass, or the others would crowd it out.
-        let repeats = (labels.len() as f32 / (classes.len() * classes[class].len()) as f32)
-            .sqrt()
-            .round()
-            .max(1.0);
-        Ok(Job { class, repeats: repeats as usize, metrics, rests: vec![0; labels.len()], random })
-    };
-    let mut jobs: Vec<Job> =
-        (0..chosen.restarts * classes.len()).into_par_iter().map(begin).collect::<Result<_>>()?;
+    let bookmark = context.bookmark();
+    let (stands, mut history): (Vec<Stand>, History) = bookmark.load()?.unwrap_or_default();
+    let mut jobs = own_jobs(settings, &lifted, labels, &chosen, stands, job_seed, context)?;
     let model = |jobs: &[Job], history| {
-        KMetricsModel::from_parts(
-            lift.clone(),
-            stack(jobs, &chosen),
-            chosen,
-            settings.join,
-            history,
-        )
+        let own: Vec<Array2<f32>> = jobs.iter().map(|job| job.metrics.to_matrix()).collect();
+        let all = context.gather_lists(own, Audience::All)?;
+        let metrics =
+            concatenate(Axis(0), &all.iter().map(|matrix| matrix.view()).collect::<Vec<_>>())
+                .unwrap_or_default();
+        KMetricsModel::from_parts(lift.clone(), metrics, chosen, settings.join, history)
     };
-
-    let schedule = window::schedule(&lifted, random.seed());
-    let (mut history, mut window) = (History::default(), None::<Window>);
-    for pass in 0..chosen.epochs {
-        let (mut energy, mut seen) = (0.0, 0);
-        for tiles in schedule.rounds(pass) {
-            let current = match window.take().filter(|window| window.holds(&tiles)) {
-                Some(window) => window,
-                None => Window::load(&lifted, tiles, schedule.tile_rows())?,
-            };
+    let mut windows = Windows::over(&lifted, random.seed());
+    for pass in history.epochs.len()..chosen.epochs {
+        let (mut energy, mut seen) = ([0.0], 0);
+        jobs.iter_mut().for_each(|job| job.begin_pass(pass));
+        windows.pass(pass, |window| {
             let progress = |seen: usize| {
                 (pass as f32 + seen as f32 / labels.len() as f32) / chosen.epochs as f32
             };
-            let span = progress(seen)..progress(seen + current.row_count());
+            let span = progress(seen)..progress(seen + window.row_count());
             let sweep = |job: &mut Job| {
                 context
                     .check_cancelled()
-                    .map(|()| job.sweep(&current, labels, &chosen, &noise, span.clone()))
+                    .map(|()| job.sweep(window, labels, &chosen, &noise, span.clone()))
             };
-            energy += jobs
+            energy[0] += jobs
                 .par_iter_mut()
                 .with_max_len(1)
                 .map(sweep)
                 .collect::<Result<Vec<f64>>>()?
                 .iter()
                 .sum::<f64>();
-            seen += current.row_count();
-            window = Some(current);
-        }
-        let mut epoch = Epoch::new(energy / (labels.len() * chosen.restarts) as f64, 0.0, 0);
+            seen += window.row_count();
+            Ok(())
+        })?;
+        context.sum_across(&mut energy)?;
+        let mut epoch = Epoch::new(energy[0] / (labels.len() * chosen.restarts) as f64, 0.0, 0);
         if let Some((rows, truth)) = validation {
             let predicted = model(&jobs, History::default())?.predict_with(&rows, context)?;
             epoch.validation_error = Some(
@@ -135,6 +129,12 @@ pub fn descend(
             );
         }
         history.epochs.push(epoch);
+        bookmark.keep(|| {
+            Ok((
+                context.gather_lists(jobs.iter().map(Job::stand).collect(), Audience::First)?,
+                history.clone(),
+            ))
+        })?;
         context.report("kmetrics", pass + 1, chosen.epochs, Some(epoch.error))?;
     }
     // The rate reaches 0 with the last pass, so the end of the plan is no cap that cut training short.
@@ -142,81 +142,46 @@ pub fn descend(
     model(&jobs, history)
 }
 
-fn stack(jobs: &[Job], chosen: &Chosen) -> Array2<f32> {
-    let (height, mut all) = (chosen.k * chosen.dim, None::<Array2<f32>>);
-    for (number, job) in jobs.iter().enumerate() {
-        let matrix = job.metrics.to_matrix();
-        let all = all.get_or_insert_with(|| Array2::zeros((jobs.len() * height, matrix.ncols())));
-        all.slice_mut(s![number * height..(number + 1) * height, ..]).assign(&matrix);
-    }
-    all.unwrap_or_default()
-}
-
-struct Job {
-    class: usize,
-    repeats: usize,
-    metrics: Metrics,
-    /// For each row, the passes that it is still left out of.
-    rests: Vec<u8>,
-    random: Random,
-}
-
-impl Job {
-    /// Visits the window's rows that are due, over this span of the whole run. Returns their energy.
-    fn sweep(
-        &mut self,
-        window: &Window,
-        labels: &[usize],
-        chosen: &Chosen,
-        noise: &Noise,
-        span: std::ops::Range<f32>,
-    ) -> f64 {
-        let mut due = Vec::new();
-        for (number, row) in window.rows() {
-            if self.rests[number] > 0 {
-                self.rests[number] -= 1;
-            } else {
-                let is_own = labels[number] == self.class;
-                due.extend(std::iter::repeat_n(
-                    (number, Visit { row, is_own }),
-                    if is_own { self.repeats } else { 1 },
-                ));
+/// This rank's jobs: from their `stands` if there are any, from an earlier model, or from flats.
+fn own_jobs(
+    settings: &KMetrics,
+    lifted: &dyn Rows,
+    labels: &[usize],
+    chosen: &Chosen,
+    stands: Vec<Stand>,
+    seed: u64,
+    context: &Context,
+) -> Result<Vec<Job>> {
+    let classes = rows_by_class(lifted, labels)?;
+    let begin = |number: usize| {
+        let (class, mut random) =
+            (number % classes.len(), Random::new(substream(seed, number as u64)));
+        let (start_seed, height) = (random.seed(), chosen.k * chosen.dim);
+        let mut job = Job::new(
+            class,
+            &classes,
+            Metrics::zero(chosen.k, chosen.dim, lifted.column_count()),
+            random.seed(),
+        );
+        match (stands.get(number), &settings.earlier) {
+            (Some(stand), _) => job.resume(stand)?,
+            (None, Some(model)) => job.metrics.assign(
+                model
+                    .parts()
+                    .1
+                    .slice_axis(Axis(0), (number * height..(number + 1) * height).into()),
+            )?,
+            (None, None) => {
+                job.metrics =
+                    start::from_flats(lifted, &classes[class], chosen, start_seed, context)?
             }
         }
-        self.random.shuffle(&mut due);
-
-        let mut stepper = Stepper::new(chosen, noise);
-        let (mut energy, mut visits) = (0.0, Vec::with_capacity(BATCH));
-        // A score wanders as a random walk does, so a row rests for the square of its room in these units.
-        let unit = 0.25 * (chosen.own_margin - chosen.other_margin) + 0.7 * reach(chosen);
-        let longest = LONGEST_REST.min(1.0 + span.start * chosen.epochs as f32);
-        for (index, batch) in due.chunks(BATCH).enumerate() {
-            let progress =
-                span.start + (span.end - span.start) * (index * BATCH) as f32 / due.len() as f32;
-            for (_, Visit { row: Row::Dense(values) | Row::Sparse(_, values), .. }) in
-                due.iter().skip((index + 1) * BATCH).take(BATCH)
-            {
-                prefetch(values);
-            }
-            visits.clear();
-            visits.extend(batch.iter().map(|(_, visit)| *visit));
-            let outcome = stepper.step(
-                &mut self.metrics,
-                &visits,
-                chosen.rate * (1.0 - progress),
-                &mut self.random,
-            );
-            energy += f64::from(outcome.energy);
-            for (&(number, visit), best) in batch.iter().zip(outcome.best) {
-                let clearance = if visit.is_own {
-                    best - chosen.own_margin
-                } else {
-                    chosen.other_margin - best
-                };
-                let room = clearance.max(0.0) / unit;
-                self.rests[number] = (room * room).min(longest) as u8;
-            }
-        }
-        energy
-    }
+        Ok(job)
+    };
+    context
+        .share(chosen.restarts * classes.len())
+        .into_par_iter()
+        .with_max_len(1)
+        .map(begin)
+        .collect()
 }

@@ -3,6 +3,7 @@
 use kmetrics::{Backend, Context, Join, KMetrics, KMetricsModel, SparseRows};
 use ndarray::{Array1, Array2, Axis, s};
 use training::Random;
+use training::{Record, Stored};
 
 type Labelled = (Array2<f32>, Vec<usize>);
 
@@ -74,10 +75,13 @@ fn scores_are_the_largest_squared_norms_on_dense_and_on_sparse_rows() {
     });
     let sparse = SparseRows::from_dense(x.view());
     let model = KMetrics::new().k(3).dim(37).restarts(2).epochs(3).fit(&sparse, &labels).unwrap();
-    let (lift, metrics, _) = model.parts();
-    assert!(!lift.appends_length);
-    let mut lifted = Array2::from_elem((70, 46), f64::from(lift.constant));
-    lifted.slice_mut(s![.., ..45]).assign(&((&x - &lift.centre) * &lift.factors).mapv(f64::from));
+    let mut record = Record::default();
+    model.put(&mut record, "m");
+    let metrics: Array2<f32> = record.get_at("m", "metrics").unwrap();
+    let [centre, factors]: [ndarray::Array1<f32>; 2] =
+        ["centre", "factors"].map(|name| record.get_at("m/lift", name).unwrap());
+    let mut lifted = Array2::from_elem((70, 46), f64::from(model.chosen().constant));
+    lifted.slice_mut(s![.., ..45]).assign(&((&x - &centre) * &factors).mapv(f64::from));
     let squares = lifted
         .dot(&metrics.mapv(f64::from).t())
         .mapv(|y| y * y)
@@ -129,4 +133,25 @@ fn a_million_sparse_columns_are_never_made_dense() {
         KMetrics::new().dim(2).epochs(2).fit(&x, &labels).unwrap().predict(&x).unwrap(),
         labels
     );
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn serde_gives_the_model_back_and_checks_it() {
+    let x = training::Random::new(0).normal_matrix(40, 3);
+    let model = kmetrics::KMetrics::new()
+        .epochs(2)
+        .fit(&x, &Vec::from_iter((0..40).map(|row| row % 2)))
+        .unwrap();
+    let (text, read) = (serde_json::to_string(&model).unwrap(), |text: &str| {
+        serde_json::from_str::<kmetrics::KMetricsModel>(text)
+    });
+    assert_eq!(read(&text).unwrap(), model);
+    assert!(
+        read(&text.replace("\"format_version\":1", "\"format_version\":2"))
+            .unwrap_err()
+            .to_string()
+            .contains("upgrade")
+    );
+    assert!(read(&text.replace("[[3],", "[[4],")).is_err());
 }

@@ -1,7 +1,9 @@
 //! Supervised K-RBMs: one K-RBM for each class, and a row goes to the class that reconstructs it best.
 
 use classify::best_classes;
-use classify::by_class::{fit_each_class, rows_by_class, scores_by_error, subspace_shape};
+use classify::by_class::{
+    fit_each_class, rows_by_class, same_classes, scores_by_error, subspace_shape,
+};
 use ndarray::Array2;
 use training::{Context, Result, Rows, check, substream};
 
@@ -14,6 +16,7 @@ pub struct KRbmClassifier {
     k: Option<usize>,
     dim: Option<usize>,
     each: KRbm,
+    earlier: Option<KRbmClassifierModel>,
 }
 
 impl Default for KRbmClassifier {
@@ -30,7 +33,7 @@ impl KRbmClassifier {
 
     /// Trains each class as `settings` would, but for their `k` and hidden size.
     pub fn like(settings: KRbm) -> Self {
-        Self { k: None, dim: None, each: settings }
+        Self { k: None, dim: None, each: settings, earlier: None }
     }
 
     /// The machines of each class; a class with fewer rows gets one for each row.
@@ -46,6 +49,11 @@ impl KRbmClassifier {
     /// Seeds the random choices (default 0).
     pub fn seed(self, seed: u64) -> Self {
         Self { each: self.each.seed(seed), ..self }
+    }
+
+    /// Starts each class from its machines in `model`, whose number and size then hold.
+    pub fn start_from(self, model: KRbmClassifierModel) -> Self {
+        Self { earlier: Some(model), ..self }
     }
 
     /// `labels` gives each row's class, numbered from 0 without a gap. Fails as [`KRbm::fit`] does,
@@ -71,6 +79,7 @@ impl KRbmClassifier {
         context: &Context,
     ) -> Result<KRbmClassifierModel> {
         let classes = rows_by_class(x, labels)?;
+        self.earlier.iter().try_for_each(|model| same_classes(model.classes.len(), &classes))?;
         let (k, dim) = subspace_shape(self.k, self.dim, &classes, x.column_count());
         KRbmClassifierModel::from_parts(fit_each_class(
             x,
@@ -82,6 +91,9 @@ impl KRbmClassifier {
                 settings.hidden =
                     if dim == 0 && self.dim.is_none() { Hidden::Idle } else { Hidden::Same(dim) };
                 settings.partition = kflats::Start::KMeans;
+                let settings = self.earlier.iter().fold(settings, |settings, model| {
+                    settings.start_from(model.classes[class].clone())
+                });
                 settings.fit_rows(rows, context)
             },
         )?)
@@ -125,7 +137,7 @@ impl KRbmClassifierModel {
     }
 
     #[doc(hidden)]
-    pub fn from_parts(classes: Vec<KRbmModel>) -> Result<Self> {
+    pub(crate) fn from_parts(classes: Vec<KRbmModel>) -> Result<Self> {
         check::parts(classes.len() > 1, "supervised K-RBM")?;
         Ok(Self { classes })
     }

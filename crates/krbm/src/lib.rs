@@ -24,6 +24,7 @@ mod model;
 mod settings;
 mod soft;
 mod start;
+mod stored;
 mod train;
 mod two_level;
 

@@ -77,7 +77,7 @@ impl KRbmModel {
 
 #[doc(hidden)]
 impl KRbmModel {
-    pub fn from_parts(
+    pub(crate) fn from_parts(
         frame: Frame,
         machines: Vec<Machine>,
         plan: Plan,

@@ -34,19 +34,20 @@ pub struct KRbm {
     pub(crate) visible: Visible,
     pub(crate) start: Start,
     pub(crate) partition: kflats::Start,
-    pub(crate) sample_rows: usize,
+    pub(crate) sample: usize,
     pub(crate) learning: Learning,
     pub(crate) annealing: Option<Annealing>,
     pub(crate) stop: Stop,
     pub(crate) tolerance: f64,
-    pub(crate) max_epochs: usize,
+    pub(crate) epochs: usize,
     restarts: usize,
     pub(crate) seed: u64,
+    pub(crate) earlier: Option<KRbmModel>,
 }
 
 impl KRbm {
     /// The cap on epochs, unless set.
-    pub const DEFAULT_MAX_EPOCHS: usize = 100;
+    pub const DEFAULT_EPOCHS: usize = 100;
     /// The tolerance of [`Stop::Error`], unless set.
     pub const DEFAULT_TOLERANCE: f64 = 1e-3;
 
@@ -58,14 +59,15 @@ impl KRbm {
             visible: Visible::default(),
             start: Start::default(),
             partition: kflats::Start::Seeded,
-            sample_rows: KFlats::DEFAULT_SAMPLE_ROWS,
+            sample: KFlats::DEFAULT_SAMPLE,
             learning: Learning::new(),
             annealing: None,
             stop: Stop::default(),
             tolerance: Self::DEFAULT_TOLERANCE,
-            max_epochs: Self::DEFAULT_MAX_EPOCHS,
+            epochs: Self::DEFAULT_EPOCHS,
             restarts: 1,
             seed: 0,
+            earlier: None,
         }
     }
 
@@ -91,8 +93,8 @@ impl KRbm {
 
     /// The rows that seeding looks at, raised if need be to ten for each cluster. Its time grows with
     /// their square; a cluster with only a few rows among them may be missed.
-    pub fn sample_rows(self, sample_rows: usize) -> Self {
-        Self { sample_rows, ..self }
+    pub fn sample(self, sample: usize) -> Self {
+        Self { sample, ..self }
     }
 
     /// The settings of CD-1.
@@ -117,8 +119,8 @@ impl KRbm {
     }
 
     /// Caps the epochs of CD-1 in each run; 0 keeps the machines as they start.
-    pub fn max_epochs(self, max_epochs: usize) -> Self {
-        Self { max_epochs, ..self }
+    pub fn epochs(self, epochs: usize) -> Self {
+        Self { epochs, ..self }
     }
 
     /// Seeds and trains this many times (default 1), and keeps the run with the least error.
@@ -129,6 +131,11 @@ impl KRbm {
     /// Seeds the random choices (default 0).
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Starts from the machines of `model`, whose number, sizes and units replace those set so far.
+    pub fn start_from(self, model: KRbmModel) -> Self {
+        Self { k: model.k(), hidden: Hidden::Each(model.dims()), earlier: Some(model), ..self }
     }
 
     /// Fails on values that are not finite, `k` outside `1..=rows`, or a setting out of range.
@@ -145,22 +152,15 @@ impl KRbm {
         self.check(x)?;
         let plan = self.learning.plan(x.row_count(), self.k)?;
         context.install(|| {
-            let run = |dim: Option<usize>, restart: usize| {
-                let seed = substream(self.seed, restart as u64);
-                let beginning = start::begin(self, x, dim, &plan, seed, context)?;
+            // Errors compare only at one dimension, so the first run settles it for all.
+            let run = |restart: usize, best: Option<&(KRbmModel, usize)>, context: &Context| {
+                let (seed, dim) = (substream(self.seed, restart as u64), best.map(|best| best.1));
+                let beginning =
+                    context.once(|context| start::begin(self, x, dim, &plan, seed, context))?;
                 let flat_dim = beginning.flat_dim;
                 Ok((train::train(self, x, beginning, plan, substream(seed, 1), context)?, flat_dim))
             };
-            // Errors compare only at one dimension, so the first run settles it for all.
-            let (first, dim) = run(None, 0)?;
-            let run = |restart| {
-                if restart == 0 {
-                    Ok(first.clone())
-                } else {
-                    run(Some(dim), restart).map(|run| run.0)
-                }
-            };
-            best_of(self.restarts, run, |model: &KRbmModel| model.history().final_error())
+            Ok(best_of(self.restarts, context, run, |run| run.0.history().final_error())?.0)
         })
     }
 

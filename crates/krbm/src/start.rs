@@ -5,8 +5,7 @@ use kflats::parts::Flat;
 use ndarray::{Array1, Axis};
 use rbm_core::parts::{Machine, Plan, data_frame, working_scale};
 use rbm_core::{Start, Visible};
-use tensor::Principal;
-use training::{Context, Frame, Random, Result, Rows};
+use training::{Context, Frame, Principal, Random, Result, Rows, check, stored_by_field};
 
 use crate::settings::{Hidden, KRbm};
 
@@ -23,6 +22,8 @@ pub struct Beginning {
     pub flat_dim: usize,
 }
 
+stored_by_field!(Beginning { frame, machines, seeding, flat_dim });
+
 /// `settled_dim` is the flats' dimension in an earlier restart.
 pub fn begin(
     settings: &KRbm,
@@ -32,6 +33,19 @@ pub fn begin(
     seed: u64,
     context: &Context,
 ) -> Result<Beginning> {
+    if let Some(model) = &settings.earlier {
+        let (frame, machines, _) = model.parts();
+        check::width(x, frame.columns())?;
+        data_frame(x, machines[0].visible, context)?;
+        let (seeding, flat_dim) =
+            ("an earlier model".into(), machines[0].hidden().min(frame.columns() - 1));
+        return Ok(Beginning {
+            frame: frame.clone(),
+            machines: machines.to_vec(),
+            seeding,
+            flat_dim,
+        });
+    }
     let mut random = Random::new(seed);
     let largest = match &settings.hidden {
         Hidden::FromData => settled_dim,
@@ -48,8 +62,8 @@ pub fn begin(
     let flats = KFlats::new(if is_seeded { settings.k } else { 1 });
     let flats = flats
         .start(settings.partition)
-        .sample_rows(settings.sample_rows)
-        .max_epochs(FLAT_EPOCHS)
+        .sample(settings.sample)
+        .epochs(FLAT_EPOCHS)
         .seed(random.seed());
     let flats = largest
         .into_iter()

@@ -1,16 +1,28 @@
 //! Epochs of assignment and CD-1.
 
 use kflats::parts::fresh_flats;
-use ndarray::Array2;
+use ndarray::{Array1, Array2};
 use rayon::prelude::*;
-use rbm_core::parts::{Descent, Gradient, Plan, Verdict, assigner};
-use training::{Assignment, Context, History, Pass, Random, Result, Rows, Tally, substream};
+use rbm_core::parts::{Descent, Gradient, Plan, Stand, Verdict, assigner};
+use training::{
+    Assignment, Context, History, Membership, Pass, Random, Result, Rows, Tally, stored_by_field,
+    substream,
+};
 
 use crate::start::{Beginning, from_flat};
 use crate::{KRbm, KRbmModel, Stop, soft};
 
 /// [`Stop::Labels`] holds once fewer rows than this share change cluster.
 const STABLE_SHARE: f64 = 0.01;
+
+/// A run between two epochs.
+struct State {
+    descent: Stand,
+    history: History,
+    labels: Array1<u8>,
+}
+
+stored_by_field!(State { descent, history, labels });
 
 pub fn train(
     settings: &KRbm,
@@ -26,25 +38,31 @@ pub fn train(
     let first_temperature = settings
         .annealing
         .map_or(Ok(0.0), |annealing| annealing.first_temperature(&descent, context))?;
-    let mut run = Run {
-        x,
-        descent,
-        assignments: vec![Assignment::NONE; x.row_count()],
-        seed: random.seed(),
-        context,
-    };
-    let mut history = History::default();
-    while !history.converged && history.epochs.len() < settings.max_epochs {
+    let tile_rows = plan.schedule(x.row_count(), 0).tile_rows();
+    let pass = Pass::over(x).tile_rows(tile_rows).across(context);
+    let mut run =
+        Run { x, descent, pass, membership: Membership::of(&pass), seed: random.seed(), context };
+    let (mut history, bookmark) = (History::default(), context.bookmark());
+    if let Some(state) = bookmark.load::<State>()? {
+        run.membership.restore(&state.labels, run.descent.machines.len())?;
+        run.descent.resume(state.descent)?;
+        history = state.history;
+    }
+    while !history.converged && history.epochs.len() < settings.epochs {
         let number = history.epochs.len();
         let tally = run.epoch(
             number,
             settings.annealing.map(|annealing| annealing.temperature_at(first_temperature, number)),
         )?;
         if run.descent.judge()? == Verdict::Undone {
-            run.assignments.fill(Assignment::NONE);
+            run.membership.assignments.fill(Assignment::NONE);
             continue;
         }
-        let reseeded = run.reseed(&tally, beginning.flat_dim, &mut random)?;
+        let reseeded = run.reseed(
+            &tally,
+            beginning.flat_dim,
+            &mut Random::new(substream(seed, number as u64)),
+        )?;
         let epoch = tally.epoch(&run.descent.frame, reseeded);
         history.epochs.push(epoch);
         history.converged = reseeded == 0
@@ -52,7 +70,14 @@ pub fn train(
                 Stop::Labels => epoch.changed < STABLE_SHARE,
                 Stop::Error => history.error_is_stable(settings.tolerance, 3),
             };
-        context.report("krbm", history.epochs.len(), settings.max_epochs, Some(epoch.error))?;
+        bookmark.keep(|| {
+            Ok(State {
+                descent: run.descent.stand(),
+                history: history.clone(),
+                labels: run.membership.snapshot(context)?,
+            })
+        })?;
+        context.report("krbm", history.epochs.len(), settings.epochs, Some(epoch.error))?;
     }
     let Descent { frame, machines, plan, .. } = run.descent;
     KRbmModel::from_parts(frame, machines, plan, beginning.seeding, history)
@@ -61,7 +86,8 @@ pub fn train(
 struct Run<'a> {
     x: &'a dyn Rows,
     descent: Descent,
-    assignments: Vec<Assignment>,
+    pass: Pass<'a>,
+    membership: Membership,
     seed: u64,
     context: &'a Context,
 }
@@ -84,41 +110,41 @@ impl Run<'_> {
                         .collect::<Vec<_>>()
                 },
             );
-            let pass = Pass::over(self.x)
-                .tile_rows(schedule.tile_rows())
-                .round(&round)
-                .within(self.context);
-            let sums = pass.sum_with(&mut self.assignments, length, |tile, old, sums| {
-                let rows = tile.block.into_dense();
-                let mut errors = temperature.map(|_| Array2::zeros((rows.nrows(), k)));
-                let new = assigner.tile(
-                    rows.view(),
-                    tile.first_row,
-                    errors.as_mut().map(|errors| errors.view_mut()),
-                )?;
-                Tally::record(sums, old, &new);
-                let mut sampler = plan.sampler(substream(self.seed, number as u64), tile.first_row);
-                let mut add = |machine: usize, members: &[usize], shares: Option<&[f32]>| {
-                    let members = frame.enter_chosen(rows.view(), members);
-                    gradients[machine].add(
-                        members,
-                        shares,
-                        sampler.as_mut(),
-                        &mut sums[layout[machine].clone()],
-                    );
-                };
-                if let Some((errors, temperature)) = errors.zip(temperature) {
-                    let shares = soft::shares(errors.view(), temperature).into_iter().enumerate();
-                    shares.for_each(|(machine, (members, shares))| {
-                        add(machine, &members, Some(&shares))
-                    });
-                } else {
-                    assigner
-                        .members(&new)
-                        .for_each(|(machine, members)| add(machine, &members, None));
-                }
-                Ok(())
-            })?;
+            let pass = self.pass.round(&round);
+            let sums =
+                pass.sum_with(&mut self.membership.assignments, length, |tile, old, sums| {
+                    let rows = tile.block.into_dense();
+                    let mut errors = temperature.map(|_| Array2::zeros((rows.nrows(), k)));
+                    let new = assigner.tile(
+                        rows.view(),
+                        tile.first_row,
+                        errors.as_mut().map(|errors| errors.view_mut()),
+                    )?;
+                    Tally::record(sums, old, &new);
+                    let mut sampler =
+                        plan.sampler(substream(self.seed, number as u64), tile.first_row);
+                    let mut add = |machine: usize, members: &[usize], shares: Option<&[f32]>| {
+                        let members = frame.enter_chosen(rows.view(), members);
+                        gradients[machine].add(
+                            members,
+                            shares,
+                            sampler.as_mut(),
+                            &mut sums[layout[machine].clone()],
+                        );
+                    };
+                    if let Some((errors, temperature)) = errors.zip(temperature) {
+                        let shares =
+                            soft::shares(errors.view(), temperature).into_iter().enumerate();
+                        shares.for_each(|(machine, (members, shares))| {
+                            add(machine, &members, Some(&shares))
+                        });
+                    } else {
+                        assigner
+                            .members(&new)
+                            .for_each(|(machine, members)| add(machine, &members, None));
+                    }
+                    Ok(())
+                })?;
             drop((assigner, gradients));
             tally.add(&sums);
             if !self.descent.update(&sums, &layout) {
@@ -131,15 +157,7 @@ impl Run<'_> {
     /// Starts machines without rows afresh on badly fitted ones, and returns how many.
     fn reseed(&mut self, tally: &Tally, dim: usize, random: &mut Random) -> Result<usize> {
         let frame = self.descent.frame.clone();
-        let fresh = fresh_flats(
-            self.x,
-            &frame,
-            &self.assignments,
-            tally,
-            dim,
-            true,
-            self.context.chosen_backend(),
-        )?;
+        let fresh = fresh_flats(self.x, &frame, &self.membership, tally, dim, true, self.context)?;
         for (index, flat) in tally.empty_clusters().into_iter().zip(&fresh) {
             let old = &self.descent.machines[index];
             let machine = from_flat(flat, &frame, &frame, old.visible, old.hidden(), random);

@@ -2,7 +2,6 @@
 
 use kmeans::{KMeans, KMeansModel};
 use ndarray::{Array2, Axis, s};
-use rayon::prelude::*;
 use training::{Context, Error, Pass, Result, Rows, check, group_by_label, sample, substream};
 
 use crate::{KRbm, KRbmModel};
@@ -50,18 +49,16 @@ impl TwoLevel {
             let chosen = sample(x, (ROWS_PER_WORD * k * words).max(LEAST_ROWS), seed)?;
             let hidden = first.transform_with(&chosen, context)?;
             let members = group_by_label(first.predict_with(&chosen, context)?, k);
-            let vocabularies = members.into_par_iter().zip(first.dims()).enumerate().map(
-                |(machine, (members, dim))| {
-                    let rows = hidden.slice(s![.., ..dim]).select(Axis(0), &members);
-                    // A machine without rows still needs a word, for new rows that it may win.
-                    let rows =
-                        if members.is_empty() { Array2::from_elem((1, dim), 0.5) } else { rows };
-                    let kmeans =
-                        KMeans::new(words.min(rows.nrows())).seed(substream(seed, machine as u64));
-                    kmeans.restarts(1).tolerance(1e-3).fit_with(&rows, &context.silent())
-                },
-            );
-            let vocabularies = vocabularies.collect::<Result<_>>()?;
+            let dims = first.dims();
+            let vocabularies = context.each(k, |machine, context| {
+                let (members, dim) = (&members[machine], dims[machine]);
+                let rows = hidden.slice(s![.., ..dim]).select(Axis(0), members);
+                // A machine without rows still needs a word, for new rows that it may win.
+                let rows = if members.is_empty() { Array2::from_elem((1, dim), 0.5) } else { rows };
+                let kmeans =
+                    KMeans::new(words.min(rows.nrows())).seed(substream(seed, machine as u64));
+                kmeans.restarts(1).tolerance(1e-3).fit_with(&rows, context)
+            })?;
             TwoLevelModel::from_parts(first, words, vocabularies)
         })
     }
@@ -99,7 +96,7 @@ impl TwoLevelModel {
 
 #[doc(hidden)]
 impl TwoLevelModel {
-    pub fn from_parts(
+    pub(crate) fn from_parts(
         first: KRbmModel,
         words: usize,
         vocabularies: Vec<KMeansModel>,

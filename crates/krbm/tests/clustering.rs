@@ -105,7 +105,7 @@ fn the_paper_s_random_start_learns_and_leaves_no_machine_empty() {
 fn the_rules_stop_in_order_and_the_cap_is_reported() {
     let (x, _) = clusters(&[(300, 6); 2], 12, 0.0, 0.5);
     let run = |stop, epochs| {
-        KRbm::new(4).dim(2).stop(stop).max_epochs(epochs).fit(&x).unwrap().history().clone()
+        KRbm::new(4).dim(2).stop(stop).epochs(epochs).fit(&x).unwrap().history().clone()
     };
     let (by_labels, by_error, capped) =
         (run(Stop::Labels, 100), run(Stop::Error, 100), run(Stop::Error, 2));
@@ -127,4 +127,22 @@ fn words_are_the_nearest_centres_in_each_hidden_space() {
         assert_eq!(word, machines[row] * 5 + within[0]);
     }
     assert!((0..15).all(|word| words.contains(&word)));
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn serde_gives_the_model_back_and_checks_it() {
+    let x = training::Random::new(0).normal_matrix(40, 3);
+    let model = krbm::KRbm::new(2).dim(1).fit(&x).unwrap();
+    let (text, read) = (serde_json::to_string(&model).unwrap(), |text: &str| {
+        serde_json::from_str::<krbm::KRbmModel>(text)
+    });
+    assert_eq!(read(&text).unwrap(), model);
+    assert!(
+        read(&text.replace("\"format_version\":1", "\"format_version\":2"))
+            .unwrap_err()
+            .to_string()
+            .contains("upgrade")
+    );
+    assert!(read(&text.replace("[[3],", "[[4],")).is_err());
 }

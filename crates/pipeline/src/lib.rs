@@ -1,6 +1,6 @@
 //! Preprocessing, a model and its class names as one value, with its defaults and its model file.
 //!
-//! **This crate is internal**: it is what the `ksub` command is a face on. Each setting is declared
+//! **This crate is internal**: the `ksub` command and the Python package are faces on it. Each setting is declared
 //! once, in [`options`], and serves as a flag, as a JSON key and as an entry of the model file.
 //!
 //! ```
@@ -19,9 +19,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod checkpoint;
 mod error;
+mod fingerprint;
 mod fit;
 pub mod images;
+pub mod insight;
 mod model;
 pub mod options;
 mod outputs;
@@ -30,11 +33,14 @@ mod score;
 mod store;
 mod survey;
 mod tune;
+mod warm;
+pub mod wording;
 
+pub use checkpoint::Checkpoint;
 pub use error::{Error, Result};
 pub use fit::{Examples, Recipe};
 pub use pipeline::{Pipeline, Prediction};
-pub use score::Evaluation;
+pub use score::{Evaluation, score_clusters};
 pub use survey::Survey;
 
 /// Named settings or figures, in the order in which they are shown.

@@ -48,7 +48,7 @@ impl Model {
             Self::KRbm(model) => model.parts().0.columns(),
             Self::TwoLevel(model) => model.first_level().parts().0.columns(),
             Self::Rbm(model) => model.parts().0.columns(),
-            Self::KMetrics(model) => model.parts().0.centre.len(),
+            Self::KMetrics(model) => model.columns(),
             Self::KFlatsClassifier(model) => model.classes()[0].parts().0.columns(),
             Self::KRbmClassifier(model) => model.classes()[0].parts().0.columns(),
             Self::Svm(model) => model.parts().0.columns(),

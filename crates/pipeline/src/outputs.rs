@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ndarray::Array2;
-use training::{Block, Context, Rows};
+use training::{Block, Context, Rows, Slice};
 
 use crate::model::Model;
 use crate::{Pipeline, Result};
@@ -26,7 +26,7 @@ impl<'a> Outputs<'a> {
         context: &'a Context,
     ) -> Result<Self> {
         let x = pipeline.transform.view(x, context)?;
-        let columns = output(&pipeline.model, &Slice { x: &x, range: 0..0 }, context)?.ncols();
+        let columns = output(&pipeline.model, &Slice::new(&x, 0..0), context)?.ncols();
         Ok(Self { pipeline, output, x, columns, context })
     }
 }
@@ -42,30 +42,7 @@ impl Rows for Outputs<'_> {
 
     fn block(&self, range: Range<usize>) -> training::Result<Block<'_>> {
         Ok(Block::Dense(
-            (self.output)(&self.pipeline.model, &Slice { x: &self.x, range }, self.context)?.into(),
+            (self.output)(&self.pipeline.model, &Slice::new(&self.x, range), self.context)?.into(),
         ))
-    }
-}
-
-struct Slice<'a> {
-    x: &'a dyn Rows,
-    range: Range<usize>,
-}
-
-impl Rows for Slice<'_> {
-    fn row_count(&self) -> usize {
-        self.range.len()
-    }
-
-    fn column_count(&self) -> usize {
-        self.x.column_count()
-    }
-
-    fn block(&self, range: Range<usize>) -> training::Result<Block<'_>> {
-        self.x.block(self.range.start + range.start..self.range.start + range.end)
-    }
-
-    fn is_sparse(&self) -> bool {
-        self.x.is_sparse()
     }
 }

@@ -3,7 +3,7 @@
 use dataio::{Labels, Schema};
 use preprocess::Transform;
 use serde_json::json;
-use training::{Context, History, Rows};
+use training::{Audience, Context, History, Rows, Slice};
 
 use crate::model::Model;
 use crate::outputs::Outputs;
@@ -91,10 +91,14 @@ impl Pipeline {
         summary
     }
 
-    /// Each row's cluster or class.
+    /// Each row's cluster or class. Ranks share the rows, and only rank 0 gets the labels.
     pub fn predict(&self, x: &dyn Rows, context: &Context) -> Result<Prediction> {
+        let (x, own) = (self.transform.view(x, context)?, context.share(x.row_count()));
+        let (ids, error) = self.model.predict(&Slice::new(&x, own), &context.alone())?;
+        let mut part = [error.unwrap_or(0.0) * (ids.len() as f64 / x.row_count().max(1) as f64)];
+        context.sum_across(&mut part)?;
         let (ids, reconstruction_error) =
-            self.model.predict(&self.transform.view(x, context)?, context)?;
+            (context.gather_numbers(ids, Audience::First)?, error.map(|_| part[0]));
         Ok(Prediction { labels: Labels::new(self.names.clone(), ids)?, reconstruction_error })
     }
 

@@ -31,22 +31,28 @@ impl Pipeline {
             };
             return score_classes(&self.names, ids, truth.ok_or_else(missing)?);
         }
-        let mut figures = Fields::new();
-        if let Some(truth) = truth.filter(|_| self.gives_labels()) {
-            let table = Contingency::new(truth.ids(), ids)?;
-            figures = fields(
-                json!({ "error": table.clustering_error(), "nmi": table.nmi(), "ari": table.ari() }),
-            );
+        let mut figures =
+            fields(json!({ "reconstruction_error": prediction.reconstruction_error }));
+        if self.gives_labels() {
+            figures =
+                score_clusters(&prediction.labels, truth)?.into_iter().chain(figures).collect();
         }
-        let mut sizes = vec![0_usize; self.names.len()];
-        ids.iter().for_each(|&id| sizes[id] += 1);
-        figures.extend(fields(json!({
-            "reconstruction_error": prediction.reconstruction_error,
-            "clusters_used": self.gives_labels().then(|| sizes.iter().filter(|&&size| size > 0).count()),
-            "cluster_sizes": self.gives_labels().then_some(&sizes),
-        })));
         Ok(Evaluation { figures, warnings: Vec::new() })
     }
+}
+
+/// The sizes of `clusters`, and their agreement with the classes of `truth` if there are any.
+pub fn score_clusters(clusters: &Labels, truth: Option<&Labels>) -> Result<Fields> {
+    let table = truth.map(|truth| Contingency::new(truth.ids(), clusters.ids())).transpose()?;
+    let mut sizes = vec![0_usize; clusters.names().len()];
+    clusters.ids().iter().for_each(|&id| sizes[id] += 1);
+    Ok(fields(json!({
+        "error": table.as_ref().map(Contingency::clustering_error),
+        "nmi": table.as_ref().map(Contingency::nmi),
+        "ari": table.as_ref().map(Contingency::ari),
+        "clusters_used": sizes.iter().filter(|&&size| size > 0).count(),
+        "cluster_sizes": sizes,
+    })))
 }
 
 /// Scores `predicted`, which index a model's `classes`. A class that it never saw counts as wrong.

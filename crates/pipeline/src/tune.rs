@@ -2,10 +2,11 @@
 
 use classify::by_class::{rows_by_class, subspace_shape};
 use kmetrics::Chosen;
-use serde_json::{Value, json};
+use serde_json::json;
 use training::{Context, Rows};
 
 use crate::fit::{Job, fit_model};
+use crate::insight::flag;
 use crate::options::{KMetricsOptions, Method, Subspaces, SvmOptions};
 use crate::{Fields, Result, fields};
 
@@ -60,25 +61,24 @@ pub fn tune(method: &mut Method, job: &Job, labels: &[usize]) -> Result<Fields> 
             if let Method::KMetrics(options) = &mut trial {
                 (options.restarts, options.validation) = (None, None);
             }
-            let job = Job { rows, labels: Some(labels), unlabelled: None, seed: job.seed, context };
+            let job = Job {
+                rows,
+                labels: Some(labels),
+                unlabelled: None,
+                init: None,
+                seed: job.seed,
+                context,
+            };
             Ok(fit_model(&mut trial, &job, &mut Vec::new())?.predict(test, context)?.0)
         },
     )?;
     let (given, count) = (fields(&*method), candidates.len());
     *method = candidates.swap_remove(winner.index);
     let found = fields(&*method).into_iter().filter(|(name, _)| !given.contains_key(name));
-    let flags: Vec<String> = found.map(|(name, value)| flag(&name, &value)).collect();
+    let flags: Vec<String> = found.filter_map(|(name, value)| flag(&name, &value)).collect();
     Ok(fields(
         json!({ "candidates": count, "validation_error": winner.error, "tuned_flags": flags.join(" ") }),
     ))
-}
-
-fn flag(name: &str, value: &Value) -> String {
-    if name == "k" {
-        format!("-k {value}")
-    } else {
-        format!("--{} {value}", name.replace('_', "-"))
-    }
 }
 
 fn variants(

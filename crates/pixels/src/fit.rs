@@ -8,8 +8,9 @@ use rayon::prelude::*;
 use training::{Context, Random, Result, check, substream};
 use vision_features::Images;
 
+use crate::model::Scorer;
 use crate::surroundings::Surroundings;
-use crate::{Classifier, PixelsModel, Recipe, Scorer};
+use crate::{Classifier, PixelsModel, Recipe};
 
 /// A sample draws at least this many points from each image that it looks at.
 const POINTS_PER_IMAGE: usize = 100;
@@ -51,12 +52,14 @@ impl Pixels {
             let background = self.sample(negative, None, substream(self.seed, 0), context)?;
             let round = |earlier: Option<&PixelsModel>, number: usize| {
                 let seed = substream(self.seed, 1 + number as u64);
-                let model = self.train(
-                    &background,
-                    self.sample(positive, earlier, seed, context)?,
-                    seed,
-                    context,
-                )?;
+                let model = context.once(|context| {
+                    self.train(
+                        &background,
+                        self.sample(positive, earlier, seed, context)?,
+                        seed,
+                        context,
+                    )
+                })?;
                 context.report("rounds", number + 1, self.recipe.relabel + 1, None).map(|()| model)
             };
             (1..=self.recipe.relabel)

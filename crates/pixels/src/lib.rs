@@ -22,13 +22,12 @@ mod fit;
 mod map;
 mod model;
 mod recipe;
+mod stored;
 mod surroundings;
 
 pub use fit::Pixels;
 pub use map::ScoreMap;
 pub use model::PixelsModel;
-#[doc(hidden)]
-pub use model::Scorer;
 pub use recipe::{Classifier, Recipe};
 pub use vision_features::Images;
 

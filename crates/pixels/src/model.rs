@@ -4,7 +4,7 @@ use classify::LinearSvmModel;
 use kmetrics::KMetricsModel;
 use ndarray::{Array2, ArrayView2};
 use preprocess::Transform;
-use training::{Context, Result, check};
+use training::{Context, History, Result, check};
 
 use crate::surroundings::Surroundings;
 use crate::{Recipe, ScoreMap};
@@ -46,6 +46,14 @@ impl PixelsModel {
         &self.recipe
     }
 
+    /// The passes of k-metrics in the last round; an SVM has none.
+    pub fn history(&self) -> Option<&History> {
+        match &self.scorer {
+            Scorer::KMetrics(model) => Some(model.history()),
+            Scorer::Svm(_) => None,
+        }
+    }
+
     /// The scores of an image. Fails if it has no pixels.
     pub fn scores(&self, image: ArrayView2<u8>) -> Result<ScoreMap> {
         self.scores_with(image, &Context::new())
@@ -73,9 +81,8 @@ impl PixelsModel {
     }
 }
 
-#[doc(hidden)]
 impl PixelsModel {
-    pub fn from_parts(
+    pub(crate) fn from_parts(
         recipe: Recipe,
         transform: Transform,
         scorer: Scorer,
@@ -91,7 +98,7 @@ impl PixelsModel {
     }
 
     /// The points' transform, their classifier, and the mean size of a training point's score.
-    pub fn parts(&self) -> (&Transform, &Scorer, f32) {
+    pub(crate) fn parts(&self) -> (&Transform, &Scorer, f32) {
         (&self.transform, &self.scorer, self.spread)
     }
 }

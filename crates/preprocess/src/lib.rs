@@ -13,6 +13,7 @@
 mod pca;
 mod stage;
 mod step;
+mod stored;
 mod transform;
 
 #[doc(hidden)]

@@ -2,8 +2,7 @@
 
 use ndarray::{Array2, ArrayView2, s};
 use tensor::vector::accumulate;
-use tensor::{nystrom_directions, orthonormal_rows};
-use training::{Context, Frame, Pass, Random, Result, Rows};
+use training::{Context, Frame, Pass, Random, Result, Rows, nystrom_directions, orthonormal_rows};
 
 /// Larger tiles than usual, since each adds a whole matrix to the f64 sums.
 const TILE_ROWS: usize = 1024;
@@ -68,7 +67,7 @@ fn mean_over_tiles(
 ) -> Result<Array2<f64>> {
     let shape = (height, x.column_count());
     let tile_rows = TILE_ROWS.min((1 << 22) / shape.1).max(16);
-    let sums = Pass::over(x).tile_rows(tile_rows).within(context).sum(
+    let sums = Pass::over(x).tile_rows(tile_rows).across(context).sum(
         shape.0 * shape.1,
         |tile, sums| {
             let mut product = Array2::zeros(shape);

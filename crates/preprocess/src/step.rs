@@ -77,7 +77,7 @@ impl Step {
 }
 
 fn non_zero_counts(x: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
-    Pass::over(x).within(context).sum(x.column_count(), |tile, counts| {
+    Pass::over(x).across(context).sum(x.column_count(), |tile, counts| {
         let mut count =
             |column: usize, value: f32| counts[column] += f64::from(u8::from(value != 0.0));
         match tile.block {

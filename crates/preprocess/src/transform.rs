@@ -50,6 +50,15 @@ impl Transform {
         self.output_columns
     }
 
+    /// `directions` among the transformed columns, as rows, turned back through any rotation.
+    pub fn directions_before(&self, directions: Array2<f32>) -> Result<Array2<f32>> {
+        check::width(&directions, self.output_columns)?;
+        Ok(self.stages.iter().rev().fold(directions, |directions, stage| match stage {
+            Stage::Project { matrix, .. } => Backend::Auto.product(directions.view(), matrix.t()),
+            _ => directions,
+        }))
+    }
+
     /// The transformed rows, as a dense matrix.
     pub fn apply(&self, x: &impl Rows) -> Result<Array2<f32>> {
         self.apply_with(x, &Context::new())
@@ -71,7 +80,7 @@ impl Transform {
 
 #[doc(hidden)]
 impl Transform {
-    pub fn from_stages(columns: usize, stages: Vec<Stage>) -> Result<Self> {
+    pub(crate) fn from_stages(columns: usize, stages: Vec<Stage>) -> Result<Self> {
         let output_columns =
             stages.iter().try_fold(columns, |columns, stage| stage.output_columns(columns));
         check::parts(output_columns.is_some(), "preprocessing")?;
@@ -115,5 +124,9 @@ impl Rows for Transformed<'_> {
 
     fn is_sparse(&self) -> bool {
         self.x.is_sparse() && self.transform.stages.iter().all(Stage::keeps_zeros)
+    }
+
+    fn read_ahead(&self, range: Range<usize>) {
+        self.x.read_ahead(range);
     }
 }

@@ -12,6 +12,8 @@ use crate::machine::{Machine, Visible};
 
 /// Hidden units whose terms of the quadratic form are summed side by side.
 const BLOCK: usize = 4;
+/// Hidden units that are projected at a time.
+const PART: usize = 24;
 
 /// An assigner to `machines`, of which there is at least one.
 pub fn assigner<'a>(frame: &'a Frame, machines: &'a [Machine], backend: Backend) -> Assigner<'a> {
@@ -66,36 +68,53 @@ impl Components for Bank<'_> {
         self.machines.len()
     }
 
-    fn projector(&self) -> &Projector {
-        &self.projector
+    fn lanes(&self) -> usize {
+        self.projector.outputs()
     }
 
-    fn finish(&self, strip: &[Lane], features: &mut [Lane], scratch: &mut Vec<Lane>) {
-        let (errors, mut inputs) = features.split_at_mut(self.machines.len());
-        for ((machine, decoder), error) in self.machines.iter().zip(&self.decoders).zip(errors) {
-            let input =
-                inputs.split_off_mut(..machine.hidden()).expect("a lane for each hidden unit");
-            let bias = machine.hidden_bias.as_slice().expect("biases are contiguous");
-            let padded = input.len().next_multiple_of(BLOCK);
-            if scratch.len() < padded + strip.len() {
-                scratch.resize(padded + strip.len(), Lane::ZERO);
+    fn errors(&self, strip: &[Lane], features: &mut [Lane], scratch: &mut Vec<Lane>) {
+        let (mut next, mut first_input) = (0, self.machines.len());
+        self.projector.project_in_parts(strip, features, PART, |features, done| {
+            while let Some(machine) =
+                self.machines.get(next).filter(|machine| first_input + machine.hidden() <= done)
+            {
+                let input = &features[first_input..][..machine.hidden()];
+                features[next] =
+                    self.decoders[next].error(machine, strip, input, features[next], scratch);
+                (next, first_input) = (next + 1, first_input + machine.hidden());
             }
-            let (hidden, decoded) = scratch.split_at_mut(padded);
-            let agreement = activate(input, bias, hidden);
-            *error = match decoder {
-                Decoder::Quadratic(triangle) => {
-                    add_quadratic_form(triangle, hidden, *error, agreement)
-                }
-                Decoder::Sigmoid(projector) => {
-                    projector.project(&hidden[..input.len()], &mut decoded[..strip.len()]);
-                    binary_error(strip, decoded)
-                }
-            };
-        }
+        });
     }
 
     fn exact_error(&self, component: usize, row: &[f64]) -> f64 {
         self.machines[component].exact_error(row)
+    }
+}
+
+impl Decoder {
+    /// The machine's error less `‖x‖²`, from its hidden `input` and the rows' `distance` to its offset.
+    fn error(
+        &self,
+        machine: &Machine,
+        strip: &[Lane],
+        input: &[Lane],
+        distance: Lane,
+        scratch: &mut Vec<Lane>,
+    ) -> Lane {
+        let bias = machine.hidden_bias.as_slice().expect("biases are contiguous");
+        let padded = input.len().next_multiple_of(BLOCK);
+        if scratch.len() < padded + strip.len() {
+            scratch.resize(padded + strip.len(), Lane::ZERO);
+        }
+        let (hidden, decoded) = scratch.split_at_mut(padded);
+        let agreement = activate(input, bias, hidden);
+        match self {
+            Self::Quadratic(triangle) => add_quadratic_form(triangle, hidden, distance, agreement),
+            Self::Sigmoid(projector) => {
+                projector.project(&hidden[..input.len()], &mut decoded[..strip.len()]);
+                binary_error(strip, decoded)
+            }
+        }
     }
 }
 

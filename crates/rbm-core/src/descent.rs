@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{Array1, Array2, s};
 use rayon::prelude::*;
 use tensor::Backend;
-use training::{Context, Error, Frame, Moments, Result, Rows, sample};
+use training::{Context, Error, Frame, Moments, Result, Rows, check, sample, stored_by_field};
 
 use crate::bank::assigner;
 use crate::gradient::{Direction, Gradient};
@@ -36,6 +36,19 @@ impl Velocity {
         Self { weights: Array2::zeros((hidden + 1, columns)), hidden_bias: Array1::zeros(hidden) }
     }
 }
+
+stored_by_field!(Velocity { weights, hidden_bias });
+
+/// What epochs change in a [`Descent`].
+pub struct Stand {
+    machines: Vec<Machine>,
+    velocities: Vec<Velocity>,
+    plan: Plan,
+    least_probe_error: f64,
+    retreats: usize,
+}
+
+stored_by_field!(Stand { machines, velocities, plan, least_probe_error, retreats });
 
 /// Machines in training.
 pub struct Descent {
@@ -69,7 +82,8 @@ impl Descent {
         context: &Context,
     ) -> Result<Self> {
         let probe = sample(x, PROBE_ROWS, seed)?;
-        let variance = Moments::of(&probe, context)?.variance.sum() + frame.leave_squared(1e-3);
+        let variance =
+            Moments::of(&probe, &context.silent())?.variance.sum() + frame.leave_squared(1e-3);
         let is_full_batch = plan.batch >= x.row_count();
         let mut descent = Self {
             velocities: machines.iter().map(Velocity::at_rest).collect(),
@@ -91,6 +105,31 @@ impl Descent {
         };
         descent.least_probe_error = descent.probe_error()?;
         Ok(descent)
+    }
+
+    /// Its state after an epoch that was kept.
+    pub fn stand(&self) -> Stand {
+        let Self { plan, least_probe_error, retreats, .. } = *self;
+        Stand {
+            machines: self.machines.clone(),
+            velocities: self.velocities.clone(),
+            plan,
+            least_probe_error,
+            retreats,
+        }
+    }
+
+    /// Goes on from where an earlier run of the same fit stood.
+    pub fn resume(&mut self, stand: Stand) -> Result<()> {
+        let Stand { machines, velocities, plan, least_probe_error, retreats } = stand;
+        let shapes = |machines: &[Machine]| {
+            machines.iter().map(|machine| machine.weights.dim()).collect::<Vec<_>>()
+        };
+        check::parts(shapes(&machines) == shapes(&self.machines), "resumed")?;
+        self.last_good.clone_from(&machines);
+        (self.machines, self.velocities, self.plan) = (machines, velocities, plan);
+        (self.least_probe_error, self.retreats) = (least_probe_error, retreats);
+        Ok(())
     }
 
     /// Where each machine's sums lie when they follow `first` others, and where they all end.

@@ -1,9 +1,9 @@
 //! Settings and training of one RBM.
 
 use ndarray::Array1;
-use tensor::principal_directions;
 use training::{
-    Context, Epoch, Frame, History, Pass, Random, Result, Rows, check, sample, substream,
+    Context, Epoch, Frame, History, Pass, Random, Result, Rows, check, principal_directions,
+    sample, substream,
 };
 
 use crate::bank::assigner;
@@ -19,14 +19,15 @@ pub struct Rbm {
     visible: Visible,
     start: Start,
     learning: Learning,
-    max_epochs: usize,
+    epochs: usize,
     tolerance: f64,
     seed: u64,
+    earlier: Option<RbmModel>,
 }
 
 impl Rbm {
     /// The cap on epochs, unless set.
-    pub const DEFAULT_MAX_EPOCHS: usize = 100;
+    pub const DEFAULT_EPOCHS: usize = 100;
     /// The tolerance, unless set.
     pub const DEFAULT_TOLERANCE: f64 = 2e-3;
 
@@ -37,9 +38,10 @@ impl Rbm {
             visible: Visible::default(),
             start: Start::default(),
             learning: Learning::new(),
-            max_epochs: Self::DEFAULT_MAX_EPOCHS,
+            epochs: Self::DEFAULT_EPOCHS,
             tolerance: Self::DEFAULT_TOLERANCE,
             seed: 0,
+            earlier: None,
         }
     }
 
@@ -59,8 +61,8 @@ impl Rbm {
     }
 
     /// Caps the passes over the data.
-    pub fn max_epochs(self, max_epochs: usize) -> Self {
-        Self { max_epochs, ..self }
+    pub fn epochs(self, epochs: usize) -> Self {
+        Self { epochs, ..self }
     }
 
     /// Stops once three epochs running each move the error by no more than this share of it.
@@ -71,6 +73,11 @@ impl Rbm {
     /// Seeds the random choices (default 0).
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Starts from the machine of `model`, whatever size and units were set.
+    pub fn start_from(self, model: RbmModel) -> Self {
+        Self { earlier: Some(model), ..self }
     }
 
     /// Fails on values that are not finite, or that lie outside `0..=1` for binary units.
@@ -86,21 +93,28 @@ impl Rbm {
     fn fit_rows(&self, x: &dyn Rows, context: &Context) -> Result<RbmModel> {
         check::not_empty(x)?;
         check::hidden_units(self.hidden)?;
-        check::at_least("epochs", self.max_epochs, 1)?;
+        check::at_least("epochs", self.epochs, 1)?;
         check::within("tolerance", self.tolerance, 0.0..1.0, "from 0 to below 1")?;
         let plan = self.learning.plan(x.row_count(), 1)?;
         context.install(|| {
             let mut random = Random::new(self.seed);
-            let (frame, machine) =
-                self.starting_machine(x, plan.sample_hidden, &mut random, context)?;
+            let mut own = Random::new(random.seed());
+            let (frame, machine) = context
+                .once(|context| self.starting_machine(x, plan.sample_hidden, &mut own, context))?;
             let mut descent = Descent::new(x, frame, vec![machine], plan, random.seed(), context)?;
             let (mut history, seed) = (History::default(), random.seed());
-            while !history.converged && history.epochs.len() < self.max_epochs {
+            let bookmark = context.bookmark();
+            if let Some((stand, so_far)) = bookmark.load()? {
+                descent.resume(stand)?;
+                history = so_far;
+            }
+            while !history.converged && history.epochs.len() < self.epochs {
                 let error = epoch(x, &mut descent, history.epochs.len(), seed, context)?;
                 if descent.judge()? == Verdict::Kept {
                     history.epochs.push(Epoch::new(error, 0.0, 0));
                     history.converged = history.error_is_stable(self.tolerance, 3);
-                    context.report("rbm", history.epochs.len(), self.max_epochs, Some(error))?;
+                    bookmark.keep(|| Ok((descent.stand(), history.clone())))?;
+                    context.report("rbm", history.epochs.len(), self.epochs, Some(error))?;
                 }
             }
             RbmModel::from_parts(descent.frame, descent.machines.remove(0), descent.plan, history)
@@ -114,12 +128,18 @@ impl Rbm {
         random: &mut Random,
         context: &Context,
     ) -> Result<(Frame, Machine)> {
+        if let Some(model) = &self.earlier {
+            let (frame, machine, _) = model.parts();
+            check::width(x, frame.columns())?;
+            data_frame(x, machine.visible, context)?;
+            return Ok((frame.clone(), machine.clone()));
+        }
         let (mut frame, mean): (Frame, Array1<f32>) = data_frame(x, self.visible, context)?;
         let rows = frame.enter(sample(x, 4096.max(4 * self.hidden), random.seed())?.view()) - &mean;
         let wanted = if self.start == Start::Seeded { self.hidden } else { 1 };
-        let start = |rows, columns| random.normal_matrix(rows, columns);
+
         let mut principal =
-            principal_directions(context.chosen_backend(), rows.view(), wanted, start)?;
+            principal_directions(context.chosen_backend(), rows.view(), wanted, random.seed())?;
         principal.energies /= rows.nrows() as f64;
         if self.visible == Visible::Gaussian {
             let total =
@@ -160,7 +180,7 @@ fn epoch(
     for round in schedule.rounds(number) {
         let gradient = Gradient::new(&descent.machines[0], backend);
         let assigner = assigner(&descent.frame, &descent.machines, backend);
-        let pass = Pass::over(x).tile_rows(schedule.tile_rows()).round(&round).within(context);
+        let pass = Pass::over(x).tile_rows(schedule.tile_rows()).round(&round).across(context);
         let sums = pass.sum(length, |tile, sums| {
             let rows = tile.block.into_dense();
             sums[0] += assigner

@@ -1,6 +1,6 @@
 //! The settings of CD-1.
 
-use training::{Random, Result, Schedule, check, substream};
+use training::{MOST_TILE_ROWS, Random, Result, Schedule, check, substream};
 
 /// How many rows go into each update.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -112,7 +112,7 @@ impl Plan {
     /// The rounds for `rows` rows. Each machine's part of a tile should be a fair-sized product,
     /// so tiles are larger than usual while there are enough of them to share out.
     pub fn schedule(&self, rows: usize, seed: u64) -> Schedule {
-        Schedule::new(rows, self.batch, (self.batch / 8).clamp(64, 1024), seed)
+        Schedule::new(rows, self.batch, (self.batch / 6).clamp(64, MOST_TILE_ROWS), seed)
     }
 
     /// The generator for the hidden states of the tile at `first_row`, if they are sampled.

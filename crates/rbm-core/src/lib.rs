@@ -22,6 +22,7 @@ mod gradient;
 mod learning;
 mod machine;
 mod model;
+mod stored;
 
 pub use fit::Rbm;
 pub use learning::{Batch, Learning, Start};
@@ -34,7 +35,7 @@ training::reexport_shared_types!();
 #[doc(hidden)]
 pub mod parts {
     pub use crate::bank::assigner;
-    pub use crate::descent::{Descent, Verdict};
+    pub use crate::descent::{Descent, Stand, Verdict};
     pub use crate::gradient::Gradient;
     pub use crate::learning::Plan;
     pub use crate::machine::{Machine, data_frame, working_scale};

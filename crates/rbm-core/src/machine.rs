@@ -8,8 +8,8 @@
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use tensor::vector::centred_sigmoid;
-use tensor::{Backend, Principal, vectorize};
-use training::{Context, Error, Frame, Moments, Pass, Random, Result, Rows, check};
+use tensor::{Backend, vectorize};
+use training::{Context, Error, Frame, Moments, Pass, Principal, Random, Result, Rows, check};
 
 /// The kind of visible units.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -166,7 +166,7 @@ pub fn data_frame(
     if visible == Visible::Gaussian {
         return Ok((moments.frame(1.0), Array1::zeros(x.column_count())));
     }
-    Pass::over(x).within(context).sum(0, |tile, _| {
+    Pass::over(x).across(context).sum(0, |tile, _| {
         let requirement =
             "binary visible units take values from 0 to 1; rescale the data, or use Gaussian units";
         let outside = check::find(&tile.block, |value| !(0.0..=1.0).contains(&value));

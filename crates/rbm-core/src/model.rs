@@ -84,7 +84,7 @@ impl RbmModel {
 
 #[doc(hidden)]
 impl RbmModel {
-    pub fn from_parts(
+    pub(crate) fn from_parts(
         frame: Frame,
         machine: Machine,
         plan: Plan,

@@ -29,7 +29,7 @@ fn errors_are_the_distances_from_the_reconstructions() {
                 let model = Rbm::new(hidden)
                     .visible(visible)
                     .start(Start::Random)
-                    .max_epochs(5)
+                    .epochs(5)
                     .fit_with(&x, &context)
                     .unwrap();
                 let by_reconstruction = (model.reconstruct_with(&x, &context).unwrap() - &x)
@@ -63,8 +63,7 @@ fn every_batch_size_learns_from_random_weights() {
                 .visible(visible)
                 .start(Start::Random)
                 .learning(Learning::new().batch(batch));
-            let share =
-                unexplained(&settings.max_epochs(epochs).tolerance(0.0).fit(&x).unwrap(), &x);
+            let share = unexplained(&settings.epochs(epochs).tolerance(0.0).fit(&x).unwrap(), &x);
             assert!(share < 0.1, "{visible:?} {batch:?}: {share}");
         }
     }
@@ -74,7 +73,7 @@ fn every_batch_size_learns_from_random_weights() {
 fn sampled_states_learn_too_and_repeat_with_the_seed() {
     for (visible, x) in [(Visible::Gaussian, near_a_plane()), (Visible::Binary, patterns())] {
         let settings =
-            Rbm::new(12).visible(visible).start(Start::Random).max_epochs(150).tolerance(0.0);
+            Rbm::new(12).visible(visible).start(Start::Random).epochs(150).tolerance(0.0);
         let sampled = settings.clone().learning(Learning::new().sample_hidden(true));
         let model = sampled.fit(&x).unwrap();
         assert!(unexplained(&model, &x) < 0.4, "{visible:?}: {}", unexplained(&model, &x));

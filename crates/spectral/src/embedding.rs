@@ -4,9 +4,9 @@
 //! applies a polynomial that is small from −1 up to the block's weakest eigenvalue and grows fast
 //! above it, then takes the best vectors within the block.
 
-use ndarray::{Array2, s};
-use tensor::{LANES, SparseRows, orthonormal_rows};
-use training::{Context, Random, Result};
+use ndarray::{Array1, Array2, s};
+use tensor::{LANES, SparseRows};
+use training::{Context, Random, Result, orthonormal_rows};
 
 use crate::walk::{chebyshev, normalised};
 
@@ -15,22 +15,22 @@ const MAX_DEGREE: f64 = 40.0;
 /// The log of the most that a cycle may amplify one vector over another, within f32's digits.
 const MAX_GROWTH: f64 = 9.0;
 
-/// The `k` leading eigenvectors of `D^−½ A D^−½`, as columns.
+/// The `k` leading eigenvectors of `D^−½ A D^−½`, as columns, and at least as many eigenvalues.
 pub fn leading_eigenvectors(
     links: &SparseRows,
     k: usize,
     seed: u64,
     context: &Context,
-) -> Result<Array2<f32>> {
+) -> Result<(Array2<f32>, Array1<f64>)> {
     let (backend, rows) = (context.chosen_backend(), links.nrows());
     let matrix = normalised(links);
     let width = (k + 8 + k / 8).next_multiple_of(LANES);
     if rows <= 3 * width {
         let eigen = backend.eigh(matrix.to_dense().mapv(f64::from).view())?;
-        return Ok(eigen.vectors.slice(s![..k, ..]).t().mapv(|v| v as f32));
+        return Ok((eigen.vectors.slice(s![..k, ..]).t().mapv(|v| v as f32), eigen.values));
     }
     let mut block = Random::new(seed).normal_matrix(rows, width);
-    let (mut floor, mut last_sum) = (0.3_f64, f64::NEG_INFINITY);
+    let (mut floor, mut last_sum, mut values) = (0.3_f64, f64::NEG_INFINITY, Array1::zeros(0));
     for _ in 0..MAX_CYCLES {
         context.check_cancelled()?;
         let (centre, radius) = ((floor - 1.0) / 2.0, (floor + 1.0) / 2.0);
@@ -43,13 +43,14 @@ pub fn leading_eigenvectors(
             backend.eigh(backend.product(basis.view(), image.view()).mapv(f64::from).view())?;
         block = backend.product(basis.t(), ritz.vectors.mapv(|v| v as f32).t());
         floor = ritz.values.last().map_or(0.0, |weakest| weakest.clamp(-0.5, 0.995));
-        let sum: f64 = ritz.values.iter().take(k).sum();
+        values = ritz.values;
+        let sum: f64 = values.iter().take(k).sum();
         if sum - last_sum < 2e-6 * k as f64 {
             break;
         }
         last_sum = sum;
     }
-    Ok(block.slice(s![.., ..k.min(block.ncols())]).to_owned())
+    Ok((block.slice(s![.., ..k.min(block.ncols())]).to_owned(), values))
 }
 
 #[cfg(test)]
@@ -66,7 +67,7 @@ mod tests {
             let graph =
                 Neighbours::find(x.view(), Affinity::Distance, 8, &context).unwrap().graph(8);
             let found =
-                leading_eigenvectors(graph.links(), 5, 0, &context).unwrap().mapv(f64::from);
+                leading_eigenvectors(graph.links(), 5, 0, &context).unwrap().0.mapv(f64::from);
             let exact =
                 backend.eigh(normalised(graph.links()).to_dense().mapv(f64::from).view()).unwrap();
             let overlap = exact.vectors.slice(s![..5, ..]).dot(&found).mapv(|v| v * v).sum();

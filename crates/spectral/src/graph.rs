@@ -15,9 +15,21 @@ pub struct Graph {
     links: SparseRows,
 }
 
+/// A cut of a [`Graph`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Partition {
+    /// Each row's part.
+    pub labels: Vec<usize>,
+    /// How far the leading eigenvalues fall short of 1, over the gap after them. It is near 0 if the
+    /// graph is nearly in that many pieces, and a third for a chain that is cut in two.
+    pub doubt: f64,
+}
+
 impl Graph {
     /// `A + Aᵀ`, for the entries (from, to, weight) of `A`.
-    pub(crate) fn symmetric(rows: usize, entries: impl Iterator<Item = (u32, u32, f32)>) -> Self {
+    #[doc(hidden)]
+    pub fn symmetric(rows: usize, entries: impl Iterator<Item = (u32, u32, f32)>) -> Self {
         let mut lists = vec![Vec::new(); rows];
         for (from, to, weight) in entries {
             lists[from as usize].push((to, weight));
@@ -57,12 +69,18 @@ impl Graph {
 
     /// Labels from `0..k` that cut few links: k-means on the unit rows of the `k` leading
     /// eigenvectors of the normalised graph.
-    pub fn partition(&self, k: usize, seed: u64, context: &Context) -> Result<Vec<usize>> {
+    pub fn partition(&self, k: usize, seed: u64, context: &Context) -> Result<Partition> {
         check::cluster_count(&self.links, k)?;
         context.install(|| {
-            let embedding = unit_rows(leading_eigenvectors(&self.links, k, seed, context)?.view());
-            let kmeans = KMeans::new(k).seed(seed).restarts(4).tolerance(1e-4).max_epochs(50);
-            kmeans.fit_with(&embedding, &context.silent())?.predict_with(&embedding, context)
+            let (vectors, values) = leading_eigenvectors(&self.links, k, seed, context)?;
+            let embedding = unit_rows(vectors.view());
+            let kmeans = KMeans::new(k).seed(seed).restarts(4).tolerance(1e-4).epochs(50);
+            let labels = kmeans
+                .fit_with(&embedding, &context.silent())?
+                .predict_with(&embedding, context)?;
+            let leak: f64 = values.iter().take(k).map(|value| (1.0 - value).max(0.0)).sum();
+            let gap = values.get(k).map_or(0.0, |next| values[k - 1] - next);
+            Ok(Partition { labels, doubt: (leak + 1e-6) / gap.max(0.0) })
         })
     }
 

@@ -12,7 +12,7 @@
 //! });
 //! let context = Context::new();
 //! let graph = Neighbours::find(x.view(), Affinity::Cosine, 8, &context)?.graph(8);
-//! let labels = graph.partition(2, 0, &context)?;
+//! let labels = graph.partition(2, 0, &context)?.labels;
 //! assert!((0..40).all(|row| (labels[row] == labels[0]) == (row % 2 == 0)));
 //! # Ok::<(), spectral::Error>(())
 //! ```
@@ -23,7 +23,7 @@ mod graph;
 mod neighbours;
 mod walk;
 
-pub use graph::Graph;
+pub use graph::{Graph, Partition};
 pub use neighbours::{Affinity, Neighbours};
 
 training::reexport_shared_types!();

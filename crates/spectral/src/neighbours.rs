@@ -159,6 +159,12 @@ impl Neighbours {
         Graph::symmetric(self.rows, links)
     }
 
+    /// The graph of all links, with their strengths to this `power`, which makes weak ones fade.
+    pub fn sharpened_graph(&self, power: i32) -> Graph {
+        let sharpen = |link: &Link| Link { strength: link.strength.powi(power), ..*link };
+        Self { links: self.links.iter().map(sharpen).collect(), ..*self }.graph(self.count)
+    }
+
     /// Ranks by `|a·b|`, or for distances by `a·b − ‖b‖²/2`.
     fn search(&mut self, points: &Array2<f32>, by_distance: bool, context: &Context) -> Result<()> {
         let (count, columns) = (self.count, points.ncols());

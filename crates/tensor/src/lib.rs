@@ -24,7 +24,6 @@ mod projector;
 mod ranking;
 mod sparse;
 mod strip;
-mod subspace;
 pub mod vector;
 
 pub use backend::{Backend, Eigen, Real, Svd};
@@ -35,4 +34,3 @@ pub use projector::Projector;
 pub use ranking::Ranking;
 pub use sparse::SparseRows;
 pub use strip::load_strip;
-pub use subspace::{Principal, nystrom_directions, orthonormal_rows, principal_directions};

@@ -57,9 +57,30 @@ impl Projector {
 
     /// Maps a strip, with one lane per input, to one lane per output.
     pub fn project(&self, strip: &[Lane], out: &mut [Lane]) {
+        self.project_in_parts(strip, out, usize::MAX, |_, _| {});
+    }
+
+    /// As [`project`](Self::project), about `part` outputs at a time. After each part, `use_up` gets
+    /// all lanes and the number that are done, while the newest are still in cache.
+    pub fn project_in_parts(
+        &self,
+        strip: &[Lane],
+        out: &mut [Lane],
+        part: usize,
+        mut use_up: impl FnMut(&mut [Lane], usize),
+    ) {
         assert_eq!((strip.len(), out.len()), (self.inputs, self.outputs()), "lanes in and out");
         match &self.weights {
-            Weights::Packed(packed) => pulp::Arch::new().dispatch(Kernel { packed, strip, out }),
+            Weights::Packed(packed) => {
+                let part = part.min(out.len()).next_multiple_of(PANEL).max(PANEL);
+                for (first, packed) in
+                    (0..).step_by(part).zip(packed.chunks(part / PANEL * (self.inputs + 1)))
+                {
+                    let end = out.len().min(first + part);
+                    project_panels(packed, strip, &mut out[first..end]);
+                    use_up(out, end);
+                }
+            }
             Weights::Plain(backend, weights) => {
                 out.iter_mut().zip(&self.bias).for_each(|(lane, &bias)| *lane = Lane::splat(bias));
                 let x = ArrayView2::from_shape((strip.len(), LANES), bytemuck::cast_slice(strip));
@@ -67,9 +88,16 @@ impl Projector {
                     ArrayViewMut2::from_shape((out.len(), LANES), bytemuck::cast_slice_mut(out));
                 let (x, dst) = x.ok().zip(dst.ok()).expect("a lane holds LANES values");
                 backend.multiply_add(dst, 1.0, weights.view(), x);
+                use_up(out, self.outputs());
             }
         }
     }
+}
+
+// Not generic, so that the kernel is compiled once, here.
+#[inline(never)]
+fn project_panels(packed: &[[f32; PANEL]], strip: &[Lane], out: &mut [Lane]) {
+    pulp::Arch::new().dispatch(Kernel { packed, strip, out });
 }
 
 struct Kernel<'a> {

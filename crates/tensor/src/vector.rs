@@ -4,14 +4,15 @@ use crate::vectorize;
 
 const WIDTH: usize = 16;
 
-/// `Σ term(aᵢ, bᵢ)` in 16 interleaved sums, whose order is the same on every processor.
+/// `a · b`, for slices of one length.
 #[inline(always)]
-fn sum_pairs(a: &[f32], b: &[f32], add_term: impl Fn(f32, f32, f32) -> f32) -> f32 {
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a.as_chunks::<WIDTH>(), b.as_chunks::<WIDTH>());
+    // Interleaved sums, whose order is the same on every processor.
     let mut sums = [0.0; WIDTH];
     for (a, b) in a_chunks.iter().zip(b_chunks) {
         for i in 0..WIDTH {
-            sums[i] = add_term(a[i], b[i], sums[i]);
+            sums[i] = a[i].mul_add(b[i], sums[i]);
         }
     }
     let mut total = 0.0;
@@ -19,21 +20,9 @@ fn sum_pairs(a: &[f32], b: &[f32], add_term: impl Fn(f32, f32, f32) -> f32) -> f
         total += sum;
     }
     for (&a, &b) in a_rest.iter().zip(b_rest) {
-        total = add_term(a, b, total);
+        total = a.mul_add(b, total);
     }
     total
-}
-
-/// `a · b`, for slices of one length.
-#[inline(always)]
-pub fn dot(a: &[f32], b: &[f32]) -> f32 {
-    sum_pairs(a, b, f32::mul_add)
-}
-
-/// `‖a − b‖²`, for slices of one length.
-#[inline(always)]
-pub fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
-    sum_pairs(a, b, |a, b, sum| (a - b).mul_add(a - b, sum))
 }
 
 /// `dst += factor · src`.
@@ -80,19 +69,17 @@ pub fn normalize(values: &mut [f32]) {
 
 /// `σ(z) − ½`, within 2·10⁻⁷, and with a relative error that stays small near 0.
 ///
-/// With `e = exp(z) − 1` this is `e / (2e + 4)`. Writing `z = n ln 2 + r` with `|r| ≤ ½ ln 2`
-/// gives `e = 2ⁿ(exp(r) − 1) + 2ⁿ − 1`, where six Taylor terms suffice.
+/// It is the minimax fit `z · P(z²) / Q(z²)` on `|z| ≤ 15.6`, and never reaches ±½.
 #[inline(always)]
 pub fn centred_sigmoid(z: f32) -> f32 {
-    // Adding 1.5·2²³ rounds to an integer and leaves it, with the exponent's bias, in the low bits.
-    const ROUND: f32 = 12_582_912.0 + 127.0;
-    let z = if z > 20.0 { 20.0 } else { z };
-    let z = if z < -20.0 { -20.0 } else { z };
-    let rounded = z.mul_add(std::f32::consts::LOG2_E, ROUND);
-    let r = (rounded - ROUND).mul_add(-std::f32::consts::LN_2, z);
-    let power = f32::from_bits(rounded.to_bits() << 23);
-    let series = r.mul_add(1.0 / 720.0, 1.0 / 120.0).mul_add(r, 1.0 / 24.0).mul_add(r, 1.0 / 6.0);
-    let series = series.mul_add(r, 0.5).mul_add(r, 1.0) * r;
-    let e = power.mul_add(series, power - 1.0);
-    e / e.mul_add(2.0, 4.0)
+    let z = if z > 15.6 { 15.6 } else { z };
+    let z = if z < -15.6 { -15.6 } else { z };
+    let u = z * z;
+    let p = u.mul_add(4.542_008_4e-8, 4.639_233_5e-5).mul_add(u, 8.088_997e-3).mul_add(u, 0.25);
+    let q = u
+        .mul_add(9.858_161e-10, 3.769_462_2e-6)
+        .mul_add(u, 1.493_075_3e-3)
+        .mul_add(u, 0.115_689_11)
+        .mul_add(u, 1.0);
+    p * z / q
 }

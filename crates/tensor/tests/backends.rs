@@ -8,10 +8,7 @@ use tensor::lane_matrix::{
     multiply_sparse,
 };
 use tensor::vector::{centred_sigmoid, dot, normalize};
-use tensor::{
-    Backend, LANES, Lane, Projector, SparseRows, load_strip, nystrom_directions,
-    principal_directions,
-};
+use tensor::{Backend, LANES, Lane, Projector, SparseRows, load_strip};
 
 fn matrix(rows: usize, columns: usize) -> Array2<f32> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64((rows * 1000 + columns) as u64);
@@ -159,39 +156,6 @@ fn lane_matrices_multiply_and_step_as_plain_ones_do() {
         &(2.0 * plain(x.slice(s![..1, ..]).t(), step.view()) + weights.mapv(f64::from)),
         1e-6,
     );
-}
-
-#[test]
-fn principal_directions_match_the_svd_on_each_route() {
-    for &backend in Backend::AVAILABLE {
-        for (rows, columns) in [(12, 200), (200, 12), (150, 140)] {
-            let x = matrix(rows, 4).dot(&matrix(4, columns)) + 0.01 * matrix(rows, columns);
-            let exact = backend.svd(x.mapv(f64::from).view()).unwrap();
-            let scatter = plain(x.t(), x.view());
-            let basis = matrix(11, columns);
-            let image = plain(basis.mapv(f64::from).view(), scatter.view());
-            let by_rows = principal_directions(backend, x.view(), 4, matrix).unwrap();
-            for found in [by_rows, nystrom_directions(backend, basis.view(), image.view()).unwrap()]
-            {
-                for index in 0..4 {
-                    assert!(
-                        (found.energies[index] / exact.values[index].powi(2) - 1.0).abs() < 1e-2
-                    );
-                    assert!(
-                        found.directions.row(index).mapv(f64::from).dot(&exact.vt.row(index)).abs()
-                            > 0.999
-                    );
-                }
-            }
-        }
-        assert_eq!(
-            principal_directions(backend, Array2::ones((5, 9)).view(), 3, matrix)
-                .unwrap()
-                .directions
-                .nrows(),
-            1
-        );
-    }
 }
 
 #[test]

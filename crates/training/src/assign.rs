@@ -17,12 +17,12 @@ pub trait Components: Send + Sync {
     /// The number of components.
     fn count(&self) -> usize;
 
-    /// The linear features; the first `count()` become the errors.
-    fn projector(&self) -> &Projector;
+    /// The lanes that [`errors`](Self::errors) needs.
+    fn lanes(&self) -> usize;
 
-    /// Turns the first `count()` lanes of `features` into the components' errors less `‖x‖²`.
-    /// `scratch` is for the implementation's own use.
-    fn finish(&self, strip: &[Lane], features: &mut [Lane], scratch: &mut Vec<Lane>);
+    /// Sets the first `count()` of `features` to the components' errors less `‖x‖²`. The other
+    /// lanes, and `scratch`, are for the implementation's own use.
+    fn errors(&self, strip: &[Lane], features: &mut [Lane], scratch: &mut Vec<Lane>);
 
     /// One component's error for one row, by the plain formula.
     fn exact_error(&self, component: usize, row: &[f64]) -> f64;
@@ -121,11 +121,10 @@ impl<'a> Assigner<'a> {
         let mut assignments = Vec::with_capacity(rows.nrows());
         BUFFERS.with_borrow_mut(|Buffers { strip, features, scratch }| {
             strip.resize(columns, Lane::ZERO);
-            features.resize(self.components.projector().outputs(), Lane::ZERO);
+            features.resize(self.components.lanes(), Lane::ZERO);
             for values in rows.as_slice().expect("rows are contiguous").chunks(LANES * columns) {
                 load_strip(values, &self.frame.centre, self.frame.scale, strip);
-                self.components.projector().project(strip, features);
-                self.components.finish(strip, features, scratch);
+                self.components.errors(strip, features, scratch);
                 let ranking = Ranking::of(&features[..count]);
                 let norms = vectorize(
                     #[inline(always)]
@@ -178,34 +177,28 @@ impl<'a> Assigner<'a> {
         })
     }
 
-    /// The best component of every row.
-    pub fn assign(&self, x: &dyn Rows, context: &Context) -> Result<Vec<Assignment>> {
-        check::width(x, self.frame.columns())?;
-        let mut assignments = vec![Assignment::NONE; x.row_count()];
-        context.install(|| {
-            Pass::over(x).within(context).sum_with(&mut assignments, 0, |tile, assignments, _| {
-                assignments.copy_from_slice(&self.tile(
-                    tile.block.into_dense().view(),
-                    tile.first_row,
-                    None,
-                )?);
-                Ok(())
-            })
-        })?;
-        Ok(assignments)
-    }
-
     /// The label of every row.
     pub fn labels(&self, x: &dyn Rows, context: &Context) -> Result<Vec<usize>> {
-        Ok(self.assign(x, context)?.into_iter().map(|best| best.label as usize).collect())
+        Ok(self.labels_and_error(x, context)?.0)
     }
 
     /// The label of every row, and their mean error in the data's own units.
     pub fn labels_and_error(&self, x: &dyn Rows, context: &Context) -> Result<(Vec<usize>, f64)> {
-        let assignments = self.assign(x, context)?;
-        let total: f64 = assignments.iter().map(|best| f64::from(best.error)).sum();
-        let error = self.frame.leave_squared(total / assignments.len().max(1) as f64);
-        Ok((assignments.into_iter().map(|best| best.label as usize).collect(), error))
+        check::width(x, self.frame.columns())?;
+        let mut labels = vec![0; x.row_count()];
+        let total = context.install(|| {
+            Pass::over(x).within(context).sum_with(&mut labels, 1, |tile, labels, total| {
+                let rows = tile.block.into_dense();
+                for (label, best) in
+                    labels.iter_mut().zip(self.tile(rows.view(), tile.first_row, None)?)
+                {
+                    *label = best.label as usize;
+                    total[0] += f64::from(best.error);
+                }
+                Ok(())
+            })
+        })?;
+        Ok((labels, self.frame.leave_squared(total[0] / x.row_count().max(1) as f64)))
     }
 
     /// Every row's error under every component, in the data's own units.

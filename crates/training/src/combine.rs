@@ -31,21 +31,113 @@ impl Rows for Subset<'_> {
     }
 
     fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
-        let runs = self.rows[range].chunk_by(|a, b| a + 1 == *b).map(|run| {
-            let block = self.x.block(run[0]..run[0] + run.len())?;
+        let blocks = runs(&self.rows[range]).map(|run| {
+            let block = self.x.block(run.clone())?;
             // Only here is the row's number in the whole data known.
-            check::finite(&block, run[0])?;
+            check::finite(&block, run.start)?;
             Ok(block)
         });
-        join(self, runs)
+        join(self, blocks)
     }
 
     fn is_sparse(&self) -> bool {
         self.x.is_sparse()
     }
+
+    fn read_ahead(&self, range: Range<usize>) {
+        runs(&self.rows[range]).for_each(|run| self.x.read_ahead(run));
+    }
+}
+
+/// The stretches of consecutive numbers in `rows`.
+fn runs(rows: &[usize]) -> impl Iterator<Item = Range<usize>> {
+    rows.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len())
+}
+
+/// Consecutive rows of some data.
+#[derive(Clone)]
+pub struct Slice<'a> {
+    x: &'a dyn Rows,
+    rows: Range<usize>,
+}
+
+impl<'a> Slice<'a> {
+    /// `rows` must lie within `x`.
+    pub fn new(x: &'a dyn Rows, rows: Range<usize>) -> Self {
+        Self { x, rows }
+    }
+
+    fn outer(&self, range: Range<usize>) -> Range<usize> {
+        self.rows.start + range.start..self.rows.start + range.end
+    }
+}
+
+impl Rows for Slice<'_> {
+    fn row_count(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn column_count(&self) -> usize {
+        self.x.column_count()
+    }
+
+    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
+        self.x.block(self.outer(range))
+    }
+
+    fn is_sparse(&self) -> bool {
+        self.x.is_sparse()
+    }
+
+    fn read_ahead(&self, range: Range<usize>) {
+        self.x.read_ahead(self.outer(range));
+    }
+}
+
+/// Data with a quicker copy of some consecutive rows. The others still come from the whole.
+#[derive(Debug)]
+pub struct Held<Whole, Copy> {
+    whole: Whole,
+    first_row: usize,
+    copy: Copy,
+}
+
+impl<Whole: Rows, Copy: Rows> Held<Whole, Copy> {
+    /// `copy` has the rows of `whole` from `first_row` on.
+    pub fn new(whole: Whole, first_row: usize, copy: Copy) -> Self {
+        Self { whole, first_row, copy }
+    }
+
+    fn find(&self, range: Range<usize>) -> (&dyn Rows, Range<usize>) {
+        match range.start >= self.first_row && range.end <= self.first_row + self.copy.row_count() {
+            true => (&self.copy, range.start - self.first_row..range.end - self.first_row),
+            false => (&self.whole, range),
+        }
+    }
+}
+
+impl<Whole: Rows, Copy: Rows> Rows for Held<Whole, Copy> {
+    fn row_count(&self) -> usize {
+        self.whole.row_count()
+    }
+
+    fn column_count(&self) -> usize {
+        self.whole.column_count()
+    }
+
+    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
+        let (source, range) = self.find(range);
+        source.block(range)
+    }
+
+    fn read_ahead(&self, range: Range<usize>) {
+        let (source, range) = self.find(range);
+        source.read_ahead(range);
+    }
 }
 
 /// Several sets of rows as one.
+#[derive(Debug)]
 pub struct Stack<R> {
     parts: Vec<R>,
     /// The number of rows before each part, and then in all.
@@ -62,6 +154,25 @@ impl<R: Rows> Stack<R> {
         }
         Ok(Self { parts, starts })
     }
+
+    /// The sets, in order.
+    pub fn parts(&self) -> &[R] {
+        &self.parts
+    }
+
+    /// The parts that `range` touches, each with its own numbers for those rows.
+    fn pieces(&self, range: Range<usize>) -> impl Iterator<Item = (&R, Range<usize>)> {
+        let first = self.starts[1..].partition_point(|&end| end <= range.start);
+        let touched = self
+            .parts
+            .iter()
+            .zip(&self.starts)
+            .skip(first)
+            .take_while(move |&(_, &start)| start < range.end);
+        touched.map(move |(part, &start)| {
+            (part, range.start.saturating_sub(start)..(range.end - start).min(part.row_count()))
+        })
+    }
 }
 
 impl<R: Rows> Rows for Stack<R> {
@@ -74,21 +185,15 @@ impl<R: Rows> Rows for Stack<R> {
     }
 
     fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
-        let first = self.starts[1..].partition_point(|&end| end <= range.start);
-        let touched = self
-            .parts
-            .iter()
-            .zip(&self.starts)
-            .skip(first)
-            .take_while(|&(_, &start)| start < range.end);
-        let pieces = touched.map(|(part, &start)| {
-            part.block(range.start.saturating_sub(start)..(range.end - start).min(part.row_count()))
-        });
-        join(self, pieces)
+        join(self, self.pieces(range).map(|(part, rows)| part.block(rows)))
     }
 
     fn is_sparse(&self) -> bool {
         self.parts.iter().any(R::is_sparse)
+    }
+
+    fn read_ahead(&self, range: Range<usize>) {
+        self.pieces(range).for_each(|(part, rows)| part.read_ahead(rows));
     }
 }
 

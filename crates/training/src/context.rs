@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use tensor::Backend;
 
-use crate::{Error, Result};
+use crate::journal::Step;
+use crate::{Error, Journal, Ranks, Result};
 
 type Listener = dyn Fn(&Progress) + Send + Sync;
 
@@ -33,6 +34,8 @@ pub struct Context {
     memory: Option<u64>,
     listener: Option<Arc<Listener>>,
     cancelled: Option<Arc<AtomicBool>>,
+    pub(crate) ranks: Option<Arc<dyn Ranks>>,
+    pub(crate) step: Option<Arc<Step>>,
 }
 
 impl Context {
@@ -82,9 +85,26 @@ impl Context {
         self.memory.is_none_or(|budget| bytes <= budget)
     }
 
-    /// The same context for an inner job, whose steps are not the user's concern.
+    /// Shares the work with other processes, which must all make the same calls.
+    pub fn ranks(mut self, ranks: Arc<dyn Ranks>) -> Self {
+        self.ranks = Some(ranks);
+        self
+    }
+
+    /// Resumes one fit from `journal`, and keeps it up to date.
+    pub fn journal(mut self, journal: Arc<Journal>) -> Self {
+        self.step = Some(Arc::new(Step::first(journal)));
+        self
+    }
+
+    /// The same context for work that this rank does alone, and that is not resumed.
+    pub fn alone(&self) -> Self {
+        Self { ranks: None, step: None, ..self.clone() }
+    }
+
+    /// As [`alone`](Self::alone), for an inner job whose steps are not the user's concern.
     pub fn silent(&self) -> Self {
-        Self { listener: None, threads: None, ..self.clone() }
+        Self { listener: None, threads: None, ..self.alone() }
     }
 
     /// Runs `job` on the chosen threads.

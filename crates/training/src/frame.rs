@@ -2,6 +2,7 @@
 //! far from the origin, and squares overflow at extreme scales.
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use tensor::vector::prefetch;
 use tensor::{Block, vectorize};
 
 use crate::{Context, Pass, Result, Rows, check};
@@ -27,7 +28,7 @@ impl Moments {
             Block::Dense(first) => first.iter().map(|&v| f64::from(v)).collect(),
             Block::Sparse(_) => vec![0.0; columns],
         };
-        let totals = Pass::over(x).within(context).sum(2 * columns, |tile, totals| {
+        let totals = Pass::over(x).across(context).sum(2 * columns, |tile, totals| {
             check::finite(&tile.block, tile.first_row)?;
             let (sums, squares) = totals.split_at_mut(columns);
             if let Block::Sparse(sparse) = &tile.block {
@@ -119,7 +120,12 @@ impl Frame {
         vectorize(
             #[inline(always)]
             || {
-                for (target, &row) in entered.chunks_exact_mut(columns).zip(chosen) {
+                for (place, (target, &row)) in
+                    entered.chunks_exact_mut(columns).zip(chosen).enumerate()
+                {
+                    if let Some(later) = chosen.get(place + 3) {
+                        prefetch(&values[later * columns..][..columns]);
+                    }
                     for ((target, value), centre) in
                         target.iter_mut().zip(&values[row * columns..]).zip(&self.centre)
                     {

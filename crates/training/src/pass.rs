@@ -1,6 +1,8 @@
 //! The one loop over data: tiles of rows go to threads, and their sums are joined in f64 along a
 //! tree whose shape depends only on the number of tiles.
 
+use std::ops::Range;
+
 use ndarray::{Array2, ArrayViewMut2};
 use tensor::Block;
 
@@ -8,6 +10,11 @@ use crate::{Context, Error, Result, Rows};
 
 /// Rows in a tile by default: few enough to stay in cache from product to sums.
 pub const TILE_ROWS: usize = 256;
+
+/// No shared pass has larger tiles, so a rank reads at most this far past its share of the rows.
+pub const MOST_TILE_ROWS: usize = 2048;
+/// Each tile tells the data of the one that comes this much later.
+const TILES_AHEAD: usize = 4;
 
 /// One tile of a [`Pass`].
 pub struct Tile<'a> {
@@ -24,12 +31,13 @@ pub struct Pass<'a> {
     tile_rows: usize,
     round: Option<&'a [usize]>,
     context: Option<&'a Context>,
+    is_shared: bool,
 }
 
 impl<'a> Pass<'a> {
     /// A pass over every row of `x`.
     pub fn over(x: &'a dyn Rows) -> Self {
-        Self { x, tile_rows: TILE_ROWS, round: None, context: None }
+        Self { x, tile_rows: TILE_ROWS, round: None, context: None, is_shared: false }
     }
 
     /// Cuts the data into tiles of this many rows.
@@ -47,37 +55,66 @@ impl<'a> Pass<'a> {
         Self { context: Some(context), ..self }
     }
 
+    /// As [`within`](Self::within); each rank visits the tiles that start in its share of the rows,
+    /// and gets the sums of all.
+    pub fn across(self, context: &'a Context) -> Self {
+        Self { is_shared: true, ..self.within(context) }
+    }
+
+    /// The rows whose tiles this rank visits.
+    pub fn own_rows(&self) -> Range<usize> {
+        let rows = self.x.row_count();
+        let share = self.shared().map_or(0..rows, |context| context.share(rows));
+        let tile_start = |row: usize| row.next_multiple_of(self.tile_rows).min(rows);
+        tile_start(share.start)..tile_start(share.end)
+    }
+
+    fn shared(&self) -> Option<&Context> {
+        self.context.filter(|_| self.is_shared)
+    }
+
+    fn rows_of(&self, tile: usize) -> Range<usize> {
+        tile * self.tile_rows..self.x.row_count().min((tile + 1) * self.tile_rows)
+    }
+
     /// The `length` sums to which `visit` adds for each tile.
     pub fn sum(
         self,
         length: usize,
         visit: impl Fn(Tile, &mut [f64]) -> Result<()> + Sync,
     ) -> Result<Vec<f64>> {
-        let mut nothing = vec![(); self.x.row_count()];
+        let mut nothing = vec![(); self.own_rows().len()];
         self.sum_with(&mut nothing, length, |tile, _, sums| visit(tile, sums))
     }
 
     /// As [`sum`](Self::sum); `visit` also gets its rows' part of `per_row`, which holds the same
-    /// number of items for every row of the data.
+    /// number of items for each of [`own_rows`](Self::own_rows).
     pub fn sum_with<T: Send>(
         self,
         per_row: &mut [T],
         length: usize,
         visit: impl Fn(Tile, &mut [T], &mut [f64]) -> Result<()> + Sync,
     ) -> Result<Vec<f64>> {
-        let rows = self.x.row_count();
+        let rows = self.own_rows();
+        let own = rows.start.div_ceil(self.tile_rows)..rows.end.div_ceil(self.tile_rows);
         let every_tile: Vec<usize>;
         let tiles = match self.round {
-            Some(tiles) => tiles,
+            Some(tiles) => {
+                &tiles[tiles.partition_point(|&tile| tile < own.start)
+                    ..tiles.partition_point(|&tile| tile < own.end)]
+            }
             None => {
-                every_tile = (0..rows.div_ceil(self.tile_rows)).collect();
+                every_tile = own.collect();
                 &every_tile
             }
         };
         // Longer leaves spread the cost of clearing and joining their sums; more leaves feed more threads.
         let leaf_tiles = (tiles.len().isqrt() / 2).max(1);
-        let items_per_row = per_row.len().checked_div(rows).unwrap_or(0);
-        Tree { pass: self, leaf_tiles, items_per_row, length, visit: &visit }.sum(tiles, 0, per_row)
+        let items_per_row = per_row.len().checked_div(rows.len()).unwrap_or(0);
+        let tree = Tree { pass: self, tiles, leaf_tiles, items_per_row, length, visit: &visit };
+        let mut sums = tree.sum(0..tiles.len(), rows.start, per_row)?;
+        self.shared().map_or(Ok(()), |context| context.sum_across(&mut sums))?;
+        Ok(sums)
     }
 
     /// A matrix with `width` values for each row, which `visit` fills tile by tile.
@@ -121,6 +158,7 @@ type Visit<'a, T> = dyn Fn(Tile, &mut [T], &mut [f64]) -> Result<()> + Sync + 'a
 
 struct Tree<'a, T> {
     pass: Pass<'a>,
+    tiles: &'a [usize],
     leaf_tiles: usize,
     items_per_row: usize,
     length: usize,
@@ -128,13 +166,14 @@ struct Tree<'a, T> {
 }
 
 impl<T: Send> Tree<'_, T> {
-    /// `per_row` starts at `first_row` and covers all of `tiles`.
-    fn sum(&self, tiles: &[usize], first_row: usize, per_row: &mut [T]) -> Result<Vec<f64>> {
-        if tiles.len() <= self.leaf_tiles {
-            return self.leaf(tiles, first_row, per_row);
+    /// Visits the tiles at these `places`. `per_row` starts at `first_row`, and covers them all.
+    fn sum(&self, places: Range<usize>, first_row: usize, per_row: &mut [T]) -> Result<Vec<f64>> {
+        if places.len() <= self.leaf_tiles {
+            return self.leaf(places, first_row, per_row);
         }
-        let (early, late) = tiles.split_at(tiles.len() / 2);
-        let late_row = late[0] * self.pass.tile_rows;
+        let middle = places.start + places.len() / 2;
+        let (early, late) = (places.start..middle, middle..places.end);
+        let late_row = self.tiles[middle] * self.pass.tile_rows;
         let (early_items, late_items) =
             per_row.split_at_mut((late_row - first_row) * self.items_per_row);
         let (early, late) = rayon::join(
@@ -146,12 +185,15 @@ impl<T: Send> Tree<'_, T> {
         Ok(sums)
     }
 
-    fn leaf(&self, tiles: &[usize], first_row: usize, per_row: &mut [T]) -> Result<Vec<f64>> {
-        let Pass { x, tile_rows, context, .. } = self.pass;
+    fn leaf(&self, places: Range<usize>, first_row: usize, per_row: &mut [T]) -> Result<Vec<f64>> {
+        let Pass { x, context, .. } = self.pass;
         let mut sums = vec![0.0; self.length];
-        for &tile in tiles {
+        for place in places {
             context.map_or(Ok(()), Context::check_cancelled)?;
-            let rows = tile * tile_rows..x.row_count().min((tile + 1) * tile_rows);
+            if let Some(&later) = self.tiles.get(place + TILES_AHEAD) {
+                x.read_ahead(self.pass.rows_of(later));
+            }
+            let rows = self.pass.rows_of(self.tiles[place]);
             let items = &mut per_row[(rows.start - first_row) * self.items_per_row..]
                 [..rows.len() * self.items_per_row];
             (self.visit)(Tile { first_row: rows.start, block: x.block(rows)? }, items, &mut sums)?;

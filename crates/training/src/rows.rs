@@ -25,6 +25,9 @@ pub trait Rows: Sync {
     fn is_sparse(&self) -> bool {
         false
     }
+
+    /// A hint that these rows will soon be asked for. It must not wait for them.
+    fn read_ahead(&self, _range: Range<usize>) {}
 }
 
 impl<S: Data<Elem = f32> + Sync> Rows for ArrayBase<S, Ix2> {
@@ -74,5 +77,9 @@ impl<R: Rows + ?Sized> Rows for &R {
 
     fn is_sparse(&self) -> bool {
         (**self).is_sparse()
+    }
+
+    fn read_ahead(&self, range: Range<usize>) {
+        (**self).read_ahead(range);
     }
 }

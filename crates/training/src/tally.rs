@@ -48,23 +48,3 @@ impl Tally {
         Epoch::new(frame.leave_squared(self.0[0] / rows), self.0[1] / rows, reseeded)
     }
 }
-
-/// Up to `count` of the worst fitted rows, worst first, from which to restart empty clusters. Rows
-/// that are fitted to within rounding, or alone in their cluster, have nothing to gain.
-pub fn worst_rows(assignments: &[Assignment], sizes: &[f64], count: usize) -> Vec<usize> {
-    if count == 0 {
-        return Vec::new();
-    }
-    let can_gain = |best: &Assignment| best.error > 1e-10 && sizes[best.label as usize] > 1.0;
-    let worst_first = |&a: &usize, &b: &usize| {
-        assignments[b].error.total_cmp(&assignments[a].error).then(a.cmp(&b))
-    };
-    let mut rows: Vec<usize> =
-        (0..assignments.len()).filter(|&row| can_gain(&assignments[row])).collect();
-    if rows.len() > count {
-        rows.select_nth_unstable_by(count, worst_first);
-        rows.truncate(count);
-    }
-    rows.sort_unstable_by(worst_first);
-    rows
-}

@@ -1,6 +1,7 @@
 //! What is found in one image.
 
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, Axis, aview2};
+use training::{Record, Result, Stored, check};
 
 /// The descriptors of one image, scale by scale and then row by row.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +30,23 @@ impl Descriptors {
     pub fn select(&self, chosen: &[usize]) -> Self {
         let centres = chosen.iter().map(|&row| self.centres[row]).collect();
         Self { values: self.values.select(Axis(0), chosen), centres }
+    }
+}
+
+impl Stored for Descriptors {
+    fn put(&self, record: &mut Record, at: &str) {
+        record.put_at(at, "values", &self.values);
+        record.put_f32(&format!("{at}/centres"), &aview2(&self.centres));
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        let (values, centres): (Array2<f32>, Array2<f32>) =
+            (record.get_at(at, "values")?, record.get_at(at, "centres")?);
+        check::parts(centres.dim() == (values.nrows(), 2), "descriptor")?;
+        Ok(Self {
+            values,
+            centres: centres.outer_iter().map(|centre| [centre[0], centre[1]]).collect(),
+        })
     }
 }
 

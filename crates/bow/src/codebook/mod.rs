@@ -55,11 +55,11 @@ impl Codebook {
         match recipe.vocabulary {
             Vocabulary::KMeans => {
                 let kmeans = KMeans::new(recipe.words).seed(seed).restarts(1).tolerance(1e-3);
-                kmeans.max_epochs(recipe.epochs).fit_with(sample, context).map(Self::Centres)
+                kmeans.epochs(recipe.epochs).fit_with(sample, context).map(Self::Centres)
             }
             Vocabulary::Gmm => {
                 recipe.words = recipe.words.min(most(ROWS_PER_COMPONENT));
-                let gmm = Gmm::new(recipe.words).seed(seed).max_epochs(recipe.epochs);
+                let gmm = Gmm::new(recipe.words).seed(seed).epochs(recipe.epochs);
                 gmm.fit_with(sample, context).map(Self::Mixture)
             }
             Vocabulary::KRbm => {
@@ -68,7 +68,7 @@ impl Codebook {
                 let count = if has_words { count.min(recipe.words) } else { count };
                 recipe.machines = Some(count);
                 let krbm = KRbm::new(count).dim(recipe.dim).seed(seed).stop(Stop::Error);
-                let krbm = krbm.sample_rows(SEEDING_ROWS).max_epochs(recipe.epochs);
+                let krbm = krbm.sample(SEEDING_ROWS).epochs(recipe.epochs);
                 let krbm = if recipe.soft { krbm.soft(Annealing::new()) } else { krbm };
                 if has_words {
                     recipe.words -= recipe.words % count;
@@ -99,6 +99,34 @@ impl Codebook {
             _ => return None,
         };
         (frame.columns() == columns).then_some(length)
+    }
+
+    /// The number of words or components.
+    pub(crate) fn size(&self) -> usize {
+        match self {
+            Self::Centres(model) => model.k(),
+            Self::TwoLevel(model) => model.first_level().k() * model.words(),
+            Self::Mixture(model) => model.priors().len(),
+            Self::Machines(model, _) => model.k(),
+        }
+    }
+
+    /// The word or component of each of contiguous `rows`.
+    pub(crate) fn nearest(&self, rows: &Array2<f32>, context: &Context) -> Result<Vec<usize>> {
+        match self {
+            Self::Centres(model) => model.predict_with(rows, context),
+            Self::TwoLevel(model) => model.predict_with(rows, context),
+            Self::Machines(model, _) => model.predict_with(rows, context),
+            Self::Mixture(model) => {
+                let mut best = vec![(0.0, 0); rows.nrows()];
+                for share in model.posteriors(context).of(rows.view()).0 {
+                    if share.weight > best[share.row].0 {
+                        best[share.row] = (share.weight, share.component);
+                    }
+                }
+                Ok(best.into_iter().map(|(_, component)| component).collect())
+            }
+        }
     }
 
     pub(crate) fn coder(&self, recipe: &Recipe, context: &Context) -> Box<dyn Coder + '_> {

@@ -2,13 +2,15 @@
 
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
-use training::{Context, Error, Result, Rows, check, substream};
+use training::{
+    Context, Error, Frame, Random, Result, Rows, SparseRows, Subset, Windows, check, substream,
+};
 
-use super::LinearSvmModel;
 use super::gram::{Gram, combine};
 use super::solve::Machine;
-use super::space::{Space, combine_sparse, in_space};
+use super::space::{Entered, Space, combine_sparse, in_space, unit_frame};
 use super::targets::{Targets, Truth};
+use super::{LinearSvmModel, windows};
 
 const C_CANDIDATES: [f32; 6] = [0.0625, 0.25, 1.0, 4.0, 16.0, 64.0];
 const FOLDS: usize = 5;
@@ -33,9 +35,9 @@ pub enum Solver {
 #[derive(Clone, Debug, Default)]
 pub struct LinearSvm {
     c: Option<f32>,
-    solver: Solver,
-    max_epochs: Option<usize>,
-    seed: u64,
+    pub(super) solver: Solver,
+    epochs: Option<usize>,
+    pub(super) seed: u64,
 }
 
 impl LinearSvm {
@@ -46,7 +48,7 @@ impl LinearSvm {
 
     /// The cost of a margin violation, for rows scaled to a mean squared length of 1. Unless set,
     /// it is the power of 4 from 1/16 to 64 that does best on rows held out of the training rows.
-    pub fn c(self, c: f32) -> Self {
+    pub fn cost(self, c: f32) -> Self {
         Self { c: Some(c), ..self }
     }
 
@@ -56,8 +58,8 @@ impl LinearSvm {
     }
 
     /// Caps the dual solver's passes over the rows (default 300), or sets those of Pegasos (50).
-    pub fn max_epochs(self, max_epochs: usize) -> Self {
-        Self { max_epochs: Some(max_epochs), ..self }
+    pub fn epochs(self, epochs: usize) -> Self {
+        Self { epochs: Some(epochs), ..self }
     }
 
     /// Seeds the order of the rows and the validation split (default 0).
@@ -113,27 +115,76 @@ impl LinearSvm {
     ) -> Result<LinearSvmModel> {
         check::not_empty(x)?;
         let targets = self.targets(x.row_count(), truth)?;
-        in_space(x, context, |space, frame| {
-            let (coefficients, c, converged) = self.solve(space, &targets, context)?;
+        let model = |frame: &Frame, (coefficients, c, converged), sparse: Option<&SparseRows>| {
             let coefficients = targets.for_each_class(coefficients);
-            let bias = coefficients.mapv(f64::from).sum_axis(Axis(1)).mapv(|sum| sum as f32);
-            let weights = match space.sparse_rows() {
+            let bias = coefficients
+                .map_axis(Axis(1), |row| row.fold(0.0, |sum, &v| sum + f64::from(v)) as f32);
+            let weights = match sparse {
                 Some(rows) => combine_sparse(&coefficients, &bias, rows, frame),
                 None => combine(coefficients.view(), x, frame, context)?,
             };
             LinearSvmModel::from_parts(frame.clone(), weights, bias, c, converged)
+        };
+        context.install(|| {
+            context.once(|context| {
+                let frame = unit_frame(x, context)?;
+                if !windows::suit(x) {
+                    return in_space(x, &frame, context, |space| {
+                        model(&frame, self.solve(space, &targets, context)?, space.sparse_rows())
+                    });
+                }
+                let c = self.c.map_or_else(
+                    || context.once(|context| Ok(self.validate(x, truth, &frame, context)?.0)),
+                    Ok,
+                )?;
+                let (coefficients, converged) =
+                    windows::solve(self, &Entered { x, frame: &frame }, &targets, c, context)?;
+                model(&frame, (coefficients, c, converged), None)
+            })
         })
     }
 
     /// The held-out rows' mean class accuracy, or mean average precision, at the best `C`.
     pub fn cross_validate(&self, x: &dyn Rows, truth: Truth, context: &Context) -> Result<f64> {
-        let targets = self.targets(x.row_count(), truth)?;
-        in_space(x, context, |space, _| Ok(self.choose_c(space, &targets, context)?.1))
+        self.check(x.row_count(), truth)?;
+        context.install(|| Ok(self.validate(x, truth, &unit_frame(x, context)?, context)?.1))
+    }
+
+    pub(super) fn passes(&self) -> usize {
+        self.epochs.unwrap_or(if self.solver == Solver::Dual { 300 } else { 50 })
+    }
+
+    /// The best `C` with its merit; on large data, that of one window's worth of rows.
+    fn validate(
+        &self,
+        x: &dyn Rows,
+        truth: Truth,
+        frame: &Frame,
+        context: &Context,
+    ) -> Result<(f32, f64)> {
+        let count = if windows::suit(x) { Windows::rows_in_each(x) } else { x.row_count() };
+        let rows = Random::new(self.seed).subset(x.row_count(), count);
+        let (labels, flags): (Vec<usize>, Array2<i8>);
+        let targets = match truth {
+            Truth::Labels(all) => {
+                labels = rows.iter().map(|&row| all[row]).collect();
+                Targets::from_labels(&labels)
+            }
+            Truth::Flags(all) => {
+                flags = all.select(Axis(0), &rows);
+                Targets::from_flags(flags.view())
+            }
+        };
+        // A sample that shows one class alone says nothing about `C`.
+        let Ok(targets) = targets else { return Ok((1.0, 0.0)) };
+        in_space(&Subset::new(x, &rows), frame, context, |space| {
+            self.choose_c(space, &targets, context)
+        })
     }
 
     fn targets<'a>(&self, rows: usize, truth: Truth<'a>) -> Result<Targets<'a>> {
         self.c.map_or(Ok(()), |c| check::within("C", c, 1e-9..=1e9, "from 1e-9 to 1e9"))?;
-        check::at_least("epochs", self.max_epochs.unwrap_or(1), 1)?;
+        check::at_least("epochs", self.epochs.unwrap_or(1), 1)?;
         let labels = match truth {
             Truth::Labels(labels) => labels.len(),
             Truth::Flags(flags) => flags.nrows(),
@@ -155,8 +206,10 @@ impl LinearSvm {
         targets: &Targets,
         context: &Context,
     ) -> Result<(Array2<f32>, f32, bool)> {
-        let c =
-            self.c.map_or_else(|| self.choose_c(space, targets, context).map(|best| best.0), Ok)?;
+        let c = self.c.map_or_else(
+            || context.once(|context| Ok(self.choose_c(space, targets, context)?.0)),
+            Ok,
+        )?;
         let mut machines = self.machines(space, targets, &Vec::from_iter(0..targets.signs.ncols()));
         let converged = self.train(&mut machines, c, context)?;
         context.report("svm", 1, 1, None)?;
@@ -171,7 +224,7 @@ impl LinearSvm {
         rows: &[usize],
     ) -> Vec<Machine<'a>> {
         let machine = |index: usize| {
-            let (signs, cost) = (targets.signs.row(index), targets.positive_cost(index));
+            let (signs, cost) = (targets.signs.row(index), targets.positive_costs[index]);
             Machine::new(space, signs, rows, cost, substream(self.seed, index as u64))
         };
         (0..targets.signs.nrows()).map(machine).collect()
@@ -179,10 +232,8 @@ impl LinearSvm {
 
     fn train(&self, machines: &mut [Machine], c: f32, context: &Context) -> Result<bool> {
         let train = |machine: &mut Machine| match self.solver {
-            Solver::Dual => machine.descend(c, self.max_epochs.unwrap_or(300), context),
-            Solver::Pegasos => {
-                machine.pegasos(c, self.max_epochs.unwrap_or(50), context).map(|()| true)
-            }
+            Solver::Dual => machine.descend(c, self.passes(), context),
+            Solver::Pegasos => machine.pegasos(c, self.passes(), context).map(|()| true),
         };
         machines.par_iter_mut().with_max_len(1).map(train).try_reduce(|| true, |a, b| Ok(a && b))
     }
@@ -205,12 +256,9 @@ impl LinearSvm {
             let mut scores = vec![Vec::new(); targets.signs.nrows()];
             for (machines, fold) in machines.iter_mut().zip(&folds) {
                 self.train(machines, c, context)?;
-                machines.par_iter().zip(&mut scores).try_for_each(|(machine, scores)| {
-                    for &row in &fold.test {
-                        scores.push(machine.score(row)? as f32);
-                    }
-                    Result::<()>::Ok(())
-                })?;
+                machines.par_iter().zip(&mut scores).for_each(|(machine, scores)| {
+                    scores.extend(fold.test.iter().map(|&row| machine.score(row) as f32))
+                });
             }
             let shape = (scores.len(), held_out.len());
             let merit =

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
-use training::{Context, Frame, Result, Rows};
+use training::{Audience, Context, Frame, Result, Rows};
 
 use super::space::{Space, Weights, add_row};
 
@@ -25,27 +25,41 @@ impl Gram {
 
     pub fn new(x: &dyn Rows, frame: &Frame, context: &Context) -> Result<Self> {
         let rows = x.row_count();
-        let mut gram = Array2::zeros((rows, rows));
-        let bands: Vec<_> =
-            gram.axis_chunks_iter_mut(Axis(0), BLOCK_ROWS).zip(spans(rows, BLOCK_ROWS)).collect();
-        bands.into_par_iter().with_max_len(1).try_for_each(|(mut band, own)| {
+        let below =
+            |own: Range<usize>| spans(own.end, BLOCK_ROWS).map(move |other| (own.clone(), other));
+        let pairs: Vec<_> = spans(rows, BLOCK_ROWS).flat_map(below).collect();
+        let multiply = |(own, other): &(Range<usize>, Range<usize>)| {
+            context.check_cancelled()?;
             let left = x.block(own.clone())?.into_dense();
-            for other in spans(own.end, BLOCK_ROWS) {
-                context.check_cancelled()?;
-                let right = x.block(other.clone())?.into_dense();
-                for columns in spans(x.column_count(), BLOCK_COLUMNS) {
-                    context.chosen_backend().multiply_add(
-                        band.slice_mut(s![.., other.clone()]),
-                        1.0,
-                        enter_columns(frame, left.view(), columns.clone()).view(),
-                        enter_columns(frame, right.view(), columns).t(),
-                    );
-                }
+            let right = (own != other)
+                .then(|| x.block(other.clone()))
+                .transpose()?
+                .map(|block| block.into_dense());
+            let mut block = Array2::zeros((own.len(), other.len()));
+            for columns in spans(x.column_count(), BLOCK_COLUMNS) {
+                let right =
+                    right.as_ref().map(|right| enter_columns(frame, right.view(), columns.clone()));
+                let left = enter_columns(frame, left.view(), columns);
+                context.chosen_backend().multiply_add(
+                    block.view_mut(),
+                    1.0,
+                    left.view(),
+                    right.as_ref().unwrap_or(&left).t(),
+                );
             }
-            Result::<()>::Ok(())
-        })?;
-        for row in 0..rows {
-            (0..row).for_each(|column| gram[(column, row)] = gram[(row, column)]);
+            Ok(block)
+        };
+        let own = pairs[context.share(pairs.len())]
+            .par_iter()
+            .with_max_len(1)
+            .map(multiply)
+            .collect::<Result<_>>()?;
+        let mut gram = Array2::zeros((rows, rows));
+        for ((own, other), block) in
+            pairs.into_iter().zip(context.gather_lists::<Array2<f32>>(own, Audience::All)?)
+        {
+            gram.slice_mut(s![other.clone(), own.clone()]).assign(&block.t());
+            gram.slice_mut(s![own, other]).assign(&block);
         }
         Ok(Self(gram))
     }
@@ -60,13 +74,12 @@ impl Space for Gram {
         self.0[(row, row)]
     }
 
-    fn dot(&self, weights: &Weights, row: usize) -> Result<f64> {
-        Ok(f64::from(weights.values[row]))
+    fn dot(&self, weights: &Weights, row: usize) -> f64 {
+        f64::from(weights.values[row])
     }
 
-    fn add(&self, weights: &mut Weights, row: usize, step: f32) -> Result<()> {
+    fn add(&self, weights: &mut Weights, row: usize, step: f32) {
         add_row(&mut weights.values, step, self.0.row(row).as_slice().unwrap_or_default());
-        Ok(())
     }
 }
 

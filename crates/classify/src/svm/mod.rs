@@ -10,6 +10,7 @@ mod model;
 mod solve;
 mod space;
 mod targets;
+mod windows;
 
 pub use fit::{LinearSvm, Solver};
 pub use model::{LinearSvmModel, best_classes};

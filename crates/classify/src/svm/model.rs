@@ -23,7 +23,7 @@ impl LinearSvmModel {
     }
 
     /// The `C` that was given or chosen.
-    pub fn c(&self) -> f32 {
+    pub fn cost(&self) -> f32 {
         self.c
     }
 
@@ -87,7 +87,7 @@ impl LinearSvmModel {
 
 #[doc(hidden)]
 impl LinearSvmModel {
-    pub fn from_parts(
+    pub(crate) fn from_parts(
         frame: Frame,
         weights: Array2<f32>,
         bias: Array1<f32>,

@@ -15,7 +15,7 @@ pub struct Machine<'a> {
     rows: Vec<usize>,
     positive_cost: f32,
     random: Random,
-    weights: Weights,
+    pub weights: Weights,
     /// `w` is the sum of all rows times these.
     pub coefficients: Vec<f32>,
 }
@@ -34,14 +34,13 @@ impl<'a> Machine<'a> {
         Self { space, signs, rows, positive_cost, random: Random::new(seed), weights, coefficients }
     }
 
-    pub fn score(&self, row: usize) -> Result<f64> {
-        Ok(self.space.dot(&self.weights, row)? + self.weights.bias)
+    pub fn score(&self, row: usize) -> f64 {
+        self.space.dot(&self.weights, row) + self.weights.bias
     }
 
-    fn add(&mut self, row: usize, step: f32) -> Result<()> {
-        self.space.add(&mut self.weights, row, step)?;
+    fn add(&mut self, row: usize, step: f32) {
+        self.space.add(&mut self.weights, row, step);
         self.weights.bias += f64::from(step);
-        Ok(())
     }
 
     /// The row's sign and its share of `C`; the shares of a positive and a negative multiply to 1.
@@ -55,11 +54,11 @@ impl<'a> Machine<'a> {
     /// the last solution. Returns whether it converged.
     ///
     /// Rows well beyond the margin are set aside, and looked at again once the others are solved.
-    pub fn descend(&mut self, c: f32, max_epochs: usize, context: &Context) -> Result<bool> {
+    pub fn descend(&mut self, c: f32, epochs: usize, context: &Context) -> Result<bool> {
         let mut active = self.rows.clone();
         let mut far = f64::INFINITY;
         // An epoch is a visit for each row, however few are active.
-        let mut visits_left = max_epochs.saturating_mul(self.rows.len());
+        let mut visits_left = epochs.saturating_mul(self.rows.len());
         while visits_left > 0 {
             context.check_cancelled()?;
             visits_left = visits_left.saturating_sub(active.len().max(1));
@@ -71,12 +70,12 @@ impl<'a> Machine<'a> {
                 let (sign, cost) = self.sign_and_cost(row);
                 let (alpha, ridge) =
                     (sign * f64::from(self.coefficients[row]), 0.5 / (f64::from(c) * cost));
-                let gradient = sign * self.score(row)? - 1.0 + ridge * alpha;
+                let gradient = sign * self.score(row) - 1.0 + ridge * alpha;
                 if alpha > 0.0 || gradient < 0.0 {
                     steepest = steepest.max(gradient.abs());
                     let curvature = f64::from(self.space.squared_norm(row)) + 1.0 + ridge;
                     let next = (sign * (alpha - gradient / curvature).max(0.0)) as f32;
-                    self.add(row, next - self.coefficients[row])?;
+                    self.add(row, next - self.coefficients[row]);
                     self.coefficients[row] = next;
                 } else if gradient > far {
                     continue;
@@ -102,28 +101,35 @@ impl<'a> Machine<'a> {
     /// After `t` steps `w = (Cn/t) Σ yᵢxᵢ` over the violations so far, so a violation at step `s`
     /// enters that mean with weight `(2Cn/T) ln(T / max(s, T/2))`.
     pub fn pegasos(&mut self, c: f32, epochs: usize, context: &Context) -> Result<()> {
-        let mut order = self.rows.clone();
-        let gain = f64::from(c) * order.len() as f64;
-        let (mut step, last) = (0.0_f64, epochs as f64 * order.len() as f64);
+        let (mut step, rows) = (0.0, self.rows.len());
         self.weights = Weights::zero(self.space);
         self.coefficients.fill(0.0);
         for _ in 0..epochs {
             context.check_cancelled()?;
-            self.random.shuffle(&mut order);
-            for &row in &order {
-                let (sign, cost) = self.sign_and_cost(row);
-                if sign * gain * self.score(row)? <= step {
-                    self.add(row, (sign * cost) as f32)?;
-                    let share = 2.0 * gain / last * (last / step.max(0.5 * last)).ln();
-                    self.coefficients[row] += (sign * cost * share) as f32;
-                }
-                step += 1.0;
-            }
+            self.pegasos_steps(c, rows, epochs, &mut step);
         }
         self.weights = Weights::zero(self.space);
-        order.into_iter().try_for_each(|row| match self.coefficients[row] {
-            0.0 => Ok(()),
-            coefficient => self.add(row, coefficient),
-        })
+        for row in 0..self.coefficients.len() {
+            if self.coefficients[row] != 0.0 {
+                self.add(row, self.coefficients[row]);
+            }
+        }
+        Ok(())
+    }
+
+    /// One step for each of its rows, in a run of `epochs` over `rows` that has come to `step`.
+    pub fn pegasos_steps(&mut self, c: f32, rows: usize, epochs: usize, step: &mut f64) {
+        let (gain, last) = (f64::from(c) * rows as f64, epochs as f64 * rows as f64);
+        self.random.shuffle(&mut self.rows);
+        for place in 0..self.rows.len() {
+            let row = self.rows[place];
+            let (sign, cost) = self.sign_and_cost(row);
+            if sign * gain * self.score(row) <= *step {
+                self.add(row, (sign * cost) as f32);
+                let share = 2.0 * gain / last * (last / step.max(0.5 * last)).ln();
+                self.coefficients[row] += (sign * cost * share) as f32;
+            }
+            *step += 1.0;
+        }
     }
 }

@@ -1,6 +1,9 @@
 //! The rows as the solvers see them: centred, scaled, and with a constant 1 appended.
 
-use ndarray::{Array1, Array2, CowArray, Ix2};
+use std::ops::Range;
+
+use ndarray::{Array1, Array2};
+use rayon::prelude::*;
 use tensor::vector::{add_scaled, dot};
 use tensor::{Block, SparseRows, vectorize};
 use training::{Context, Frame, Moments, Pass, Result, Rows};
@@ -19,7 +22,11 @@ pub struct Weights {
 
 impl Weights {
     pub fn zero(space: &dyn Space) -> Self {
-        Self { values: vec![0.0; space.length()], bias: 0.0, along_mean: 0.0 }
+        Self::dense(vec![0.0; space.length()], 0.0)
+    }
+
+    pub fn dense(values: Vec<f32>, bias: f64) -> Self {
+        Self { values, bias, along_mean: 0.0 }
     }
 }
 
@@ -31,10 +38,10 @@ pub trait Space: Sync {
     fn squared_norm(&self, row: usize) -> f32;
 
     /// `w · x`, without the bias.
-    fn dot(&self, weights: &Weights, row: usize) -> Result<f64>;
+    fn dot(&self, weights: &Weights, row: usize) -> f64;
 
     /// `w += step · x`, without the bias.
-    fn add(&self, weights: &mut Weights, row: usize, step: f32) -> Result<()>;
+    fn add(&self, weights: &mut Weights, row: usize, step: f32);
 
     /// The scaled rows, if they are sparse.
     fn sparse_rows(&self) -> Option<&SparseRows> {
@@ -42,58 +49,70 @@ pub trait Space: Sync {
     }
 }
 
-/// Runs `work` in the space that suits `x`, with the frame in which its mean squared length is 1.
+/// Runs `work` in the space that suits `x`, which holds all rows or their Gram matrix in memory.
 pub fn in_space<T: Send>(
     x: &dyn Rows,
+    frame: &Frame,
     context: &Context,
-    work: impl FnOnce(&dyn Space, &Frame) -> Result<T> + Send,
+    work: impl FnOnce(&dyn Space) -> Result<T> + Send,
 ) -> Result<T> {
-    context.install(|| {
-        let frame = Moments::of(x, context)?.frame((x.column_count() as f64).sqrt().recip());
-        if x.is_sparse() {
-            work(&Sparse::new(x, &frame)?, &frame)
-        } else if Gram::suits(x) {
-            work(&Gram::new(x, &frame, context)?, &frame)
-        } else {
-            work(&Dense::new(x, &frame, context)?, &frame)
-        }
-    })
+    if x.is_sparse() {
+        work(&Sparse::new(x, frame)?)
+    } else if Gram::suits(x) {
+        work(&Gram::new(x, frame, context)?)
+    } else {
+        let rows = Pass::over(&Entered { x, frame }).within(context).collect()?;
+        work(&Dense::new(rows.as_slice().unwrap_or_default().chunks(rows.ncols()).collect()))
+    }
 }
 
-/// Dense rows, copied if the memory budget allows and otherwise read one at a time.
-struct Dense<'a> {
-    x: &'a dyn Rows,
-    frame: &'a Frame,
-    copy: Option<Array2<f32>>,
+/// The frame in which the rows' mean squared length is 1.
+pub fn unit_frame(x: &dyn Rows, context: &Context) -> Result<Frame> {
+    Ok(Moments::of(x, context)?.frame((x.column_count() as f64).sqrt().recip()))
+}
+
+/// Rows in a frame.
+pub struct Entered<'a> {
+    pub x: &'a dyn Rows,
+    pub frame: &'a Frame,
+}
+
+impl Rows for Entered<'_> {
+    fn row_count(&self) -> usize {
+        self.x.row_count()
+    }
+
+    fn column_count(&self) -> usize {
+        self.x.column_count()
+    }
+
+    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
+        Ok(Block::Dense(self.frame.enter(self.x.block(range)?.into_dense().view()).into()))
+    }
+
+    fn read_ahead(&self, range: Range<usize>) {
+        self.x.read_ahead(range);
+    }
+}
+
+/// Dense rows in memory; there is at least one.
+pub struct Dense<'a> {
+    rows: Vec<&'a [f32]>,
     norms: Vec<f32>,
 }
 
 impl<'a> Dense<'a> {
-    pub fn new(x: &'a dyn Rows, frame: &'a Frame, context: &Context) -> Result<Self> {
-        let (pass, columns) = (Pass::over(x).within(context), x.column_count());
-        let copy = context.can_hold(4 * x.row_count() as u64 * columns as u64).then(|| {
-            pass.map(columns, |tile, mut out| {
-                out.assign(&frame.enter(tile.block.into_dense().view()));
-                Ok(())
-            })
-        });
-        let mut norms = vec![0.0; x.row_count()];
-        pass.sum_with(&mut norms, 0, |tile, norms, _| {
-            let rows = frame.enter(tile.block.into_dense().view());
-            norms.iter_mut().zip(rows.rows()).for_each(|(norm, row)| *norm = row.dot(&row));
-            Ok(())
-        })?;
-        Ok(Self { x, frame, copy: copy.transpose()?, norms })
+    pub fn new(rows: Vec<&'a [f32]>) -> Self {
+        let norms = rows.par_iter().map(|row| dense_dot(row, row)).collect();
+        Self { rows, norms }
     }
+}
 
-    fn with_row<T>(&self, row: usize, work: impl FnOnce(&[f32]) -> T) -> Result<T> {
-        let columns = self.length();
-        if let Some(values) = self.copy.as_ref().and_then(|copy| copy.as_slice()) {
-            return Ok(work(&values[row * columns..][..columns]));
-        }
-        let read: CowArray<f32, Ix2> = self.x.block(row..row + 1)?.into_dense();
-        Ok(work(self.frame.enter(read.view()).as_slice().unwrap_or_default()))
-    }
+fn dense_dot(a: &[f32], b: &[f32]) -> f32 {
+    vectorize(
+        #[inline(always)]
+        || dot(a, b),
+    )
 }
 
 /// `dst += step · src`, in SIMD.
@@ -106,24 +125,19 @@ pub fn add_row(dst: &mut [f32], step: f32, src: &[f32]) {
 
 impl Space for Dense<'_> {
     fn length(&self) -> usize {
-        self.frame.columns()
+        self.rows[0].len()
     }
 
     fn squared_norm(&self, row: usize) -> f32 {
         self.norms[row]
     }
 
-    fn dot(&self, weights: &Weights, row: usize) -> Result<f64> {
-        self.with_row(row, |x| {
-            f64::from(vectorize(
-                #[inline(always)]
-                || dot(&weights.values, x),
-            ))
-        })
+    fn dot(&self, weights: &Weights, row: usize) -> f64 {
+        f64::from(dense_dot(&weights.values, self.rows[row]))
     }
 
-    fn add(&self, weights: &mut Weights, row: usize, step: f32) -> Result<()> {
-        self.with_row(row, |x| add_row(&mut weights.values, step, x))
+    fn add(&self, weights: &mut Weights, row: usize, step: f32) {
+        add_row(&mut weights.values, step, self.rows[row]);
     }
 }
 
@@ -172,15 +186,14 @@ impl Space for Sparse {
         (stored - 2.0 * self.along_mean[row] + self.mean_norm).max(0.0) as f32
     }
 
-    fn dot(&self, weights: &Weights, row: usize) -> Result<f64> {
+    fn dot(&self, weights: &Weights, row: usize) -> f64 {
         let centring = weights.along_mean + weights.bias * (self.along_mean[row] - self.mean_norm);
-        Ok(sparse_dot(&self.rows, row, &weights.values) - centring)
+        sparse_dot(&self.rows, row, &weights.values) - centring
     }
 
-    fn add(&self, weights: &mut Weights, row: usize, step: f32) -> Result<()> {
+    fn add(&self, weights: &mut Weights, row: usize, step: f32) {
         self.rows.entries(row).for_each(|(column, v)| weights.values[column as usize] += step * v);
         weights.along_mean += f64::from(step) * self.along_mean[row];
-        Ok(())
     }
 }
 

@@ -18,6 +18,8 @@ pub enum Truth<'a> {
 pub struct Targets<'a> {
     /// Machines × rows: 1, −1, or 0 for a row that the machine ignores.
     pub signs: Array2<i8>,
+    /// How much dearer each machine's positive rows are: a small class weighs as an average one does.
+    pub positive_costs: Vec<f32>,
     /// Present when each row has exactly one class.
     labels: Option<&'a [usize]>,
 }
@@ -36,13 +38,26 @@ impl<'a> Targets<'a> {
         let first = usize::from(last == 1);
         let sign = |(machine, row)| if labels[row] == first + machine { 1 } else { -1 };
         let signs = Array2::from_shape_fn((last + 1 - first, labels.len()), sign);
-        Ok(Self { signs, labels: Some(labels) })
+        let cost = |signs: ndarray::ArrayView1<i8>| {
+            let (all, positive) =
+                (labels.len() as f32, signs.iter().filter(|&&sign| sign > 0).count() as f32);
+            if last == 1 {
+                (all - positive) / positive
+            } else {
+                (all / (last + 1) as f32 / positive.max(1.0)).max(1.0)
+            }
+        };
+        Ok(Self {
+            positive_costs: signs.rows().into_iter().map(cost).collect(),
+            signs,
+            labels: Some(labels),
+        })
     }
 
     pub fn from_flags(flags: ArrayView2<i8>) -> Result<Self> {
         training::check::at_least("the number of classes", flags.ncols(), 1)?;
         let signs = Array2::from_shape_fn(flags.t().dim(), |(c, row)| flags[(row, c)].signum());
-        Ok(Self { signs, labels: None })
+        Ok(Self { signs, positive_costs: vec![1.0; flags.ncols()], labels: None })
     }
 
     /// Gives class 0 of a pair the negated row of class 1.
@@ -51,18 +66,6 @@ impl<'a> Targets<'a> {
             ndarray::concatenate![Axis(0), -&by_machine, by_machine]
         } else {
             by_machine
-        }
-    }
-
-    /// How much dearer a machine's positive rows are: a small class weighs as an average one does.
-    pub fn positive_cost(&self, machine: usize) -> f32 {
-        let count = |sign| self.signs.row(machine).iter().filter(|&&s| s == sign).count() as f32;
-        match (self.labels, self.signs.nrows()) {
-            (None, _) => 1.0,
-            (_, 1) => count(-1) / count(1),
-            (_, classes) => {
-                (self.signs.ncols() as f32 / classes as f32 / count(1).max(1.0)).max(1.0)
-            }
         }
     }
 

@@ -3,13 +3,17 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use pipeline::options::{KFlatsOptions, KMeansOptions, KRbmOptions, Method, Preprocessing};
-use pipeline::{Examples, Pipeline, Recipe};
+use dataio::Labels;
+use pipeline::options::{
+    KFlatsOptions, KMeansOptions, KRbmOptions, Method, Preprocessing, SscOptions,
+};
+use pipeline::{Fields, fields, score_clusters};
 use serde_json::json;
 
-use super::{check_outputs, warn_of};
-use crate::failure::{About, Outcome};
-use crate::input::{Input, Passes};
+use super::check_outputs;
+use super::fit::{Fitted, Fitting, Request};
+use crate::failure::{About, Failure, Outcome};
+use crate::input::Input;
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
 
@@ -34,9 +38,15 @@ Examples:
         after_help = "Examples:\n  ksub cluster kmeans data.h5 -k 100 --pca 32 --model model.h5 -o clusters.txt"
     )]
     Kmeans(Job<KMeansOptions>),
+    /// Sparse subspace clustering: the baseline; quadratic in the rows, and without a model
+    #[command(
+        after_help = "Examples:\n  ksub cluster ssc data.h5 -k 5 --labels data.h5:labels -o clusters.txt"
+    )]
+    Ssc(SscJob),
 }
 
 #[derive(Args)]
+#[command(mut_arg("k", |k| k.required_unless_present("init")))]
 pub struct Job<Options: Args> {
     /// Write each row's cluster here, as .txt, .csv, .npy or .h5 (default: stdout)
     #[arg(short, long, value_name = "OUT")]
@@ -47,61 +57,116 @@ pub struct Job<Options: Args> {
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
+    fitting: Fitting,
+}
+
+#[derive(Args)]
+pub struct SscJob {
+    /// Write each row's cluster here, as .txt, .csv, .npy or .h5 (default: stdout)
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    #[arg(long, hide = true)]
+    model: Option<PathBuf>,
+    #[command(flatten)]
+    options: SscOptions,
+    #[command(flatten)]
     preprocessing: Preprocessing,
     #[command(flatten)]
     input: Input,
 }
 
 impl Command {
+    pub fn has_model(&self) -> bool {
+        !matches!(self, Self::Ssc(_))
+    }
+
     pub fn run(self, runtime: &Runtime) -> Outcome {
         match self {
             Self::Krbm(job) => job.run(Method::KRbm, runtime),
             Self::Kflats(job) => job.run(Method::KFlats, runtime),
             Self::Kmeans(job) => job.run(Method::KMeans, runtime),
+            Self::Ssc(job) => job.run(runtime),
         }
     }
 }
 
 impl<Options: Args> Job<Options> {
     fn run(self, method: fn(Options) -> Method, runtime: &Runtime) -> Outcome {
-        let (input, output, model) = (&self.input, &self.output, &self.model);
-        check_outputs(&[output.as_ref()], model.as_ref(), input.paths())?;
-        let (dataset, read) = timed(|| input.read(None, Passes::Many, runtime))?;
-        let recipe = Recipe {
+        let (output, data) = (self.output.as_ref(), self.fitting.input.name());
+        let request = Request {
             method: method(self.options),
-            preprocessing: self.preprocessing,
             tune: false,
-            seed: runtime.seed,
+            unlabelled: None,
+            model: self.model.as_deref(),
+            output,
         };
-        let (pipeline, fit) = timed(|| {
-            Pipeline::fit(&recipe, Examples::of(&dataset.rows), &runtime.context).about(&input.data)
-        })?;
-        let pipeline = pipeline.with_schema(dataset.schema);
-        warn_of(pipeline.warnings());
-        if let Some(model) = model {
-            pipeline.save(model)?;
-        }
-
+        let Fitted { pipeline, dataset, read_seconds, fit_seconds, .. } =
+            self.fitting.run(request, runtime)?;
         let (prediction, predict) =
-            timed(|| pipeline.predict(&dataset.rows, &runtime.context).about(&input.data))?;
-        if let Some(output) = output {
-            dataio::write_labels(output, &prediction.labels)?;
+            timed(|| pipeline.predict(&dataset.rows, &runtime.context).about(&data))?;
+        if !runtime.is_first() {
+            return Ok(());
         }
-        let figures =
-            pipeline.evaluate(&prediction, dataset.labels.as_ref()).about(&input.data)?.figures;
-        let asked = pipeline.label_names().len() as u64;
-        if let Some(used) =
-            figures.get("clusters_used").and_then(|used| used.as_u64()).filter(|&used| used < asked)
-        {
-            tracing::warn!(
-                "only {used} of the {asked} clusters are in use: fewer already fit the rows; try a smaller -k"
-            );
-        }
-        Summary::of_model(&pipeline)
+        let figures = pipeline.evaluate(&prediction, dataset.labels.as_ref()).about(&data)?.figures;
+        let summary = Summary::of_model(&pipeline)
             .with_shape(&dataset.rows)
-            .with(pipeline.training_summary())
-            .with(figures)
-            .with(json!({ "seconds": { "read": read, "fit": fit, "predict": predict } }))
-            .print_or_labels(output.is_none().then_some(&prediction.labels), runtime)
+            .with(pipeline.training_summary());
+        let seconds = json!({ "read": read_seconds, "fit": fit_seconds, "predict": predict });
+        deliver(&prediction.labels, output, summary, figures, seconds, runtime)
     }
+}
+
+impl SscJob {
+    fn run(self, runtime: &Runtime) -> Outcome {
+        if self.model.is_some() {
+            return Err(Failure::usage(
+                "SSC cannot label new rows, so it has no model; leave out --model, or use `cluster krbm` or `cluster kflats`",
+            ));
+        }
+        let (output, data) = (self.output.as_ref(), self.input.name());
+        check_outputs(&[output], &[], self.input.paths())?;
+        let (dataset, read) = timed(|| self.input.read(None, runtime))?;
+        let (clusters, fit) = timed(|| {
+            self.options
+                .cluster(&self.preprocessing, &dataset.rows, runtime.seed, &runtime.context)
+                .about(&data)
+        })?;
+        let figures = score_clusters(&clusters, dataset.labels.as_ref()).about(&data)?;
+        let settings: Fields = [
+            fields(&self.options),
+            fields(&self.preprocessing),
+            fields(json!({ "seed": runtime.seed })),
+        ]
+        .into_iter()
+        .flatten()
+        .collect();
+        let summary = Summary::default()
+            .with(json!({ "method": "ssc", "settings": settings }))
+            .with_shape(&dataset.rows);
+        deliver(&clusters, output, summary, figures, json!({ "read": read, "fit": fit }), runtime)
+    }
+}
+
+/// Writes the clusters to `output` or to stdout, and prints the summary.
+fn deliver(
+    clusters: &Labels,
+    output: Option<&PathBuf>,
+    summary: Summary,
+    figures: Fields,
+    seconds: serde_json::Value,
+    runtime: &Runtime,
+) -> Outcome {
+    if let Some(output) = output {
+        dataio::write_labels(output, clusters)?;
+    }
+    let asked = clusters.names().len() as u64;
+    if let Some(used) =
+        figures.get("clusters_used").and_then(|used| used.as_u64()).filter(|&used| used < asked)
+    {
+        tracing::warn!(
+            "only {used} of the {asked} clusters are in use: fewer already fit the rows; try a smaller -k"
+        );
+    }
+    let summary = summary.with(figures).with(runtime.traffic()).with(json!({ "seconds": seconds }));
+    summary.print_or_labels(output.is_none().then_some(clusters), runtime)
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::warn_if_dropped;
 use crate::failure::Outcome;
-use crate::input::{Input, Passes};
+use crate::input::Input;
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
 
@@ -28,7 +28,8 @@ pub struct Command {
 impl Command {
     pub fn run(self, runtime: &Runtime) -> Outcome {
         let format = dataio::check_table_output(&self.output, self.input.paths())?;
-        let (dataset, read) = timed(|| self.input.read(None, Passes::Few, runtime))?;
+        let (dataset, read) =
+            timed(|| self.input.read_with(&self.input.reading.options(runtime).spill(true)))?;
         let labels = dataset.labels.as_ref().map(|labels| ("labels", labels));
         warn_if_dropped(labels.map(|(name, _)| name), format, &self.output);
         let names = dataset.schema.names.as_deref();

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::warn_of;
 use crate::failure::{About, Outcome};
 use crate::images::{Job, Skipping};
-use crate::input::{Input, Passes};
+use crate::input::Input;
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
 
@@ -34,12 +34,11 @@ impl Command {
         let pipeline = match AnyModel::load(&self.model)? {
             AnyModel::Rows(pipeline) => pipeline,
             AnyModel::Images(model) => {
-                return Job::new(&model, &self.model, &self.input, self.skipping, runtime).eval();
+                return Job::new(&model, &self.model, &self.input, self.skipping, runtime)?.eval();
             }
         };
-        let data = &self.input.data;
-        let (dataset, read) =
-            timed(|| self.input.read(Some(pipeline.schema()), Passes::Few, runtime))?;
+        let data = &self.input.name();
+        let (dataset, read) = timed(|| self.input.read(Some(pipeline.schema()), runtime))?;
         let (prediction, predict) =
             timed(|| pipeline.predict(&dataset.rows, &runtime.context).about(data))?;
         let evaluation = pipeline.evaluate(&prediction, dataset.labels.as_ref()).about(data)?;

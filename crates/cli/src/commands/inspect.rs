@@ -26,28 +26,30 @@ pub struct Command {
 
 impl Command {
     pub fn run(self, runtime: &Runtime) -> Outcome {
-        let source = &self.input.data;
+        let source = &self.input.data[0];
         let is_model =
             source.name().is_none() && !source.is_stdin() && Archive::is_archive(source.path());
         if is_model { describe_model(source)? } else { self.describe_data(runtime)? }.print(runtime)
     }
 
     fn describe_data(&self, runtime: &Runtime) -> Outcome<Summary> {
-        let source = &self.input.data;
+        let source = &self.input.data[0];
         let arrays =
             if source.name().is_none() { dataio::list_arrays(source.path())? } else { Vec::new() };
         let summary = Summary::default()
             .with(json!({ "kind": "data", "arrays": (!arrays.is_empty()).then_some(&arrays) }));
-        let dataset =
-            match self.input.read_with(&self.input.reading.options(runtime).allow_missing(true)) {
-                Ok(dataset) => dataset,
-                // The list of arrays is what the user needs in order to name one.
-                Err(Failure::Failed { message, is_bad_input: true }) if arrays.len() > 1 => {
-                    tracing::warn!("{message}");
-                    return Ok(summary);
-                }
-                Err(failure) => return Err(failure),
-            };
+        let dataset = match self
+            .input
+            .read_with(&self.input.reading.options(runtime).allow_missing(true).spill(true))
+        {
+            Ok(dataset) => dataset,
+            // The list of arrays is what the user needs in order to name one.
+            Err(Failure::Failed { message, is_bad_input: true }) if arrays.len() > 1 => {
+                tracing::warn!("{message}");
+                return Ok(summary);
+            }
+            Err(failure) => return Err(failure),
+        };
         let survey = Survey::of(&dataset.rows, dataset.schema.names.as_deref()).about(source)?;
         Ok(summary
             .with(fields(&dataset.layout))

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::check_outputs;
 use crate::failure::{About, Failure, Outcome};
 use crate::images::{Job, Skipping};
-use crate::input::{Input, Passes};
+use crate::input::Input;
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
 
@@ -40,22 +40,21 @@ pub struct Command {
 
 impl Command {
     pub fn run(self, runtime: &Runtime) -> Outcome {
-        let (context, data, model) = (&runtime.context, &self.input.data, self.model.display());
+        let (context, data, model) = (&runtime.context, &self.input.name(), self.model.display());
         let outputs = [self.output.as_ref(), self.scores.as_ref(), self.errors.as_ref()];
         let pipeline = match AnyModel::load(&self.model)? {
             AnyModel::Rows(pipeline) => pipeline,
             AnyModel::Images(model) => {
-                return Job::new(&model, &self.model, &self.input, self.skipping, runtime)
+                return Job::new(&model, &self.model, &self.input, self.skipping, runtime)?
                     .predict(outputs);
             }
         };
-        check_outputs(&outputs, None, self.input.paths().chain([&*self.model]))?;
+        check_outputs(&outputs, &[], self.input.paths().chain([&*self.model]))?;
         if !pipeline.gives_labels() && (self.output.is_some() || self.errors.is_none()) {
             let advice = "ask for --errors alone, or use `ksub transform` for its features";
             return Err(Failure::usage(format!("{model}: one RBM gives no labels; {advice}")));
         }
-        let (dataset, read) =
-            timed(|| self.input.read(Some(pipeline.schema()), Passes::Few, runtime))?;
+        let (dataset, read) = timed(|| self.input.read(Some(pipeline.schema()), runtime))?;
         let rows = &dataset.rows;
         let (prediction, predict) = timed(|| pipeline.predict(rows, context).about(data))?;
         let scores = self

@@ -3,20 +3,17 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use dataio::{Dataset, Source};
+use dataio::Source;
 use pipeline::options::{
-    KFlatsClassifierOptions, KMetricsOptions, KRbmClassifierOptions, Method, Preprocessing,
-    RbmOptions, SvmOptions,
+    KFlatsClassifierOptions, KMetricsOptions, KRbmClassifierOptions, Method, RbmOptions, SvmOptions,
 };
-use pipeline::{Examples, Pipeline, Recipe};
 use serde_json::json;
-use training::Rows;
 
-use super::{check_outputs, warn_of};
+use super::fit::{Fitted, Fitting, Request};
 use crate::failure::{About, Outcome};
 use crate::images::{TrainBow, TrainPixels};
-use crate::input::{Input, Passes, source};
-use crate::runtime::{Runtime, timed};
+use crate::input::source;
+use crate::runtime::Runtime;
 use crate::summary::Summary;
 
 #[derive(Subcommand)]
@@ -78,9 +75,7 @@ pub struct Job<Options: Args> {
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
-    preprocessing: Preprocessing,
-    #[command(flatten)]
-    input: Input,
+    fitting: Fitting,
 }
 
 impl Command {
@@ -111,47 +106,31 @@ impl<Options: Args> Job<Options> {
         unlabelled: Option<Source>,
         runtime: &Runtime,
     ) -> Outcome {
-        let (input, model) = (&self.input, &self.model);
-        check_outputs(
-            &[],
-            Some(model),
-            input.paths().chain(unlabelled.as_ref().map(Source::path)),
-        )?;
-        let ((dataset, more), read) = timed(|| {
-            let dataset = input.read(None, Passes::Many, runtime)?;
-            let more = unlabelled
-                .as_ref()
-                .map(|source| input.read_like(source, &dataset.schema, runtime))
-                .transpose()?;
-            Ok((dataset, more))
-        })?;
-        let Dataset { rows, labels, schema, .. } = dataset;
-        let more = more.as_ref().map(|more| &more.rows as &dyn Rows);
-        let examples = Examples { rows: &rows, labels: labels.as_ref(), unlabelled: more };
-        let recipe = Recipe {
+        let request = Request {
             method: method(self.options),
-            preprocessing: self.preprocessing,
             tune,
-            seed: runtime.seed,
+            unlabelled: unlabelled.as_ref(),
+            model: Some(&self.model),
+            output: None,
         };
-        let (pipeline, fit) =
-            timed(|| Pipeline::fit(&recipe, examples, &runtime.context).about(&input.data))?;
-        let pipeline = pipeline.with_schema(schema);
-        warn_of(pipeline.warnings());
-        pipeline.save(model)?;
+        let Fitted { pipeline, dataset, unlabelled_rows, read_seconds, fit_seconds } =
+            self.fitting.run(request, runtime)?;
         let reconstruction =
-            (!pipeline.is_classifier()).then(|| pipeline.predict(&rows, &runtime.context));
-        let reconstruction = reconstruction.transpose().about(&input.data)?;
+            (!pipeline.is_classifier()).then(|| pipeline.predict(&dataset.rows, &runtime.context));
+        let reconstruction = reconstruction.transpose().about(self.fitting.input.name())?;
+        if !runtime.is_first() {
+            return Ok(());
+        }
         Summary::of_model(&pipeline)
-            .with_shape(&rows)
+            .with_shape(&dataset.rows)
             .with(json!({
-                "unlabelled_rows": more.map(Rows::row_count),
+                "unlabelled_rows": unlabelled_rows,
                 "classes": pipeline.is_classifier().then(|| pipeline.label_names().len()),
             }))
-            .with(pipeline.training_summary())
+            .with(pipeline.training_summary()).with(runtime.traffic())
             .with(json!({
                 "reconstruction_error": reconstruction.and_then(|prediction| prediction.reconstruction_error),
-                "seconds": { "read": read, "fit": fit },
+                "seconds": { "read": read_seconds, "fit": fit_seconds },
             }))
             .print(runtime)
     }

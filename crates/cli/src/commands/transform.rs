@@ -9,7 +9,7 @@ use training::Rows;
 
 use crate::failure::{About, Failure, Outcome};
 use crate::images::{Job, Skipping};
-use crate::input::{Input, Passes};
+use crate::input::Input;
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
 
@@ -43,22 +43,21 @@ impl Command {
         let pipeline = match AnyModel::load(&self.model)? {
             AnyModel::Rows(pipeline) => pipeline,
             AnyModel::Images(model) => {
-                return Job::new(&model, &self.model, &self.input, self.skipping, runtime)
+                return Job::new(&model, &self.model, &self.input, self.skipping, runtime)?
                     .transform(&self.output, self.descriptors);
             }
         };
         if self.descriptors {
             return Err(Failure::usage("--descriptors needs a model from `ksub train bow`"));
         }
-        let (dataset, read) =
-            timed(|| self.input.read(Some(pipeline.schema()), Passes::Few, runtime))?;
+        let (dataset, read) = timed(|| self.input.read(Some(pipeline.schema()), runtime))?;
         let features =
             pipeline.features(&dataset.rows, &runtime.context).about(self.model.display())?;
         let ((), predict) = timed(|| {
             let has_clusters =
                 pipeline.gives_labels() && !pipeline.is_classifier() && format.holds_labels();
             let clusters = has_clusters.then(|| pipeline.predict(&dataset.rows, &runtime.context));
-            let clusters = clusters.transpose().about(&self.input.data)?;
+            let clusters = clusters.transpose().about(self.input.name())?;
             let clusters = clusters.as_ref().map(|prediction| ("cluster", &prediction.labels));
             dataio::write_rows(&self.output, ("features", &features), clusters, None)?;
             Ok(())

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use dataio::{Labels, OutputFormat, Source};
 use imageio::{ImageSet, Truth};
 use pipeline::images::{ImageClassifier, ImageFiles, ImageModel, ObjectFinder};
+use pipeline::insight::Insight;
 use serde_json::json;
 use training::Rows;
 
@@ -21,7 +22,8 @@ use crate::summary::Summary;
 pub struct Job<'a> {
     model: &'a ImageModel,
     model_file: &'a Path,
-    input: &'a Input,
+    images: &'a Source,
+    labels: Option<&'a Source>,
     skipping: Skipping,
     runtime: &'a Runtime,
 }
@@ -33,15 +35,16 @@ impl<'a> Job<'a> {
         input: &'a Input,
         skipping: Skipping,
         runtime: &'a Runtime,
-    ) -> Self {
-        Self { model, model_file, input, skipping, runtime }
+    ) -> Outcome<Self> {
+        let (images, labels) = input.only()?;
+        Ok(Self { model, model_file, images, labels, skipping, runtime })
     }
 
     pub fn predict(&self, [output, scores, errors]: [Option<&PathBuf>; 3]) -> Outcome {
         let (labels, summary) =
             self.run(|set, files| match (self.model, output, scores, errors) {
                 (ImageModel::Bow(classifier), _, _, None) => {
-                    check_outputs(&[output, scores], None, self.inputs(set))?;
+                    check_outputs(&[output, scores], &[], self.inputs(set))?;
                     self.write_labels(classifier, files, output, scores)
                 }
                 (ImageModel::Pixels(finder), Some(folder), None, None) => {
@@ -58,13 +61,13 @@ impl<'a> Job<'a> {
     }
 
     pub fn eval(&self) -> Outcome {
-        let (labels, context) = (self.input.reading.labels.as_ref(), &self.runtime.context);
+        let (labels, context) = (self.labels, &self.runtime.context);
         let (figures, summary) = self.run(|set, files| match (self.model, labels) {
             (ImageModel::Bow(classifier), _) => {
                 let given = labels.map(|source| given_truth(source, set)).transpose()?;
                 let (scores, truth) =
                     (classifier.scores(files, context)?, given.as_ref().unwrap_or(&set.truth));
-                let mut evaluation = classifier.evaluate(&scores, truth).about(&self.input.data)?;
+                let mut evaluation = classifier.evaluate(&scores, truth).about(self.images)?;
                 warn_of(&evaluation.warnings);
                 evaluation.figures.extend(classifier.quantisation(files, context)?);
                 Ok(evaluation.figures)
@@ -107,12 +110,43 @@ impl<'a> Job<'a> {
         summary.with(figures).print(self.runtime)
     }
 
+    /// The model's report on the images; `output` is where it will go.
+    pub fn insight(&self, output: &Path) -> Outcome<Insight> {
+        let (mut insight, context) = (self.model.insight(), &self.runtime.context);
+        self.run(|set, files| {
+            dataio::check_output(output, self.inputs(set))?;
+            match self.model {
+                ImageModel::Bow(classifier) => {
+                    let given = self.labels.map(|source| given_truth(source, set)).transpose()?;
+                    classifier
+                        .illustrate(
+                            &mut insight,
+                            files,
+                            given.as_ref().unwrap_or(&set.truth),
+                            context,
+                        )
+                        .about(self.images)
+                }
+                ImageModel::Pixels(finder) => {
+                    let masks = self.labels.map(open).transpose()?;
+                    Ok(finder.illustrate(
+                        &mut insight,
+                        files,
+                        masks.as_ref().map(|masks| &masks.paths[..]),
+                        context,
+                    )?)
+                }
+            }
+        })?;
+        Ok(insight)
+    }
+
     /// Runs `work` on the images, and names those that it skipped.
     fn run<T>(
         &self,
         work: impl FnOnce(&ImageSet, &ImageFiles) -> Outcome<T>,
     ) -> Outcome<(T, Summary)> {
-        let (set, read) = timed(|| open(&self.input.data))?;
+        let (set, read) = timed(|| open(self.images))?;
         let files = self.skipping.files(&set, self.model.sides()?, self.runtime)?;
         let done = timed(|| work(&set, &files));
         let skipped = name_skipped(&files);
@@ -166,7 +200,7 @@ impl<'a> Job<'a> {
     }
 
     fn inputs<'b>(&'b self, set: &'b ImageSet) -> impl Iterator<Item = &'b Path> + Clone {
-        inputs(&self.input.data, set).chain([self.model_file])
+        inputs(self.images, set).chain([self.model_file])
     }
 
     fn refuse(&self, problem: &str) -> Failure {

@@ -1,6 +1,6 @@
 //! `ksub train bow` and `ksub train pixels`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use dataio::Source;
@@ -8,9 +8,10 @@ use pipeline::images::{BowOptions, ImageClassifier, ImageModel, ObjectFinder, Pi
 use serde_json::json;
 
 use super::{Skipping, inputs, name_skipped, open, summary};
-use crate::commands::warn_of;
+use crate::commands::{check_outputs, warn_of};
 use crate::failure::{About, Outcome};
 use crate::input::source;
+use crate::resume::Resuming;
 use crate::runtime::{Runtime, timed};
 
 /// A classifier of images, by visual words or Fisher vectors
@@ -31,16 +32,21 @@ pub struct TrainBow {
     options: BowOptions,
     #[command(flatten)]
     skipping: Skipping,
+    #[command(flatten)]
+    resuming: Resuming,
 }
 
 impl TrainBow {
     pub fn run(self, runtime: &Runtime) -> Outcome {
         let (set, read) = timed(|| open(&self.images))?;
-        dataio::check_output(&self.model, inputs(&self.images, &set))?;
+        prepare(&self.model, &self.resuming, inputs(&self.images, &set), runtime)?;
         let files = self.skipping.files(&set, self.options.sides()?, runtime)?;
         let fitted = timed(|| {
-            ImageClassifier::fit(&self.options, &files, &set.truth, runtime.seed, &runtime.context)
-                .about(&self.images)
+            let identify = || self.options.identify(&set, runtime.seed, &runtime.context);
+            self.resuming.run(runtime, identify, |context| {
+                ImageClassifier::fit(&self.options, &files, &set.truth, runtime.seed, context)
+                    .about(&self.images)
+            })
         });
         // Skipped files may be why training failed.
         let skipped = name_skipped(&files);
@@ -48,9 +54,12 @@ impl TrainBow {
         warn_of(&warnings);
         let classes = classifier.label_names().len();
         let model = ImageModel::Bow(classifier.into());
+        if !runtime.is_first() {
+            return Ok(());
+        }
         model.save(&self.model)?;
         let seconds = json!({ "read": read, "fit": fit });
-        summary(&model).with(json!({ "rows": set.paths.len(), "skipped": skipped, "classes": classes, "seconds": seconds })).print(runtime)
+        summary(&model).with(runtime.traffic()).with(json!({ "rows": set.paths.len(), "skipped": skipped, "classes": classes, "seconds": seconds })).print(runtime)
     }
 }
 
@@ -75,34 +84,55 @@ pub struct TrainPixels {
     options: PixelOptions,
     #[command(flatten)]
     skipping: Skipping,
+    #[command(flatten)]
+    resuming: Resuming,
 }
 
 impl TrainPixels {
     pub fn run(self, runtime: &Runtime) -> Outcome {
         let ((with, without), read) = timed(|| Ok((open(&self.positive)?, open(&self.negative)?)))?;
-        dataio::check_output(
+        prepare(
             &self.model,
+            &self.resuming,
             inputs(&self.positive, &with).chain(inputs(&self.negative, &without)),
+            runtime,
         )?;
         let positive = self.skipping.files(&with, self.options.sides(), runtime)?;
         let negative = self.skipping.files(&without, self.options.sides(), runtime)?;
         let fitted = timed(|| {
-            Ok(ObjectFinder::fit(
-                &self.options,
-                &positive,
-                &negative,
-                runtime.seed,
-                &runtime.context,
-            )?)
+            let identify =
+                || self.options.identify([&with, &without], runtime.seed, &runtime.context);
+            self.resuming.run(runtime, identify, |context| {
+                Ok(ObjectFinder::fit(&self.options, &positive, &negative, runtime.seed, context)?)
+            })
         });
         let skipped = name_skipped(&positive) + name_skipped(&negative);
         let (finder, fit) = fitted?;
         let model = ImageModel::Pixels(finder.into());
+        if !runtime.is_first() {
+            return Ok(());
+        }
         model.save(&self.model)?;
         let (rows, seconds) =
             (with.paths.len() + without.paths.len(), json!({ "read": read, "fit": fit }));
         summary(&model)
+            .with(runtime.traffic())
             .with(json!({ "rows": rows, "skipped": skipped, "seconds": seconds }))
             .print(runtime)
+    }
+}
+
+/// Checks, before any work, that the outputs can be written and that all ranks see the images.
+fn prepare<'a>(
+    model: &Path,
+    resuming: &Resuming,
+    inputs: impl Iterator<Item = &'a Path> + Clone,
+    runtime: &Runtime,
+) -> Outcome {
+    runtime.agree_on(format!("{} files", inputs.clone().count()))?;
+    if runtime.is_first() {
+        check_outputs(&[], &[Some(model), resuming.path()], inputs)
+    } else {
+        Ok(())
     }
 }

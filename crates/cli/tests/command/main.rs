@@ -5,4 +5,10 @@ mod cluster;
 mod files;
 mod help;
 mod images;
+mod manual;
+#[cfg(feature = "mpi")]
+mod mpi;
+mod released;
+mod report;
+mod scale;
 mod shell;

@@ -6,6 +6,10 @@ use std::process::{Command, Output};
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub fn root() -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
 pub struct Shell(TempDir);
 
 impl Shell {
@@ -19,6 +23,13 @@ impl Shell {
         shell.ok(
             "synth -o data.h5 -k 3 --dim 2 --columns 12 --noise 0.001 --coefficients zero-mean",
         );
+        shell
+    }
+
+    /// With a link to the project's `fixtures`.
+    pub fn with_fixtures() -> Self {
+        let shell = Self::new();
+        std::os::unix::fs::symlink(root().join("fixtures"), shell.path("fixtures")).unwrap();
         shell
     }
 

@@ -12,7 +12,7 @@ use crate::memory::{Budget, zeros};
 pub(super) const LARGEST_BAND_BYTES: usize = 64 << 20;
 
 /// Bands this thin waste little at the ends of a tile.
-const THIN_BAND: usize = 32;
+pub(super) const THIN_BAND: usize = 32;
 
 /// Empty until its first reader has filled it. Others wait for that reader instead of inflating too.
 type Band = Arc<Mutex<Option<Arc<Vec<u8>>>>>;

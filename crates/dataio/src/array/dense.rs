@@ -50,7 +50,7 @@ pub(crate) fn read_dense(
     let matrix =
         if options.stream && !array.column_major && matches!(array.values, Values::Slabs(_)) {
             stream(array, decoder, &mut labels, subject, options)?
-        } else if options.stream && !array.column_major && fits.is_err() {
+        } else if options.spill && !array.column_major && fits.is_err() {
             spill(array, &decoder, &mut labels, subject, options)?
         } else {
             fits?;

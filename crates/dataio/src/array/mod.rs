@@ -1,5 +1,6 @@
 //! Arrays of binary numbers, whatever the format around them, and their way into `f32` rows.
 
+mod ahead;
 mod cache;
 mod dense;
 mod element;

@@ -12,7 +12,7 @@ use crate::input::temporary_failure;
 use crate::memory::{Budget, make_room};
 use crate::{Matrix, ReadOptions};
 
-/// Holds rows in memory. Past the budget it moves them to a temporary file, if streaming is allowed.
+/// Holds rows in memory. Past the budget it moves them to a temporary file, if that is allowed.
 pub(crate) struct RowSink {
     width: usize,
     rows: usize,
@@ -29,7 +29,7 @@ impl RowSink {
             rows: 0,
             values: Vec::new(),
             spilled: None,
-            may_spill: options.stream,
+            may_spill: options.spill,
             budget: options.budget(),
         }
     }

@@ -2,13 +2,15 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use ndarray::Array2;
 use tensor::Block;
 use training::Rows;
 
 use super::Slabs;
-use super::cache::cached;
+use super::ahead::ReadAhead;
+use super::cache::{THIN_BAND, cached};
 use super::dense::RowDecoder;
 use crate::error::{Fault, Outcome, refuse};
 use crate::memory::{Budget, zeros};
@@ -19,7 +21,9 @@ use crate::memory::{Budget, zeros};
 /// holds this crate's [`Error`](crate::Error).
 pub struct Streamed {
     subject: String,
-    slabs: Box<dyn Slabs>,
+    slabs: Arc<ReadAhead>,
+    /// Whether rows are compressed in bands, so that reading a few means inflating many.
+    pub(crate) is_packed: bool,
     rows: usize,
     decoder: RowDecoder,
 }
@@ -32,8 +36,10 @@ impl Streamed {
         decoder: RowDecoder,
         budget: Budget,
     ) -> Self {
-        let slabs = cached(slabs, rows, decoder.columns * decoder.element.size(), budget);
-        Self { subject: subject.to_owned(), slabs, rows, decoder }
+        let (slab_bytes, is_packed) =
+            (decoder.columns * decoder.element.size(), slabs.band() > THIN_BAND);
+        let slabs = ReadAhead::new(cached(slabs, rows, slab_bytes, budget), slab_bytes);
+        Self { subject: subject.to_owned(), slabs, is_packed, rows, decoder }
     }
 
     fn read(&self, rows: Range<usize>) -> Outcome<Array2<f32>> {
@@ -63,6 +69,12 @@ impl Rows for Streamed {
         match self.read(range) {
             Ok(block) => Ok(Block::Dense(block.into())),
             Err(fault) => Err(training::Error::Source(Box::new(fault.of(&self.subject)))),
+        }
+    }
+
+    fn read_ahead(&self, range: Range<usize>) {
+        if !self.is_packed && range.end <= self.rows {
+            self.slabs.hint(range);
         }
     }
 }

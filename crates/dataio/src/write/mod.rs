@@ -12,6 +12,7 @@ use std::path::Path;
 use tensor::Block;
 use training::Rows;
 
+pub use self::text::csv_cell;
 use self::whole::{check_output, is_device, write_stream};
 use crate::Labels;
 use crate::error::{Fault, Outcome, Result, refuse};

@@ -20,7 +20,7 @@ pub(super) fn line_cell(text: &str) -> Cow<'_, str> {
 }
 
 /// A CSV cell that a spreadsheet shows as text, and never runs as a formula.
-fn csv_cell(text: &str) -> Cow<'_, str> {
+pub fn csv_cell(text: &str) -> Cow<'_, str> {
     let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r']) && !is_number(text);
     let text: Cow<str> = if is_formula { format!("'{text}").into() } else { text.into() };
     let needs_quotes = text.is_empty()

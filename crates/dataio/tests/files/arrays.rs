@@ -224,7 +224,7 @@ fn data_past_the_memory_limit_is_refused_or_streamed() {
     refused(read(&array, &tight), &["78.1 KiB", "9.8 KiB", "--memory"]);
     refused(read(&table, &tight), &["9.8 KiB", "--memory"]);
     for bytes in [gzip(&array), array, table.into_bytes()] {
-        let data = read(bytes, &tight.clone().stream(true)).unwrap();
+        let data = read(bytes, &tight.clone().spill(true)).unwrap();
         assert!(matches!(data.rows, Matrix::Streamed(_)));
         assert_eq!(dense(&data), expected);
     }

@@ -7,6 +7,7 @@ use proptest::num::f32::{NEGATIVE, NORMAL, POSITIVE, SUBNORMAL, ZERO};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
+use training::Record;
 
 use crate::support::*;
 
@@ -82,12 +83,12 @@ let mark = if commas && !separator.contains(',') && rows.ncols() > 1 { "," } els
 
     #[test]
     fn archives_read_back_exactly(entries in btree_map("([a-b]/){0,2}[c-zé ]{1,9}", (matrices(), "[^\0]{0,9}"), 0..12)) {
-        let (scratch, mut archive) = (Scratch::new(), Archive::new());
+        let (scratch, mut archive) = (Scratch::new(), Record::default());
         for (name, (array, text)) in &entries {
             archive.put_f32(&format!("arrays/{name}"), array);
             archive.put_text(name, text);
         }
-        archive.save(&scratch.path("m"), "model", 1).unwrap();
-        prop_assert_eq!(Archive::load(&scratch.path("m"), "model", 1).unwrap().0, archive);
+        Archive::new("model", 1).save(&archive, &scratch.path("m")).unwrap();
+        prop_assert_eq!(Archive::new("model", 1).load(&scratch.path("m")).unwrap().0, archive);
     }
 }

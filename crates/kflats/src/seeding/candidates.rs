@@ -6,15 +6,17 @@ use kmeans::KMeans;
 use ndarray::Array2;
 use rayon::prelude::*;
 use spectral::{Affinity, Graph, Neighbours};
-use training::{Context, Random, Result, substream};
+use training::{Context, Random, Result, group_by_label, substream};
 
 use super::views::Views;
-use super::{CUT_FLOOR, Request, merge};
+use super::{CUT_FLOOR, Request, merge, shape};
 use crate::Start;
 
 /// Past this many clusters, the eigenvectors cost more than all the training after them.
 const MAX_SPECTRAL_K: usize = 256;
 const MOST_LINKS: usize = 12;
+const CLEAR_VOTES: usize = 3;
+const CLEAR_PART_ROWS: usize = 25;
 
 struct Recipe {
     name: &'static str,
@@ -51,6 +53,18 @@ pub struct Candidate {
     /// The least, and the geometric mean, of the shares of the graphs' links that it cuts.
     pub least_cut: f64,
     pub typical_cut: f64,
+    /// The graphs that gave this very partition.
+    pub votes: usize,
+    /// Whether a shape graph falls clearly into these parts.
+    pub is_by_shape: bool,
+}
+
+impl Candidate {
+    /// Whether several graphs agree on every row, and no part is too small to be trusted.
+    pub fn is_clear(&self, k: usize) -> bool {
+        let parts = group_by_label(self.labels.iter().copied(), k);
+        self.votes >= CLEAR_VOTES && parts.iter().all(|part| part.len() >= CLEAR_PART_ROWS)
+    }
 }
 
 /// Distinct partitions of the sample; there is at least one.
@@ -63,8 +77,10 @@ pub fn propose(
     let (k, points) = (request.k, views.for_flats(request));
     let is_wide_search = request.start == Start::Seeded && (2..=MAX_SPECTRAL_K).contains(&k);
     let graphs = if is_wide_search { graphs(views, context)? } else { Vec::new() };
+    let by_shape =
+        if is_wide_search { shape::clearest(views, request, seed, context)? } else { None };
     let by_graph = graphs.par_iter().enumerate().map(|(index, (name, graph))| {
-        Ok((name.clone(), graph.partition(k, substream(seed, index as u64), context)?))
+        Ok((name.clone(), graph.partition(k, substream(seed, index as u64), context)?.labels))
     });
     let (by_graph, others) = rayon::join(
         || by_graph.collect::<Result<Vec<_>>>(),
@@ -72,9 +88,15 @@ pub fn propose(
     );
 
     let mut candidates: Vec<Candidate> = Vec::new();
-    for (name, labels) in others?.into_iter().chain(by_graph?) {
+    let others = others?;
+    let voters = others.len()..others.len() + graphs.len();
+    for (index, (name, labels)) in others.into_iter().chain(by_graph?).chain(by_shape).enumerate() {
+        let (votes, is_by_shape) = (usize::from(voters.contains(&index)), index == voters.end);
         let labels = numbered_by_first_row(labels);
-        if candidates.iter().all(|earlier| earlier.labels != labels) {
+        if let Some(earlier) = candidates.iter_mut().find(|earlier| earlier.labels == labels) {
+            earlier.votes += votes;
+            earlier.is_by_shape |= is_by_shape;
+        } else {
             let cuts: Vec<f64> = graphs.iter().map(|(_, graph)| graph.cut_share(&labels)).collect();
             let mean_log = cuts.iter().map(|cut| (cut + CUT_FLOOR).ln()).sum::<f64>()
                 / cuts.len().max(1) as f64;
@@ -83,6 +105,8 @@ pub fn propose(
                 name,
                 labels,
                 least_cut,
+                votes,
+                is_by_shape,
                 typical_cut: mean_log.exp() - CUT_FLOOR,
             });
         }
@@ -116,7 +140,7 @@ fn without_graphs(
         return Ok(vec![("random".into(), labels)]);
     }
     let kmeans = |k: usize, restarts: usize| {
-        let settings = KMeans::new(k).seed(seed).restarts(restarts).tolerance(1e-4).max_epochs(50);
+        let settings = KMeans::new(k).seed(seed).restarts(restarts).tolerance(1e-4).epochs(50);
         settings.fit_with(points, context)?.predict_with(points, context)
     };
     let mut partitions = vec![("k-means".into(), kmeans(k, if is_wide_search { 4 } else { 1 })?)];

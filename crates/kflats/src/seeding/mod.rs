@@ -7,6 +7,7 @@
 mod candidates;
 mod dimension;
 mod merge;
+mod shape;
 mod views;
 
 use ndarray::{Array1, ArrayView2};
@@ -21,7 +22,9 @@ use crate::refine::{Limits, refine};
 
 const CUT_WEIGHT: f64 = 0.05;
 const CUT_FLOOR: f64 = 0.003;
-const REFINEMENT: Limits = Limits { max_epochs: 6, tolerance: 1e-3 };
+/// A clear shape graph wins unless another partition has half its error.
+const SHAPE_CREDIT: f64 = 0.7;
+const REFINEMENT: Limits = Limits { epochs: 6, tolerance: 1e-3 };
 /// Without a given dimension, candidates this far behind in held-out misfit are dropped.
 const MISFIT_MARGIN: f64 = 0.15;
 
@@ -38,6 +41,8 @@ pub struct Seeds {
     pub name: String,
     pub labels: Vec<usize>,
     pub dim: usize,
+    /// Whether the graphs left no doubt, so that more rows would tell nothing new.
+    pub is_clear: bool,
 }
 
 /// A partition of `rows`, which are a sample of the data.
@@ -48,7 +53,12 @@ pub fn partition(
     context: &Context,
 ) -> Result<Seeds> {
     if let (1, Some(dim)) = (request.k, request.dim) {
-        return Ok(Seeds { name: "one cluster".into(), labels: vec![0; rows.nrows()], dim });
+        return Ok(Seeds {
+            name: "one cluster".into(),
+            labels: vec![0; rows.nrows()],
+            dim,
+            is_clear: true,
+        });
     }
     let (quiet, mut random) = (context.silent(), Random::new(seed));
     let report = |done| context.report("seeding", done, 4, None);
@@ -70,6 +80,7 @@ pub fn partition(
             name: std::mem::take(&mut only.name),
             labels: std::mem::take(&mut only.labels),
             dim,
+            is_clear: only.is_clear(request.k),
         });
     }
     // The sample may span fewer dimensions than the data has columns.
@@ -84,10 +95,15 @@ pub fn partition(
             seed,
             context.chosen_backend(),
         )?;
-        let (history, labels) =
+        let (history, membership) =
             refine(&points, &frame, &mut flats, shape, REFINEMENT, seed, &quiet)?;
-        let score = (history.final_error() + 1e-9).ln() + cut_penalty(candidate.least_cut);
-        Ok((score, Seeds { name: candidate.name, labels, dim }))
+        let labels = membership.assignments.iter().map(|best| best.label as usize).collect();
+        let score = (history.final_error() + 1e-9).ln() + cut_penalty(candidate.least_cut)
+            - if candidate.is_by_shape { SHAPE_CREDIT } else { 0.0 };
+        Ok((
+            score,
+            Seeds { is_clear: candidate.is_clear(request.k), name: candidate.name, labels, dim },
+        ))
     });
     let best = refined.collect::<Result<Vec<_>>>()?.into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
     report(4)?;

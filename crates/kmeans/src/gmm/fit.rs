@@ -16,14 +16,14 @@ const VARIANCE_FLOOR: f64 = 1e-3;
 pub struct Gmm {
     k: usize,
     seed: u64,
-    max_epochs: usize,
+    epochs: usize,
     tolerance: f64,
 }
 
 impl Gmm {
     /// A mixture of `k` Gaussians.
     pub fn new(k: usize) -> Self {
-        Self { k, seed: 0, max_epochs: 100, tolerance: 1e-4 }
+        Self { k, seed: 0, epochs: 100, tolerance: 1e-4 }
     }
 
     /// Seeds the start (default 0).
@@ -32,8 +32,8 @@ impl Gmm {
     }
 
     /// Caps the passes over the data (default 100).
-    pub fn max_epochs(self, max_epochs: usize) -> Self {
-        Self { max_epochs, ..self }
+    pub fn epochs(self, epochs: usize) -> Self {
+        Self { epochs, ..self }
     }
 
     /// Stops once an epoch gains no more log-likelihood than this for each value (default 10⁻⁴).
@@ -52,11 +52,11 @@ impl Gmm {
     }
 
     fn fit_rows(&self, x: &dyn Rows, context: &Context) -> Result<GmmModel> {
-        check::at_least("epochs", self.max_epochs, 1)?;
+        check::at_least("epochs", self.epochs, 1)?;
         check::within("tolerance", self.tolerance, 0.0..1.0, "from 0 to below 1")?;
         context.install(|| {
-            let start = KMeans::new(self.k).seed(self.seed).restarts(1).max_epochs(START_EPOCHS);
-            let start = start.fit_with(&x, &context.silent())?;
+            let start = KMeans::new(self.k).seed(self.seed).restarts(1).epochs(START_EPOCHS);
+            let start = start.fit_with(&x, context)?;
             let (rows, columns) = (x.row_count() as f64, x.column_count());
             let spread = Moments::of(x, context)?.variance / start.frame.leave_squared(1.0);
             let floors = (spread + VARIANCE_FLOOR) * VARIANCE_FLOOR;
@@ -69,10 +69,10 @@ impl Gmm {
                 frame: start.frame,
                 history: History::default(),
             };
-            while !model.history.converged && model.history.epochs.len() < self.max_epochs {
+            while !model.history.converged && model.history.epochs.len() < self.epochs {
                 let posteriors = model.posteriors(context);
                 let length = 1 + self.k * (1 + 2 * columns);
-                let sums = Pass::over(x).within(context).sum(length, |tile, sums| {
+                let sums = Pass::over(x).across(context).sum(length, |tile, sums| {
                     let rows = tile.block.into_dense();
                     let (shares, likelihood) = posteriors.of(rows.view());
                     sums[0] += likelihood;
@@ -86,7 +86,7 @@ impl Gmm {
                 history.converged =
                     history.final_error() - error <= self.tolerance * columns as f64;
                 history.epochs.push(Epoch::new(error, 0.0, 0));
-                context.report("gmm", history.epochs.len(), self.max_epochs, Some(error))?;
+                context.report("gmm", history.epochs.len(), self.epochs, Some(error))?;
             }
             Ok(model)
         })

@@ -63,7 +63,7 @@ impl GmmModel {
 
 #[doc(hidden)]
 impl GmmModel {
-    pub fn from_parts(
+    pub(crate) fn from_parts(
         frame: Frame,
         priors: Array1<f32>,
         means: Array2<f32>,

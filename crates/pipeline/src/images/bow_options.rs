@@ -4,8 +4,13 @@ use bow::{Bow, Encoding, Features, Preset, Recipe, Solver, Vocabulary};
 use clap::Args;
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 
+use imageio::ImageSet;
+use serde_json::json;
+use training::Context;
+
 use super::Sides;
 use crate::options::SetSome;
+use crate::{Fields, fields};
 
 /// Reads one of the named values.
 pub(super) fn one_of<T: Clone + Send + Sync + 'static>(
@@ -94,6 +99,9 @@ pub struct BowOptions {
     /// Whether three horizontal bands are pooled too
     #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub bands: Option<bool>,
+    /// Divide each component of a Fisher vector by its length to this power, from 0 to 1
+    #[arg(long, value_name = "POWER")]
+    pub balance: Option<f32>,
     /// Descriptors that the vocabulary is fitted on
     #[arg(long, value_name = "N")]
     pub sample: Option<usize>,
@@ -101,8 +109,8 @@ pub struct BowOptions {
     #[arg(long, value_name = "N")]
     pub epochs: Option<usize>,
     /// The SVM's cost of a margin violation (default: by cross-validation)
-    #[arg(short, long)]
-    pub c: Option<f32>,
+    #[arg(short, long, value_name = "C", alias = "c")]
+    pub cost: Option<f32>,
     /// The SVM's solver (default dual)
     #[arg(long, value_parser = one_of(&[("dual", Solver::Dual), ("pegasos", Solver::Pegasos)]))]
     pub solver: Option<Solver>,
@@ -125,18 +133,25 @@ impl BowOptions {
         let preset = self.preset.unwrap_or_default();
         let mut recipe = Recipe::new(preset, features, self.vocabulary, self.encoding);
         super::overlay!(self => recipe: bin_sizes, root, least_contrast, patch_size, step, positions);
-        super::overlay!(self => recipe: words, dim, neighbours, levels, bands, sample, epochs);
+        super::overlay!(self => recipe: words, dim, neighbours, levels, bands, balance, sample, epochs);
         recipe.pca = self.pca.or(recipe.pca).filter(|&count| count > 0);
         recipe.machines = self.machines.map_or(recipe.machines, |given| given.0);
         recipe.soft |= self.soft;
         recipe
     }
 
+    /// What a checkpoint must match to serve these settings on `set`.
+    pub fn identify(&self, set: &ImageSet, seed: u64, context: &Context) -> crate::Result<Fields> {
+        let mut settings = fields(self.recipe());
+        settings.extend(fields(json!({ "longest_side": self.working_side(), "cost": self.cost, "pegasos": self.solver == Some(Solver::Pegasos) })));
+        super::identify("bow", settings, &[set], seed, context)
+    }
+
     /// The classifier's settings.
     pub fn settings(&self, seed: u64) -> Bow {
         Bow::new(self.recipe())
             .seed(seed)
-            .set_some(self.c, Bow::c)
+            .set_some(self.cost, Bow::cost)
             .set_some(self.solver, Bow::solver)
     }
 }

@@ -86,7 +86,7 @@ impl ImageClassifier {
         let (longest_side, solver) = (files.sides().longest, options.solver.unwrap_or_default());
         let mut settings = used_settings(used);
         let solver = if solver == Solver::Pegasos { "pegasos" } else { "dual" };
-        settings.extend(fields(json!({ "longest_side": longest_side, "c": model.svm().c(), "solver": solver, "seed": seed })));
+        settings.extend(fields(json!({ "longest_side": longest_side, "cost": model.svm().cost(), "solver": solver, "seed": seed })));
         let multi_label = matches!(truth, Truth::Flags { .. });
         Ok((Self { model, names, longest_side, multi_label, settings }, warnings))
     }
@@ -101,7 +101,13 @@ impl ImageClassifier {
         self.model.encoder().columns()
     }
 
-    pub(super) fn sides(&self) -> Result<Sides> {
+    /// Every setting, with the value that was used.
+    pub fn settings(&self) -> &Fields {
+        &self.settings
+    }
+
+    /// The sizes at which it sees images.
+    pub fn sides(&self) -> Result<Sides> {
         Ok(Sides { least: self.model.encoder().recipe().least_side()?, longest: self.longest_side })
     }
 
@@ -165,6 +171,7 @@ fn used_settings(recipe: &bow::Recipe) -> Fields {
     use bow::{Encoding, Features, Vocabulary};
     let is_used = |key: &str| match key {
         "bin_sizes" | "root" | "least_contrast" => recipe.features == Features::Sift,
+        "balance" => recipe.encoding == Encoding::Fisher,
         "patch_size" => recipe.features == Features::Patches,
         "machines" | "dim" | "soft" => recipe.vocabulary == Vocabulary::KRbm,
         "words" => recipe.encoding == Encoding::Words || recipe.vocabulary == Vocabulary::Gmm,

@@ -1,15 +1,15 @@
 //! Image files as [`Images`]: decoded when asked for, and skipped if they cannot be used.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use bow::Images;
 use imageio::{Picture, read_grey};
-use ndarray::{Array2, CowArray, Ix2};
+use ndarray::{Array2, ArrayView2, CowArray, Ix2};
 use rayon::prelude::*;
-use training::Context;
+use training::{Audience, Context};
 
 use crate::Result;
 
@@ -21,6 +21,19 @@ const CACHE_BYTES: u64 = 256 << 20;
 pub struct Sides {
     pub(super) least: usize,
     pub(super) longest: usize,
+}
+
+impl Sides {
+    fn admit(self, picture: Picture, path: &Path) -> imageio::Result<Picture> {
+        let ((height, width), least) = (picture.pixels.dim(), self.least);
+        let problem =
+            format!("at {width} × {height} pixels it is too small; each side needs {least}");
+        if height.min(width) < least {
+            Err(imageio::Error::new(path, problem))
+        } else {
+            Ok(picture)
+        }
+    }
 }
 
 /// A list of image files. One that cannot be used reads as an image without pixels, and is noted.
@@ -45,6 +58,25 @@ impl<'a> ImageFiles<'a> {
             files.screen(context)?;
         }
         files.skipped().into_iter().next().map_or(Ok(files), |error| Err(error.into()))
+    }
+
+    /// Images that are in memory already; `names` stand for them in errors. One that is too small is an error.
+    pub fn of_pixels(
+        names: &'a [PathBuf],
+        images: &[ArrayView2<u8>],
+        sides: Sides,
+    ) -> Result<Self> {
+        let hold = |(name, pixels): (&PathBuf, &ArrayView2<u8>)| {
+            let picture = Picture::new(pixels.view(), sides.longest)
+                .ok_or_else(|| imageio::Error::new(name, "it is too large"))?;
+            Ok(OnceLock::from(sides.admit(picture, name)?.pixels))
+        };
+        Ok(Self {
+            paths: names,
+            sides,
+            cache: names.iter().zip(images).map(hold).collect::<Result<_>>()?,
+            skipped: Mutex::default(),
+        })
     }
 
     /// The files.
@@ -86,24 +118,24 @@ impl<'a> ImageFiles<'a> {
                 None,
             )
         };
-        context.install(|| self.cache.par_iter().enumerate().try_for_each(load))?;
+        let own = context.share(self.paths.len());
+        context.install(|| own.clone().into_par_iter().zip(&self.cache[own]).try_for_each(load))?;
+        let faults = self
+            .faults()
+            .iter()
+            .map(|(&index, error)| (index, error.problem().to_owned()))
+            .collect();
+        for (index, problem) in context.gather_lists::<(usize, String)>(faults, Audience::All)? {
+            self.faults().insert(index, imageio::Error::new(&self.paths[index], problem));
+        }
         Ok((0..self.paths.len()).filter(|&index| !self.is_skipped(index)).collect())
     }
 
     /// `None` for a file that is skipped.
-    pub(super) fn picture(&self, index: usize) -> Option<Picture> {
-        let (path, Sides { least, longest }) = (&self.paths[index], self.sides);
-        let large_enough = |picture: Picture| {
-            let (height, width) = picture.pixels.dim();
-            let problem =
-                format!("at {width} × {height} pixels it is too small; each side needs {least}");
-            if height.min(width) < least {
-                Err(imageio::Error::new(path, problem))
-            } else {
-                Ok(picture)
-            }
-        };
-        let read = read_grey(path, longest).and_then(large_enough);
+    pub(crate) fn picture(&self, index: usize) -> Option<Picture> {
+        let path = &self.paths[index];
+        let read =
+            read_grey(path, self.sides.longest).and_then(|picture| self.sides.admit(picture, path));
         read.map_err(|error| self.faults().insert(index, error)).ok()
     }
 

@@ -14,7 +14,11 @@ pub use files::{ImageFiles, Sides};
 pub use finder::ObjectFinder;
 pub use pixel_options::PixelOptions;
 
-use crate::{Error, Fields, Pipeline, Result};
+use imageio::ImageSet;
+use serde_json::json;
+use training::Context;
+
+use crate::{Error, Fields, Pipeline, Result, fields, fingerprint};
 
 /// Images are scaled down until no side is longer than this, unless it is set.
 const LONGEST_SIDE: usize = 500;
@@ -74,4 +78,18 @@ impl ImageModel {
 fn no_classes() -> Error {
     let cure = "give a folder with a subfolder for each class, or a `path,label` list";
     Error::Unsupported(format!("the images have no classes; {cure}"))
+}
+
+/// What a [`Checkpoint`](crate::Checkpoint) must match to serve these `settings` on these `sets` of images.
+fn identify(
+    method: &str,
+    settings: Fields,
+    sets: &[&ImageSet],
+    seed: u64,
+    context: &Context,
+) -> Result<Fields> {
+    let data: Vec<String> =
+        sets.iter().map(|set| fingerprint::of_images(set, context)).collect::<Result<_>>()?;
+    let (first, last) = (json!({ "method": method }), json!({ "seed": seed, "data": data }));
+    Ok(fields(first).into_iter().chain(settings).chain(fields(last)).collect())
 }

@@ -3,8 +3,12 @@
 use clap::Args;
 use pixels::{Classifier, Recipe};
 
+use imageio::ImageSet;
+use training::Context;
+
 use super::Sides;
 use super::bow_options::one_of;
+use crate::{Fields, fields};
 
 /// The parts of the default recipe that are overridden.
 #[derive(Args, Clone, Debug, Default)]
@@ -52,6 +56,18 @@ pub struct PixelOptions {
 }
 
 impl PixelOptions {
+    /// What a checkpoint must match to serve these settings on the positive and the negative images.
+    pub fn identify(
+        &self,
+        sets: [&ImageSet; 2],
+        seed: u64,
+        context: &Context,
+    ) -> crate::Result<Fields> {
+        let mut settings = fields(self.recipe());
+        settings.insert("longest_side".into(), self.sides().longest.into());
+        super::identify("pixels", settings, &sets, seed, context)
+    }
+
     /// The sizes at which the model sees images.
     pub fn sides(&self) -> Sides {
         Sides {

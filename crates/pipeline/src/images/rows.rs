@@ -72,7 +72,7 @@ impl Rows for DescriptorRows<'_> {
     }
 
     fn column_count(&self) -> usize {
-        self.encoder.parts().0.columns()
+        self.encoder.descriptor_columns()
     }
 
     fn block(&self, range: Range<usize>) -> Result<Block<'_>> {

@@ -11,8 +11,8 @@ use super::SetSome;
 #[derive(Args, Clone, Debug, Default, Serialize)]
 #[command(next_help_heading = "k-means", about = None, long_about = None)]
 pub struct KMeansOptions {
-    /// Number of clusters
-    #[arg(short, long)]
+    /// Number of clusters; needed unless --init gives it
+    #[arg(short, long, default_value_t = 0, hide_default_value = true)]
     pub k: usize,
     /// Runs from different starts; the one with the least error is kept (default 3)
     #[arg(long, value_name = "R")]
@@ -29,7 +29,7 @@ impl KMeansOptions {
     pub(crate) fn settings(&mut self, seed: u64) -> KMeans {
         KMeans::new(self.k)
             .restarts(*self.restarts.get_or_insert(KMeans::DEFAULT_RESTARTS))
-            .max_epochs(*self.epochs.get_or_insert(KMeans::DEFAULT_MAX_EPOCHS))
+            .epochs(*self.epochs.get_or_insert(KMeans::DEFAULT_EPOCHS))
             .tolerance(*self.tolerance.get_or_insert(KMeans::DEFAULT_TOLERANCE))
             .seed(seed)
     }
@@ -52,8 +52,8 @@ pub enum FlatStart {
 #[derive(Args, Clone, Debug, Default, Serialize)]
 #[command(next_help_heading = "k q-flats", about = None, long_about = None)]
 pub struct KFlatsOptions {
-    /// Number of clusters
-    #[arg(short, long)]
+    /// Number of clusters; needed unless --init gives it
+    #[arg(short, long, default_value_t = 0, hide_default_value = true)]
     pub k: usize,
     /// Dimension of each flat (default: chosen from the data)
     #[arg(long, value_name = "Q")]
@@ -64,7 +64,7 @@ pub struct KFlatsOptions {
     /// The partition to start from
     #[arg(long, value_enum, default_value_t)]
     pub start: FlatStart,
-    /// Rows that the seeding looks at (default 5000)
+    /// Rows that the seeding looks at (default 10000)
     #[arg(long, value_name = "ROWS")]
     pub sample: Option<usize>,
     /// Runs from different starts; the one with the least error is kept (default 1)
@@ -89,9 +89,9 @@ impl KFlatsOptions {
             .set_some(self.dim, KFlats::dim)
             .through_origin(self.through_origin)
             .start(start)
-            .sample_rows(*self.sample.get_or_insert(KFlats::DEFAULT_SAMPLE_ROWS))
+            .sample(*self.sample.get_or_insert(KFlats::DEFAULT_SAMPLE))
             .restarts(*self.restarts.get_or_insert(1))
-            .max_epochs(*self.epochs.get_or_insert(KFlats::DEFAULT_MAX_EPOCHS))
+            .epochs(*self.epochs.get_or_insert(KFlats::DEFAULT_EPOCHS))
             .tolerance(*self.tolerance.get_or_insert(KFlats::DEFAULT_TOLERANCE))
             .seed(seed)
     }

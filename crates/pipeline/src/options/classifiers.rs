@@ -185,7 +185,7 @@ pub enum SvmSolver {
 #[command(next_help_heading = "Linear SVM", about = None, long_about = None)]
 pub struct SvmOptions {
     /// The cost of margin errors, for rows of mean squared length 1 (default: chosen by validation)
-    #[arg(long, value_name = "C")]
+    #[arg(short, long, value_name = "C")]
     pub cost: Option<f32>,
     /// The solver
     #[arg(long, value_enum, default_value_t)]
@@ -202,8 +202,8 @@ impl SvmOptions {
             SvmSolver::Pegasos => Solver::Pegasos,
         };
         LinearSvm::new()
-            .set_some(self.cost, LinearSvm::c)
-            .set_some(self.epochs, LinearSvm::max_epochs)
+            .set_some(self.cost, LinearSvm::cost)
+            .set_some(self.epochs, LinearSvm::epochs)
             .solver(solver)
             .seed(seed)
     }

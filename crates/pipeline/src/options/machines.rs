@@ -135,7 +135,7 @@ impl CdOptions {
             .visible(self.visible())
             .start(self.start())
             .learning(self.learning())
-            .max_epochs(*self.epochs.get_or_insert(KRbm::DEFAULT_MAX_EPOCHS))
+            .epochs(*self.epochs.get_or_insert(KRbm::DEFAULT_EPOCHS))
             .tolerance(*self.tolerance.get_or_insert(KRbm::DEFAULT_TOLERANCE))
     }
 
@@ -169,7 +169,7 @@ impl RbmOptions {
             .visible(self.cd.visible())
             .start(self.cd.start())
             .learning(self.cd.learning())
-            .max_epochs(*self.cd.epochs.get_or_insert(Rbm::DEFAULT_MAX_EPOCHS))
+            .epochs(*self.cd.epochs.get_or_insert(Rbm::DEFAULT_EPOCHS))
             .tolerance(*self.cd.tolerance.get_or_insert(Rbm::DEFAULT_TOLERANCE))
             .seed(seed)
     }
@@ -179,8 +179,8 @@ impl RbmOptions {
 #[derive(Args, Clone, Debug, Default, Serialize)]
 #[command(next_help_heading = "K-RBM", about = None, long_about = None)]
 pub struct KRbmOptions {
-    /// Number of clusters
-    #[arg(short, long)]
+    /// Number of clusters; needed unless --init gives it
+    #[arg(short, long, default_value_t = 0, hide_default_value = true)]
     pub k: usize,
     /// Hidden units of each RBM: one number, or K with commas between (default: chosen from the data)
     #[arg(long, value_name = "J", value_delimiter = ',')]
@@ -201,7 +201,7 @@ pub struct KRbmOptions {
     /// Factor on T after each epoch; implies --soft (default 0.8)
     #[arg(long, value_name = "FACTOR")]
     pub cooling: Option<f32>,
-    /// Rows that the seeding looks at (default 5000)
+    /// Rows that the seeding looks at (default 10000)
     #[arg(long, value_name = "ROWS")]
     pub sample: Option<usize>,
     /// Runs from different starts; the one with the least error is kept (default 1)
@@ -246,7 +246,7 @@ impl KRbmOptions {
             .apply(settings)
             .set_some(annealing, KRbm::soft)
             .stop(stop)
-            .sample_rows(*self.sample.get_or_insert(KFlats::DEFAULT_SAMPLE_ROWS))
+            .sample(*self.sample.get_or_insert(KFlats::DEFAULT_SAMPLE))
             .restarts(*self.restarts.get_or_insert(1))
             .seed(seed)
     }

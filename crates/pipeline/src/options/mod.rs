@@ -4,6 +4,7 @@
 mod centres;
 mod classifiers;
 mod machines;
+mod ssc;
 
 use clap::Args;
 use preprocess::Step;
@@ -17,6 +18,8 @@ pub use self::classifiers::{
 pub use self::machines::{
     BatchSize, CdOptions, KRbmOptions, RbmOptions, StopRule, VisibleUnits, WeightStart,
 };
+
+pub use self::ssc::SscOptions;
 
 /// A method with its settings.
 #[derive(Clone, Debug, Serialize)]
@@ -41,6 +44,21 @@ pub enum Method {
 }
 
 impl Method {
+    /// Its name in model files and reports.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::KMeans(_) => "kmeans",
+            Self::KFlats(_) => "kflats",
+            Self::KRbm(options) if options.words.is_some() => "krbm-words",
+            Self::KRbm(_) => "krbm",
+            Self::Rbm(_) => "rbm",
+            Self::KMetrics(_) => "kmetrics",
+            Self::KFlatsClassifier(_) => "kflats-classifier",
+            Self::KRbmClassifier(_) => "krbm-classifier",
+            Self::Svm(_) => "svm",
+        }
+    }
+
     /// Whether it learns from labels.
     pub fn is_classifier(&self) -> bool {
         matches!(

@@ -1,0 +1,164 @@
+//! Sparse subspace clustering (Elhamifar and Vidal): each row is written as a sparse mix of the
+//! others, and the graph of those coefficients is cut spectrally.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use ndarray::{Array2, ArrayView1, Axis, s};
+use rayon::prelude::*;
+use spectral::Graph;
+use tensor::vector::normalize;
+use training::{Context, Moments, Result, Rows, check};
+
+use crate::lasso::Lasso;
+
+const BLOCK_ROWS: usize = 96;
+/// The penalty with which ADMM converged soonest on unit rows, from 1000 to 10,000 of them.
+const RHO: f32 = 50.0;
+/// For flats, the weight of a constant column that makes the coefficients sum to about 1.
+const AFFINE_WEIGHT: f32 = 3.0;
+
+/// The settings of SSC. Its time grows with the square of the rows.
+#[derive(Clone, Debug)]
+pub struct Ssc {
+    k: usize,
+    dim: Option<usize>,
+    alpha: f32,
+    affine: bool,
+    epochs: usize,
+    seed: u64,
+}
+
+impl Ssc {
+    /// The weight of the fit, unless set.
+    pub const DEFAULT_ALPHA: f32 = 20.0;
+    /// The cap on iterations, unless set.
+    pub const DEFAULT_EPOCHS: usize = 200;
+
+    /// `k` subspaces through the origin.
+    pub fn new(k: usize) -> Self {
+        Self {
+            k,
+            dim: None,
+            alpha: Self::DEFAULT_ALPHA,
+            affine: false,
+            epochs: Self::DEFAULT_EPOCHS,
+            seed: 0,
+        }
+    }
+
+    /// Keeps only each row's `dim` strongest links.
+    pub fn dim(self, dim: usize) -> Self {
+        Self { dim: Some(dim), ..self }
+    }
+
+    /// The weight of the fit against sparsity, as a multiple of the least that links every row.
+    pub fn alpha(self, alpha: f32) -> Self {
+        Self { alpha, ..self }
+    }
+
+    /// Finds affine flats.
+    pub fn affine(self, affine: bool) -> Self {
+        Self { affine, ..self }
+    }
+
+    /// Caps the iterations of ADMM.
+    pub fn epochs(self, epochs: usize) -> Self {
+        Self { epochs, ..self }
+    }
+
+    /// Seeds the spectral step (default 0).
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Each row's cluster. Fails on values that are not finite, or `k` outside `1..=rows`.
+    pub fn cluster(&self, x: &impl Rows) -> Result<Vec<usize>> {
+        self.cluster_with(x, &Context::new())
+    }
+
+    /// [`cluster`](Self::cluster), run as `context` says.
+    pub fn cluster_with(&self, x: &impl Rows, context: &Context) -> Result<Vec<usize>> {
+        self.cluster_rows(x, &context.alone())
+    }
+
+    fn cluster_rows(&self, x: &dyn Rows, context: &Context) -> Result<Vec<usize>> {
+        check::within("alpha", self.alpha, 1.0..=1e6, "from 1 to 1e6")?;
+        check::at_least("dim", self.dim.unwrap_or(1), 1)?;
+        check::at_least("epochs", self.epochs, 1)?;
+        context.install(|| {
+            let (mut points, backend) = (
+                self.scaled(crate::checked_rows(x, self.k, context)?, context)?,
+                context.chosen_backend(),
+            );
+            let count = points.nrows();
+            let blocks: Vec<Range<usize>> = (0..count)
+                .step_by(BLOCK_ROWS)
+                .map(|first| first..count.min(first + BLOCK_ROWS))
+                .collect();
+            let lambda = self.alpha / least_coherence(&points, &blocks, context);
+            if self.affine {
+                points
+                    .push_column(ndarray::Array1::from_elem(count, AFFINE_WEIGHT).view())
+                    .expect("a value for each row");
+            }
+            let (lasso, done) =
+                (Lasso::new(points.view(), lambda, RHO, backend)?, AtomicUsize::new(0));
+            let links = |rows: &Range<usize>| {
+                let coefficients = lasso.solve(rows.clone(), self.epochs, context)?;
+                context.report(
+                    "ssc",
+                    done.fetch_add(1, Ordering::Relaxed) + 1,
+                    blocks.len(),
+                    None,
+                )?;
+                Ok(rows
+                    .clone()
+                    .zip(coefficients.rows())
+                    .flat_map(|(row, values)| self.links(row, values))
+                    .collect::<Vec<_>>())
+            };
+            let links = blocks.par_iter().map(links).collect::<Result<Vec<_>>>()?;
+            Ok(Graph::symmetric(count, links.into_iter().flatten())
+                .partition(self.k, self.seed, context)?
+                .labels)
+        })
+    }
+
+    /// Unit rows for subspaces; for flats, centred rows of mean squared length 1.
+    fn scaled(&self, mut rows: Array2<f32>, context: &Context) -> Result<Array2<f32>> {
+        if self.affine {
+            return Ok(Moments::of(&rows, context)?
+                .frame((rows.ncols() as f64).sqrt().recip())
+                .enter(rows.view()));
+        }
+        rows.axis_iter_mut(Axis(0)).filter_map(|row| row.into_slice()).for_each(normalize);
+        Ok(rows)
+    }
+
+    /// A row's links, relative to its strongest.
+    fn links(&self, row: usize, coefficients: ArrayView1<f32>) -> Vec<(u32, u32, f32)> {
+        let mut links: Vec<_> = (0..)
+            .zip(coefficients)
+            .filter(|(_, c)| **c != 0.0)
+            .map(|(other, c)| (row as u32, other, c.abs()))
+            .collect();
+        links.sort_by(|a, b| b.2.total_cmp(&a.2));
+        links.truncate(self.dim.unwrap_or(usize::MAX));
+        let strongest = links.first().map_or(1.0, |link| link.2);
+        links.into_iter().map(|(from, to, weight)| (from, to, weight / strongest)).collect()
+    }
+}
+
+/// `minᵢ maxⱼ |xᵢ·xⱼ|`, over the rows that have any likeness to another: with a `λ` below its
+/// inverse, some row's coefficients are all zero.
+fn least_coherence(points: &Array2<f32>, blocks: &[Range<usize>], context: &Context) -> f32 {
+    let least = |rows: &Range<usize>| {
+        let mut products =
+            context.chosen_backend().product(points.slice(s![rows.clone(), ..]), points.t());
+        rows.clone().enumerate().for_each(|own| products[own] = 0.0);
+        let most = products.map_axis(Axis(1), |row| row.fold(0.0_f32, |most, v| most.max(v.abs())));
+        most.into_iter().filter(|&most| most > 1e-4).fold(1.0, f32::min)
+    };
+    blocks.par_iter().map(least).reduce(|| 1.0, f32::min)
+}

@@ -1,0 +1,76 @@
+//! The entries under which this crate's models are stored.
+
+use training::{Record, Result, Stored, stored_by_field};
+
+use crate::codebook::{Codebook, Standardiser};
+use crate::{BowModel, Encoder};
+
+training::serde_as_stored!(Encoder, BowModel);
+
+stored_by_field!(Standardiser { prior, mean, whitening, residual_gains });
+
+impl Stored for Encoder {
+    fn put(&self, record: &mut Record, at: &str) {
+        record.put_json(&format!("{at}/recipe"), &self.recipe);
+        record.put_at(at, "descriptors", &self.front.transform);
+        record.put_at(at, "position_scale", &self.front.position_scale);
+        record.put_at(at, "vocabulary", &self.codebook);
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        Self::from_parts(
+            record.get_json(&format!("{at}/recipe"))?,
+            record.get_at(at, "descriptors")?,
+            record.get_at(at, "position_scale")?,
+            record.get_at(at, "vocabulary")?,
+        )
+    }
+}
+
+impl Stored for BowModel {
+    fn put(&self, record: &mut Record, at: &str) {
+        self.encoder().put(record, at);
+        record.put_at(at, "svm", self.svm());
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        Self::from_parts(Encoder::get(record, at)?, record.get_at(at, "svm")?)
+    }
+}
+
+impl Stored for Codebook {
+    fn put(&self, record: &mut Record, at: &str) {
+        let kind = match self {
+            Self::Centres(model) => {
+                model.put(record, at);
+                "kmeans"
+            }
+            Self::TwoLevel(model) => {
+                model.put(record, at);
+                "krbm-words"
+            }
+            Self::Mixture(model) => {
+                model.put(record, at);
+                "gmm"
+            }
+            Self::Machines(model, moments) => {
+                model.put(record, at);
+                record.put_list(at, "moments", moments);
+                "krbm"
+            }
+        };
+        record.put_at(at, "kind", &kind.to_owned());
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        Ok(match record.get_at::<String>(at, "kind")?.as_str() {
+            "kmeans" => Self::Centres(Stored::get(record, at)?),
+            "krbm-words" => Self::TwoLevel(Stored::get(record, at)?),
+            "gmm" => Self::Mixture(Stored::get(record, at)?),
+            "krbm" => Self::Machines(Stored::get(record, at)?, record.get_at(at, "moments")?),
+            kind => {
+                return Err(Record::invalid(at, format!("is of the unknown kind `{kind}`")));
+            }
+        })
+    }
+}

@@ -1,0 +1,112 @@
+//! What `cluster` and `train` share: read, fit, warn and save.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use dataio::{Dataset, Source};
+use pipeline::options::{Method, Preprocessing};
+use pipeline::{Examples, Pipeline, Recipe};
+use training::Rows;
+
+use super::{check_outputs, warn_of};
+use crate::failure::{About, Failure, Outcome};
+use crate::input::{Input, hold};
+use crate::resume::Resuming;
+use crate::runtime::{Runtime, timed};
+
+#[derive(Args)]
+pub struct Fitting {
+    #[command(flatten)]
+    preprocessing: Preprocessing,
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    resuming: Resuming,
+    /// Start from this trained model of the same method; its preprocessing and shape hold
+    #[arg(long, value_name = "MODEL", help_heading = "Long jobs")]
+    init: Option<PathBuf>,
+}
+
+/// What a command asks of a fit, beyond the flags of [`Fitting`].
+pub struct Request<'a> {
+    pub method: Method,
+    pub tune: bool,
+    pub unlabelled: Option<&'a Source>,
+    pub model: Option<&'a Path>,
+    /// A table that the command writes afterwards.
+    pub output: Option<&'a PathBuf>,
+}
+
+pub struct Fitted {
+    pub pipeline: Pipeline,
+    pub dataset: Dataset,
+    pub unlabelled_rows: Option<usize>,
+    pub read_seconds: f64,
+    pub fit_seconds: f64,
+}
+
+impl Fitting {
+    pub fn run(&self, request: Request, runtime: &Runtime) -> Outcome<Fitted> {
+        let (input, Request { method, tune, unlabelled, model, output }) = (&self.input, request);
+        let inputs = input.paths().chain(unlabelled.map(Source::path));
+        if runtime.context.place().1 > 1 && inputs.clone().any(|path| path == "-") {
+            return Err(Failure::usage(
+                "only one rank could read stdin; name a file that all of them see",
+            ));
+        }
+        if runtime.is_first() {
+            check_outputs(
+                &[output],
+                &[model, self.resuming.path()],
+                inputs.chain(self.init.as_deref()),
+            )?;
+        }
+        let init = self.init.as_deref().map(Pipeline::load).transpose()?;
+        let recipe = Recipe {
+            method,
+            preprocessing: self.preprocessing.clone(),
+            tune,
+            init,
+            seed: runtime.seed,
+        };
+        let ((dataset, more), read_seconds) = timed(|| {
+            let dataset = input.read(recipe.init.as_ref().map(Pipeline::schema), runtime)?;
+            runtime.agree_on(format!(
+                "{} rows of {} columns",
+                dataset.rows.row_count(),
+                dataset.rows.column_count()
+            ))?;
+            let dataset = hold(
+                dataset,
+                |rows| recipe.busy_rows(rows, &runtime.context),
+                &input.data[0],
+                runtime,
+            )?;
+            let more = unlabelled
+                .map(|source| input.read_like(source, &dataset.schema, runtime))
+                .transpose()?;
+            Ok((dataset, more))
+        })?;
+        let unlabelled = more.as_ref().map(|more| &more.rows as &dyn Rows);
+        let examples =
+            Examples { rows: &dataset.rows, labels: dataset.labels.as_ref(), unlabelled };
+        let identify = || recipe.identify(examples, &runtime.context);
+        let (pipeline, fit_seconds) = timed(|| {
+            self.resuming.run(runtime, identify, |context| {
+                Pipeline::fit(&recipe, examples, context).about(input.name())
+            })
+        })?;
+        let pipeline = pipeline.with_schema(dataset.schema.clone());
+        warn_of(pipeline.warnings());
+        if let Some(model) = model.filter(|_| runtime.is_first()) {
+            pipeline.save(model)?;
+        }
+        Ok(Fitted {
+            pipeline,
+            unlabelled_rows: unlabelled.map(Rows::row_count),
+            dataset,
+            read_seconds,
+            fit_seconds,
+        })
+    }
+}

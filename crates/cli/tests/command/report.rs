@@ -1,0 +1,95 @@
+//! `ksub report`, and `cluster ssc`.
+
+use crate::shell::Shell;
+
+#[track_caller]
+fn page(shell: &Shell, arguments: &str, headings: &[&str]) -> String {
+    shell.ok(&format!("report {arguments} -o page.html"));
+    let page = shell.text("page.html");
+    let found: Vec<&str> =
+        page.split("<h2>").skip(1).filter_map(|rest| rest.split('<').next()).collect();
+    assert_eq!(found, headings);
+    assert!(
+        !page.contains("<script")
+            && !page.contains("href=")
+            && page.matches("src=").count() == page.matches("src=\"data:").count()
+    );
+    page
+}
+
+/// The page's command, with `files` in place of its capitals.
+fn command_of(page: &str, files: &[(&str, &str)]) -> String {
+    let command = page.split(">ksub ").nth(1).unwrap().split("</pre>").next().unwrap();
+    files.iter().fold(command.to_owned(), |command, (name, file)| command.replace(name, file))
+}
+
+#[test]
+fn a_clustering_s_page_has_a_command_that_makes_the_model_again() {
+    let shell = Shell::with_planes();
+    shell.ok("cluster krbm data.h5 -k 3 --dim 2 --seed 4 --standardize --model m.h5");
+    let bare = page(&shell, "m.h5", &["Training curve"]);
+    shell.ok(&command_of(&bare, &[("DATA", "data.h5"), ("MODEL", "again.h5")]));
+    assert!(shell.bytes("m.h5") == shell.bytes("again.h5"));
+    let all = [
+        "Training curve",
+        "Cluster sizes",
+        "2-D view of the data",
+        "2-D view by the model",
+        "Confusion matrix",
+        "Weights",
+        "Typical rows",
+    ];
+    page(&shell, "m.h5 data.h5 --labels :labels --picture 3x4", &all);
+    shell.refuses("report m.h5 --picture 5x5 -o page.html", &["5x5", "12"]);
+    shell.refuses("report m.h5 -o m.h5", &["both an input and an output"]);
+}
+
+#[test]
+fn class_names_stay_text() {
+    let (shell, name) = (Shell::new(), "<script>alert(1)</script>");
+    shell.write("t.csv", format!("x,y,kind\n0,0,{name}\n0,1,{name}\n5,5,<b>\n5,6,<b>\n"));
+    shell.ok("train svm t.csv --label-column kind --model m.h5");
+    let page = page(
+        &shell,
+        "m.h5 t.csv",
+        &["Class sizes", "2-D view of the data", "Confusion matrix", "Precision and recall"],
+    );
+    assert!(page.contains("&lt;script&gt;alert(1)") && !page.contains("<b>"));
+}
+
+#[test]
+fn image_models_show_patches_and_overlays() {
+    let shell = Shell::with_fixtures();
+    let words = page(
+        &shell,
+        "fixtures/models/v1/bow-krbm-words.h5 fixtures/images/test",
+        &[
+            "Training curve",
+            "Class sizes",
+            "Confusion matrix",
+            "Precision and recall",
+            "Typical patches",
+        ],
+    );
+    shell.ok(&command_of(&words, &[("IMAGES", "fixtures/images/test"), ("MODEL", "again.h5")]));
+    let pixels = page(
+        &shell,
+        "fixtures/models/v1/pixels.h5 fixtures/images/patched --labels fixtures/images/masks",
+        &["Training curve", "Precision and recall", "Pixel scores"],
+    );
+    shell.ok(&command_of(
+        &pixels,
+        &[
+            ("IMAGES", "fixtures/images/patched"),
+            ("OTHERS", "fixtures/images/test/stripes"),
+            ("MODEL", "again.h5"),
+        ],
+    ));
+}
+
+#[test]
+fn ssc_clusters_but_has_no_model() {
+    let shell = Shell::with_planes();
+    assert!(shell.json("cluster ssc data.h5 -k 3 --labels :labels")["error"].as_f64() < Some(0.02));
+    shell.refuses("cluster ssc data.h5 -k 3 --model m.h5", &["cannot label new rows"]);
+}

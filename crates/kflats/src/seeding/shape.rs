@@ -1,0 +1,63 @@
+//! Shape interaction (Costeira and Kanade), for a few small flats that may nearly coincide, as the
+//! tracks of moving objects do.
+//!
+//! Independent subspaces make `|UUᵀ|` block-diagonal, for the left singular vectors `U` of the rows
+//! at their true rank. Each likely rank gets a graph, and the one that falls most clearly into `k`
+//! pieces wins. The flats' error is a poor judge here: two motions often fit one flat.
+
+use ndarray::{Array1, Axis, s};
+use rayon::prelude::*;
+use spectral::{Affinity, Neighbours};
+use training::{Context, Result, principal_directions};
+
+use super::Request;
+use super::views::Views;
+
+/// The most dimensions that the flats may span in all, and the most rows.
+const MAX_RANK: usize = 24;
+const MAX_ROWS: usize = 1500;
+const LINKS: usize = 48;
+const POWER: i32 = 4;
+const MAX_DOUBT: f64 = 0.3;
+
+/// The name and labels of the clearest partition, if there is a clear one.
+pub fn clearest(
+    views: &Views,
+    request: &Request,
+    seed: u64,
+    context: &Context,
+) -> Result<Option<(String, Vec<usize>)>> {
+    let each = request.dim.filter(|&dim| dim > 0).map(|dim| dim + usize::from(request.is_affine));
+    let Some(most) = each
+        .map(|each| request.k * each)
+        .filter(|&most| most <= MAX_RANK && views.raw.nrows() <= MAX_ROWS)
+    else {
+        return Ok(None);
+    };
+    let mut points = views.for_flats(request);
+    if request.is_affine {
+        // With a constant coordinate, flats become subspaces.
+        let length = (points.iter().map(|v| v * v).sum::<f32>() / points.nrows() as f32).sqrt();
+        points
+            .push_column(Array1::from_elem(points.nrows(), length).view())
+            .expect("a value for each row");
+    }
+    let backend = context.chosen_backend();
+    let principal = principal_directions(backend, points.view(), most, seed)?;
+    let gains = principal.energies.mapv(|energy| energy.sqrt().recip() as f32).insert_axis(Axis(1));
+    let whitened = backend.product(points.view(), (principal.directions * gains).t());
+    let cut = |rank: usize| {
+        let neighbours =
+            Neighbours::find(whitened.slice(s![.., ..rank]), Affinity::Cosine, LINKS, context)?;
+        Ok((rank, neighbours.sharpened_graph(POWER).partition(request.k, seed, context)?))
+    };
+    let cuts = (request.k + 1..whitened.ncols() + 1)
+        .into_par_iter()
+        .map(cut)
+        .collect::<Result<Vec<_>>>()?;
+    let best = cuts
+        .into_iter()
+        .filter(|(_, cut)| cut.doubt < MAX_DOUBT)
+        .min_by(|a, b| a.1.doubt.total_cmp(&b.1.doubt));
+    Ok(best.map(|(rank, cut)| (format!("shape graph, rank {rank}"), cut.labels)))
+}

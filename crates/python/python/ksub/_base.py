@@ -1,0 +1,100 @@
+"""What all estimators share: settings as flags, threads, model files and pickling."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+import warnings
+from collections.abc import Iterable
+from numbers import Integral
+from pathlib import Path
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+from joblib import cpu_count
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted, check_random_state
+
+from . import _native
+
+Seed: TypeAlias = int | np.random.RandomState | None
+FilePath: TypeAlias = str | os.PathLike[str]
+Floats: TypeAlias = NDArray[np.float32]
+
+FLAG_NAMES = {"n_clusters": "k", "random_state": "seed"}
+YES_OR_NO = {"root", "positions", "bands"}
+
+
+def flag(name: str, value: object) -> list[str]:
+    """The command's words for one setting."""
+    key = FLAG_NAMES.get(name, name).replace("_", "-")
+    spelt = "-k" if key == "k" else f"--{key}"
+    if isinstance(value, bool | np.bool_) and name not in YES_OR_NO:
+        return [spelt] if value else []
+    if isinstance(value, list | tuple | np.ndarray):
+        value = ",".join(map(str, value))
+    return [] if value is None else [f"{spelt}={value}"]
+
+
+class Estimator(BaseEstimator):
+    """An estimator around one native model."""
+
+    _method: ClassVar[str]
+    _model: Any
+    random_state: Seed
+    n_jobs: int | None
+    settings_: dict[str, Any]
+
+    def save(self, path: FilePath) -> None:
+        """Writes a model file that ``ksub.load`` and the command read."""
+        check_is_fitted(self)
+        self._model.save(path)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def _flags(self) -> list[str]:
+        settings = self.get_params(deep=False)
+        del settings["n_jobs"]
+        if not isinstance(self.random_state, Integral):
+            settings["random_state"] = check_random_state(self.random_state).randint(2**31 - 1)
+        return [word for name, value in settings.items() for word in flag(name, value)]
+
+    def _threads(self) -> int:
+        if self.n_jobs == 0:
+            raise ValueError("n_jobs is 0; give a number of threads, or None for all")
+        if self.n_jobs is None:
+            # joblib's workers set this to their share of the CPUs.
+            limit = os.environ.get("OMP_NUM_THREADS", "")
+            return max(int(limit), 1) if limit.isdigit() else int(cpu_count())
+        return self.n_jobs if self.n_jobs > 0 else max(int(cpu_count()) + 1 + self.n_jobs, 1)
+
+    def _adopt(self, model: Any) -> dict[str, Any]:
+        """Takes a fitted or loaded model, and returns its description."""
+        description: dict[str, Any] = json.loads(model.describe())
+        self._model, self.settings_ = model, description["settings"]
+        return description
+
+    # Pickles hold the model file, and so stay readable for as long as it does.
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if "_model" in state:
+            with tempfile.TemporaryDirectory() as folder:
+                self.save(Path(folder, "model.h5"))
+                state["_model"] = Path(folder, "model.h5").read_bytes()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_model" in state:
+            with tempfile.TemporaryDirectory() as folder:
+                Path(folder, "model.h5").write_bytes(state["_model"])
+                state = {**state, "_model": _native.load(Path(folder, "model.h5"))}
+        super().__setstate__(state)
+
+
+def warn_of(messages: Iterable[str]) -> None:
+    for message in messages:
+        warnings.warn(message, ConvergenceWarning, stacklevel=4)

@@ -1,0 +1,172 @@
+"""The estimators that need no labels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.utils.validation import validate_data
+
+from ._base import Floats, Seed
+from ._rows import CHECKS, RowEstimator, lend
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+class _Reconstructor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowEstimator):
+    @property
+    def _n_features_out(self) -> int:
+        return int(np.max(self.settings_["k" if self._method == "kmeans" else "dim"]))
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """Each row's coordinates in its own subspace; for k-means, its distance to each centre."""
+        if self.__sklearn_is_fitted__() and self._n_features_out == 0:
+            return self._outputs("errors", X)[:, :0]
+        return self._outputs("features", X)
+
+    def score_samples(self, X: ArrayLike) -> Floats:
+        """Minus each row's squared reconstruction error: low for rows unlike the training rows."""
+        errors: Floats = self._outputs("errors", X).min(axis=1)
+        return -errors
+
+    def score(self, X: ArrayLike, y: object = None) -> float:
+        """Minus the mean squared reconstruction error. It rises with the clusters and their dimension."""
+        return float(self.score_samples(X).mean(dtype=np.float64))
+
+
+class _Clusterer(ClusterMixin, _Reconstructor):
+    labels_: NDArray[np.int64]
+    reconstruction_error_: float
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Finds the clusters of the rows of ``X``; ``y`` is ignored."""
+        rows = validate_data(self, X, **CHECKS)
+        self._fit(rows)
+        labels, self.reconstruction_error_ = self._model.predict(lend(rows), self._threads())
+        self.labels_ = labels.astype(np.int64)
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[np.int64]:
+        """The cluster that reconstructs each row best."""
+        rows = self._new_rows(X)
+        return np.asarray(self._model.predict(rows, self._threads())[0], np.int64)
+
+    def errors(self, X: ArrayLike) -> Floats:
+        """Rows × clusters of squared reconstruction errors."""
+        return self._outputs("errors", X)
+
+
+class KRBM(_Clusterer):
+    """K-RBMs: each row goes to the RBM that reconstructs it best.
+
+    ``dim`` is the hidden units of every RBM, or a list with one size for each. ``words`` cuts each
+    cluster into that many more. ``ksub cluster krbm --help`` describes every parameter.
+    """
+
+    _method = "krbm"
+
+    def __init__(self, n_clusters: int = 8, *, dim: int | Sequence[int] | None = None, words: int | None = None, stop: str | None = None, soft: bool = False, temperature: float | None = None, cooling: float | None = None, sample: int | None = None, restarts: int | None = None, visible: str = "gaussian", start: str = "seeded", batch: int | str | None = None, rate: float | None = None, momentum: float | None = None, weight_decay: float = 0.0, sample_hidden: bool = False, epochs: int | None = None, tolerance: float | None = None, idf: bool = False, standardize: bool = False, pca: int | None = None, normalize: bool = False, random_state: Seed = 0, n_jobs: int | None = None) -> None:
+        self.n_clusters = n_clusters
+        self.dim = dim
+        self.words = words
+        self.stop = stop
+        self.soft = soft
+        self.temperature = temperature
+        self.cooling = cooling
+        self.sample = sample
+        self.restarts = restarts
+        self.visible = visible
+        self.start = start
+        self.batch = batch
+        self.rate = rate
+        self.momentum = momentum
+        self.weight_decay = weight_decay
+        self.sample_hidden = sample_hidden
+        self.epochs = epochs
+        self.tolerance = tolerance
+        self.idf = idf
+        self.standardize = standardize
+        self.pca = pca
+        self.normalize = normalize
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+
+class KFlats(_Clusterer):
+    """k q-flats: each row goes to the nearest of ``n_clusters`` affine subspaces of dimension ``dim``.
+
+    Round clusters get dimension 0 unless ``dim`` is given, and ``transform`` then has no columns.
+    ``ksub cluster kflats --help`` describes every parameter.
+    """
+
+    _method = "kflats"
+
+    def __init__(self, n_clusters: int = 8, *, dim: int | None = None, through_origin: bool = False, start: str = "seeded", sample: int | None = None, restarts: int | None = None, epochs: int | None = None, tolerance: float | None = None, idf: bool = False, standardize: bool = False, pca: int | None = None, normalize: bool = False, random_state: Seed = 0, n_jobs: int | None = None) -> None:
+        self.n_clusters = n_clusters
+        self.dim = dim
+        self.through_origin = through_origin
+        self.start = start
+        self.sample = sample
+        self.restarts = restarts
+        self.epochs = epochs
+        self.tolerance = tolerance
+        self.idf = idf
+        self.standardize = standardize
+        self.pca = pca
+        self.normalize = normalize
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+
+class KMeans(_Clusterer):
+    """k-means. ``ksub cluster kmeans --help`` describes every parameter."""
+
+    _method = "kmeans"
+
+    def __init__(self, n_clusters: int = 8, *, restarts: int | None = None, epochs: int | None = None, tolerance: float | None = None, idf: bool = False, standardize: bool = False, pca: int | None = None, normalize: bool = False, random_state: Seed = 0, n_jobs: int | None = None) -> None:
+        self.n_clusters = n_clusters
+        self.restarts = restarts
+        self.epochs = epochs
+        self.tolerance = tolerance
+        self.idf = idf
+        self.standardize = standardize
+        self.pca = pca
+        self.normalize = normalize
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+
+class RBM(_Reconstructor):
+    """One RBM of ``dim`` hidden units, whose probabilities ``transform`` gives.
+
+    ``ksub train rbm --help`` describes every parameter.
+    """
+
+    _method = "rbm"
+
+    def __init__(self, dim: int | None = None, *, visible: str = "gaussian", start: str = "seeded", batch: int | str | None = None, rate: float | None = None, momentum: float | None = None, weight_decay: float = 0.0, sample_hidden: bool = False, epochs: int | None = None, tolerance: float | None = None, idf: bool = False, standardize: bool = False, pca: int | None = None, normalize: bool = False, random_state: Seed = 0, n_jobs: int | None = None) -> None:
+        self.dim = dim
+        self.visible = visible
+        self.start = start
+        self.batch = batch
+        self.rate = rate
+        self.momentum = momentum
+        self.weight_decay = weight_decay
+        self.sample_hidden = sample_hidden
+        self.epochs = epochs
+        self.tolerance = tolerance
+        self.idf = idf
+        self.standardize = standardize
+        self.pca = pca
+        self.normalize = normalize
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Trains on the rows of ``X``; ``y`` is ignored."""
+        self._fit(validate_data(self, X, **CHECKS))
+        return self

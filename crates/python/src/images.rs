@@ -1,0 +1,128 @@
+//! The image classifier.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use imageio::{ImageSet, Truth};
+use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2};
+use pipeline::images::{self, BowOptions, ImageClassifier, ImageFiles, Sides};
+use pyo3::prelude::*;
+use serde_json::json;
+use training::{Context, Rows};
+
+use crate::run::{interruptibly, parse, raise};
+
+/// Files, or arrays of grey levels.
+#[derive(FromPyObject)]
+pub enum Images<'py> {
+    Pixels(Vec<PyReadonlyArray2<'py, u8>>),
+    Files(Vec<PathBuf>),
+}
+
+impl Images<'_> {
+    /// Runs `job` on the images. One that cannot be used is an error.
+    fn apply<T: Send>(
+        &self,
+        py: Python,
+        sides: Sides,
+        threads: usize,
+        job: impl FnOnce(&ImageFiles, &Context) -> pipeline::Result<T> + Send,
+    ) -> PyResult<T> {
+        match self {
+            Self::Files(paths) => interruptibly(py, threads, |context| {
+                job(&ImageFiles::new(paths, sides, true, context)?, context)
+            }),
+            Self::Pixels(arrays) => {
+                let views: Vec<_> = arrays.iter().map(PyReadonlyArray2::as_array).collect();
+                let names: Vec<PathBuf> =
+                    (0..views.len()).map(|index| format!("image {index}").into()).collect();
+                interruptibly(py, threads, |context| {
+                    job(&ImageFiles::of_pixels(&names, &views, sides)?, context)
+                })
+            }
+        }
+    }
+}
+
+#[derive(Args)]
+struct Flags {
+    #[command(flatten)]
+    options: BowOptions,
+    #[arg(long)]
+    seed: u64,
+}
+
+/// A fitted image classifier.
+#[pyclass(frozen, module = "ksub._native")]
+pub struct ImageModel(pub Box<ImageClassifier>);
+
+#[pymethods]
+impl ImageModel {
+    /// The model, and its warnings.
+    #[staticmethod]
+    fn fit(
+        py: Python,
+        flags: Vec<String>,
+        images: Images,
+        labels: (Vec<String>, Vec<Option<usize>>),
+        threads: usize,
+    ) -> PyResult<(Self, Vec<String>)> {
+        let (Flags { options, seed }, truth) =
+            (parse(&flags)?, Truth::Classes { names: labels.0, ids: labels.1 });
+        let fit = |files: &ImageFiles, context: &Context| {
+            ImageClassifier::fit(&options, files, &truth, seed, context)
+        };
+        let (classifier, warnings) =
+            images.apply(py, options.sides().map_err(raise)?, threads, fit)?;
+        Ok((Self(classifier.into()), warnings))
+    }
+
+    /// The images' `scores` or `features`.
+    fn outputs<'py>(
+        &self,
+        py: Python<'py>,
+        kind: &str,
+        images: Images,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        let matrix = images.apply(
+            py,
+            self.0.sides().map_err(raise)?,
+            threads,
+            |files, context| match kind {
+                "scores" => self.0.scores(files, context),
+                _ => Ok(self
+                    .0
+                    .features(files, context)?
+                    .block(0..files.paths().len())?
+                    .into_dense()
+                    .into_owned()),
+            },
+        )?;
+        Ok(matrix.into_pyarray(py))
+    }
+
+    /// The method, settings and classes, as JSON.
+    fn describe(&self) -> String {
+        json!({ "method": "bow", "settings": self.0.settings(), "labels": self.0.label_names() })
+            .to_string()
+    }
+
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        py.detach(|| images::ImageModel::Bow(self.0.clone()).save(&path)).map_err(raise)
+    }
+}
+
+/// The files of a folder or list, each with its class if it has one.
+#[pyfunction]
+pub fn list_images(source: PathBuf) -> PyResult<Vec<(PathBuf, Option<String>)>> {
+    let set = ImageSet::open(&source).map_err(|error| raise(error.into()))?;
+    let class = |index: usize| {
+        if let Truth::Classes { names, ids } = &set.truth {
+            ids[index].map(|id| names[id].clone())
+        } else {
+            None
+        }
+    };
+    Ok(set.paths.iter().enumerate().map(|(index, path)| (path.clone(), class(index))).collect())
+}

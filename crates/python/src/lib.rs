@@ -1,0 +1,48 @@
+//! `ksub._native`: `ksub-pipeline`, for the estimators in `python/ksub`.
+//!
+//! Settings arrive as the command's flags, so both faces share one set of names, checks and defaults.
+
+#![cfg(feature = "extension")]
+
+mod images;
+mod rows;
+mod run;
+
+use std::path::PathBuf;
+
+use pipeline::images::{AnyModel, ImageModel};
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+/// Reads a model file, as a `RowModel` or an `ImageModel`.
+#[pyfunction]
+fn load(py: Python, path: PathBuf) -> PyResult<Py<PyAny>> {
+    match py.detach(|| AnyModel::load(&path)).map_err(run::raise)? {
+        AnyModel::Rows(pipeline) => rows::RowModel(*pipeline).into_py_any(py),
+        AnyModel::Images(ImageModel::Bow(classifier)) => {
+            images::ImageModel(classifier).into_py_any(py)
+        }
+        AnyModel::Images(ImageModel::Pixels(_)) => Err(PyValueError::new_err(format!(
+            "{}: a pixel model has no estimator; apply it with `ksub predict`",
+            path.display()
+        ))),
+    }
+}
+
+/// `names` in the order in which the command numbers classes, or `None` if it would merge or refuse some.
+#[pyfunction]
+fn class_order(names: Vec<String>) -> Option<Vec<usize>> {
+    let labels = dataio::Labels::from_texts(&names).ok()?;
+    (labels.names().len() == names.len()).then(|| labels.ids().to_vec())
+}
+
+#[pymodule]
+fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<rows::RowModel>()?;
+    module.add_class::<images::ImageModel>()?;
+    module.add_function(wrap_pyfunction!(images::list_images, module)?)?;
+    module.add_function(wrap_pyfunction!(load, module)?)?;
+    module.add_function(wrap_pyfunction!(class_order, module)?)
+}

@@ -1,0 +1,190 @@
+//! Values that can be put into a [`Record`] and taken out again, checked.
+//!
+//! The entries of models are the model file's: a change to any needs a new format version.
+
+use ndarray::{Array, Array1, Dimension, Ix0, Ix1, arr0, aview1};
+
+use crate::{Epoch, Frame, History, Record, Result};
+
+/// A value that lives under one name, or in one group, of a [`Record`].
+pub trait Stored: Sized {
+    /// Stores it at `at`.
+    fn put(&self, record: &mut Record, at: &str);
+
+    /// Fails if what lies at `at` is incomplete or contradicts itself.
+    fn get(record: &Record, at: &str) -> Result<Self>;
+}
+
+impl Record {
+    /// Stores a member of the group `at`.
+    pub fn put_at(&mut self, at: &str, name: &str, value: &impl Stored) {
+        value.put(self, &format!("{at}/{name}"));
+    }
+
+    /// A member of the group `at`.
+    pub fn get_at<T: Stored>(&self, at: &str, name: &str) -> Result<T> {
+        T::get(self, &format!("{at}/{name}"))
+    }
+
+    /// Stores a slice as a member that can be read as a `Vec`.
+    pub fn put_list<T: Stored>(&mut self, at: &str, name: &str, items: &[T]) {
+        put_items(self, &format!("{at}/{name}"), items);
+    }
+}
+
+/// Stores a struct as a group with one member for each field.
+#[macro_export]
+macro_rules! stored_by_field {
+    ($type:ty { $($field:ident),* }) => {
+        impl $crate::Stored for $type {
+            fn put(&self, record: &mut $crate::Record, at: &str) {
+                $(record.put_at(at, stringify!($field), &self.$field);)*
+            }
+
+            fn get(record: &$crate::Record, at: &str) -> $crate::Result<Self> {
+                Ok(Self { $($field: record.get_at(at, stringify!($field))?),* })
+            }
+        }
+    };
+}
+
+fn put_items<T: Stored>(record: &mut Record, at: &str, items: &[T]) {
+    record.put_at(at, "count", &items.len());
+    for (index, item) in items.iter().enumerate() {
+        record.put_at(at, &index.to_string(), item);
+    }
+}
+
+/// A list is the members `0`, `1`, … and their `count`.
+impl<T: Stored> Stored for Vec<T> {
+    fn put(&self, record: &mut Record, at: &str) {
+        put_items(record, at, self);
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        (0..record.get_at::<usize>(at, "count")?)
+            .map(|index| record.get_at(at, &index.to_string()))
+            .collect()
+    }
+}
+
+impl<A: Stored, B: Stored> Stored for (A, B) {
+    fn put(&self, record: &mut Record, at: &str) {
+        record.put_at(at, "0", &self.0);
+        record.put_at(at, "1", &self.1);
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        Ok((record.get_at(at, "0")?, record.get_at(at, "1")?))
+    }
+}
+
+macro_rules! stored_arrays {
+    ($($type:ty: $put:ident, $get:ident;)*) => {$(
+        impl<D: Dimension> Stored for Array<$type, D> {
+            fn put(&self, record: &mut Record, at: &str) {
+                record.$put(at, self);
+            }
+
+            fn get(record: &Record, at: &str) -> Result<Self> {
+                record.$get(at)
+            }
+        }
+
+        impl Stored for $type {
+            fn put(&self, record: &mut Record, at: &str) {
+                record.$put(at, &arr0(*self));
+            }
+
+            fn get(record: &Record, at: &str) -> Result<Self> {
+                Ok(record.$get::<Ix0>(at)?.into_scalar())
+            }
+        }
+    )*};
+}
+
+stored_arrays! {
+    f32: put_f32, get_f32;
+    f64: put_f64, get_f64;
+    i64: put_i64, get_i64;
+    u8: put_u8, get_u8;
+}
+
+impl Stored for usize {
+    fn put(&self, record: &mut Record, at: &str) {
+        (*self as i64).put(record, at);
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        let value = i64::get(record, at)?;
+        value.try_into().map_err(|_| Record::invalid(at, format!("is {value}")))
+    }
+}
+
+impl Stored for bool {
+    fn put(&self, record: &mut Record, at: &str) {
+        usize::from(*self).put(record, at);
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        Ok(usize::get(record, at)? != 0)
+    }
+}
+
+impl Stored for String {
+    fn put(&self, record: &mut Record, at: &str) {
+        record.put_text(at, self);
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        Ok(record.get_text(at)?.to_owned())
+    }
+}
+
+impl Stored for Frame {
+    fn put(&self, record: &mut Record, at: &str) {
+        record.put_f32(&format!("{at}/centre"), &aview1(&self.centre));
+        record.put_at(at, "scale", &self.scale);
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        Ok(Self {
+            centre: record.get_at::<Array1<f32>>(at, "centre")?.to_vec(),
+            scale: record.get_at(at, "scale")?,
+        })
+    }
+}
+
+impl Stored for History {
+    fn put(&self, record: &mut Record, at: &str) {
+        let series =
+            |figure: fn(&Epoch) -> f64| self.epochs.iter().map(figure).collect::<Array1<f64>>();
+        record.put_at(at, "error", &series(|epoch| epoch.error));
+        record.put_at(at, "changed", &series(|epoch| epoch.changed));
+        record.put_i64(
+            &format!("{at}/reseeded"),
+            &self.epochs.iter().map(|epoch| epoch.reseeded as i64).collect::<Array1<_>>(),
+        );
+        record.put_at(
+            at,
+            "validation_error",
+            &self.epochs.iter().filter_map(|epoch| epoch.validation_error).collect::<Array1<f64>>(),
+        );
+        record.put_at(at, "converged", &self.converged);
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        let series = |name| record.get_at::<Array1<f64>>(at, name);
+        let figures = series("error")?
+            .into_iter()
+            .zip(series("changed")?)
+            .zip(record.get_i64::<Ix1>(&format!("{at}/reseeded"))?);
+        let mut epochs: Vec<Epoch> = figures
+            .map(|((error, changed), reseeded)| Epoch::new(error, changed, reseeded as usize))
+            .collect();
+        for (epoch, error) in epochs.iter_mut().zip(series("validation_error")?) {
+            epoch.validation_error = Some(error);
+        }
+        Ok(Self { epochs, converged: record.get_at(at, "converged")? })
+    }
+}

@@ -1,0 +1,111 @@
+//! The leading directions of a matrix in memory.
+
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+
+use tensor::{Backend, Eigen};
+
+use crate::{Error, Random, shared_product};
+
+/// Below this share of the largest eigenvalue, a direction of f32 rows is mostly rounding.
+const RANK_TOLERANCE: f64 = 1e-12;
+/// The same for a scatter matrix that was summed in f32.
+const SUMS_TOLERANCE: f64 = 1e-8;
+
+/// Leading right singular vectors of a matrix.
+#[derive(Clone, Debug)]
+pub struct Principal {
+    /// Orthonormal rows, strongest first: no more than the matrix has rank.
+    pub directions: Array2<f32>,
+    /// The rows' sum of squares along each direction.
+    pub energies: Array1<f64>,
+}
+
+/// The `count` leading directions of the rows of `x`, which is not centred here.
+///
+/// They are exact when `x` has a short side; otherwise subspace iteration finds them.
+pub fn principal_directions(
+    backend: Backend,
+    x: ArrayView2<f32>,
+    count: usize,
+    seed: u64,
+) -> Result<Principal, Error> {
+    let width = count + 8 + count / 8;
+    let mut principal = if count == 0 {
+        Principal { directions: Array2::zeros((0, x.ncols())), energies: Array1::zeros(0) }
+    } else if x.nrows().min(x.ncols()) <= 2 * width + 32 {
+        exact(backend, x)?
+    } else {
+        let mut basis = Random::new(seed).normal_matrix(width, x.ncols());
+        for _ in 0..3 {
+            let coordinates = shared_product(backend, basis.view(), x.t());
+            basis =
+                orthonormal_rows(backend, shared_product(backend, coordinates.view(), x).view())?;
+        }
+        let inner = exact(backend, shared_product(backend, x, basis.t()).view())?;
+        Principal {
+            directions: shared_product(backend, inner.directions.view(), basis.view()),
+            energies: inner.energies,
+        }
+    };
+    let count = count.min(principal.energies.len());
+    principal.directions = principal.directions.slice(s![..count, ..]).to_owned();
+    principal.energies = principal.energies.slice(s![..count]).to_owned();
+    Ok(principal)
+}
+
+/// An orthonormal basis of the span of `rows`, by the eigenvectors of their Gram matrix in f64.
+pub fn orthonormal_rows(backend: Backend, rows: ArrayView2<f32>) -> Result<Array2<f32>, Error> {
+    Ok(through_row_gram(backend, rows.mapv(f64::from).view())?.directions)
+}
+
+/// The leading eigenpairs of a scatter matrix `S` that is known only by `image = basis · S`.
+///
+/// They are those of `imageᵀ (basis · S · basisᵀ)⁺ image`, which equals `S` on the span of `basis`
+/// and lies below it elsewhere. So they capture no less of `S` than any subspace of that span.
+pub fn nystrom_directions(
+    backend: Backend,
+    basis: ArrayView2<f32>,
+    image: ArrayView2<f64>,
+) -> Result<Principal, Error> {
+    let inner = shared_product(backend, image, basis.mapv(f64::from).t());
+    let eigen = backend.eigh(((&inner + &inner.t()) / 2.0).view())?;
+    let factor = shared_product(backend, inverse_root(&eigen, SUMS_TOLERANCE).0.view(), image);
+    through_row_gram(backend, factor.view())
+}
+
+fn exact(backend: Backend, x: ArrayView2<f32>) -> Result<Principal, Error> {
+    let x = x.mapv(f64::from);
+    if x.nrows() < x.ncols() {
+        return through_row_gram(backend, x.view());
+    }
+    let eigen = backend.eigh(shared_product(backend, x.t(), x.view()).view())?;
+    let rank = rank(&eigen.values, RANK_TOLERANCE);
+    Ok(Principal {
+        directions: eigen.vectors.slice(s![..rank, ..]).mapv(|v| v as f32),
+        energies: eigen.values.slice(s![..rank]).to_owned(),
+    })
+}
+
+/// If `xxᵀu = λu`, then `xᵀu / √λ` is a unit eigenvector of `xᵀx`.
+fn through_row_gram(backend: Backend, x: ArrayView2<f64>) -> Result<Principal, Error> {
+    let (mix, energies) =
+        inverse_root(&backend.eigh(shared_product(backend, x, x.t()).view())?, RANK_TOLERANCE);
+    Ok(Principal {
+        directions: shared_product(backend, mix.view(), x).mapv(|v| v as f32),
+        energies,
+    })
+}
+
+/// The rows `u / √λ`, and their `λ`, for the eigenvalues above rounding.
+fn inverse_root(eigen: &Eigen, tolerance: f64) -> (Array2<f64>, Array1<f64>) {
+    let rank = rank(&eigen.values, tolerance);
+    let values = eigen.values.slice(s![..rank]).to_owned();
+    (&eigen.vectors.slice(s![..rank, ..]) / &values.mapv(f64::sqrt).insert_axis(Axis(1)), values)
+}
+
+fn rank(eigenvalues: &Array1<f64>, tolerance: f64) -> usize {
+    eigenvalues
+        .iter()
+        .take_while(|&&value| value > 0.0 && value > tolerance * eigenvalues[0])
+        .count()
+}

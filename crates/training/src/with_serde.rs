@@ -1,0 +1,61 @@
+//! serde for models. They travel as the entries of their model file, with its format version, so
+//! they are checked on the way in and stay readable as the file does.
+
+/// The format version of the entries that models store.
+pub const MODEL_VERSION: u32 = 1;
+
+/// Implements `Serialize` and `Deserialize` for [`Stored`](crate::Stored) types, under the calling
+/// crate's feature `serde`.
+#[macro_export]
+macro_rules! serde_as_stored {
+    ($($type:ty),*) => {$(
+        #[cfg(feature = "serde")]
+        const _: () = {
+            use $crate::with_serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+            impl Serialize for $type {
+                fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+                    $crate::with_serde::Envelope::of(self).serialize(serializer)
+                }
+            }
+
+            impl<'de> Deserialize<'de> for $type {
+                fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+                    $crate::with_serde::Envelope::deserialize(deserializer)?.open()
+                }
+            }
+        };
+    )*};
+}
+
+#[cfg(feature = "serde")]
+pub use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// A model as serde sees it.
+#[cfg(feature = "serde")]
+#[derive(Serialize, Deserialize)]
+pub struct Envelope {
+    format_version: u32,
+    entries: crate::Record,
+}
+
+#[cfg(feature = "serde")]
+impl Envelope {
+    /// The entries of `model`.
+    pub fn of(model: &impl crate::Stored) -> Self {
+        let mut entries = crate::Record::default();
+        model.put(&mut entries, "model");
+        Self { format_version: MODEL_VERSION, entries }
+    }
+
+    /// Fails on a newer version, and on entries that make no model.
+    pub fn open<T: crate::Stored, E: serde::de::Error>(self) -> Result<T, E> {
+        let version = self.format_version;
+        if version > MODEL_VERSION {
+            return Err(E::custom(format!(
+                "the model has format version {version}, and this ksub reads up to {MODEL_VERSION}; upgrade ksub"
+            )));
+        }
+        T::get(&self.entries, "model").map_err(E::custom)
+    }
+}

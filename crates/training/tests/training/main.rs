@@ -1,0 +1,4 @@
+//! What the trainers share.
+
+mod pass;
+mod subspace;

@@ -1,0 +1,104 @@
+//! What the gate runs. Both revisions get the working tree's `fixtures/`, and larger inputs that the
+//! base revision generates.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::shell::{self, Outcome};
+
+/// One job, as arguments of `ksub`.
+pub struct Job {
+    pub name: &'static str,
+    /// What is timed and counted.
+    pub run: &'static str,
+    /// The same job with next to no work. Its instructions, of starting and of opening files, are not counted.
+    pub idle: Option<&'static str>,
+    /// Commands whose last report gives the quality, if not that of `run`.
+    pub score: &'static [&'static str],
+}
+
+const INPUTS: [&str; 7] = [
+    "synth -o wide.npy -k 20 --dim 20 --columns 128 --rows 3000 --noise 0.5 --coefficients zero-mean",
+    "synth -o few.npy -k 20 --dim 20 --columns 128 --rows 20",
+    "cluster krbm wide.npy -k 20 --dim 20 --sample 400 --epochs 1 --model wide.h5",
+    "synth -o noisy.h5 -k 6 --dim 4 --columns 40 --rows 3000 --noise 1 --coefficients zero-mean",
+    "synth -o small.npy -k 3 --dim 3 --columns 16 --rows 300 --noise 0.3 --coefficients zero-mean",
+    "convert fixtures/subspaces.h5 table.csv --labels fixtures/subspaces.h5:labels",
+    "train bow fixtures/images/train --words 16 --sample 3000 --model textures.h5",
+];
+
+pub const JOBS: &[Job] = &[
+    Job {
+        name: "krbm-predict",
+        run: "predict wide.h5 wide.npy -o out.npy",
+        idle: Some("predict wide.h5 few.npy -o out.npy"),
+        score: &[],
+    },
+    Job {
+        name: "krbm-epochs",
+        run: "cluster krbm fixtures/subspaces.h5 -k 4 --dim 8 --start random --tolerance 0 --epochs 30",
+        idle: None,
+        score: &[],
+    },
+    Job {
+        name: "krbm-cluster",
+        run: "cluster krbm small.npy -k 3",
+        idle: None,
+        score: &["cluster krbm noisy.h5 -k 6 --labels noisy.h5:labels"],
+    },
+    Job {
+        name: "kflats-cluster",
+        run: "cluster kflats noisy.h5 -k 6 --dim 4 --start kmeans --sample 300 --tolerance 0 --epochs 5",
+        idle: None,
+        score: &["cluster kflats noisy.h5 -k 6 --dim 4 --labels noisy.h5:labels"],
+    },
+    Job {
+        name: "kmeans-cluster",
+        run: "cluster kmeans wide.npy -k 48 --restarts 1 --tolerance 0 --epochs 5",
+        idle: None,
+        score: &[],
+    },
+    Job {
+        name: "kmetrics-train",
+        run: "train kmetrics noisy.h5 --labels noisy.h5:labels --epochs 2 --model out.h5",
+        idle: None,
+        score: &[
+            "train kmetrics noisy.h5 --labels noisy.h5:labels --validation 0.5 --model out.h5",
+        ],
+    },
+    Job {
+        name: "svm-from-csv",
+        run: "train svm table.csv --label-column last --cost 1 --model out.h5",
+        idle: None,
+        score: &["train svm table.csv --label-column last --model out.h5", "eval out.h5 table.csv"],
+    },
+    Job {
+        name: "bow-predict",
+        run: "predict textures.h5 fixtures/images/train -o out.txt",
+        idle: Some("predict textures.h5 fixtures/images/train/rings/0.png -o out.txt"),
+        score: &[
+            "train bow fixtures/images/train --preset paper --words 40 -k 4 --model out.h5",
+            "eval out.h5 fixtures/images/test",
+        ],
+    },
+];
+
+/// Makes the inputs afresh, and returns their folder.
+pub fn prepare(base: &Path, folder: &Path) -> Outcome<PathBuf> {
+    let inputs = folder.join("inputs");
+    if inputs.exists() {
+        fs::remove_dir_all(&inputs)?;
+    }
+    fs::create_dir_all(&inputs)?;
+    shell::run(shell::command("cp").args(["-R", "fixtures"]).arg(&inputs))?;
+    INPUTS.iter().try_for_each(|arguments| {
+        shell::output(with(&mut Command::new(base), arguments, &inputs)).map(drop)
+    })?;
+    Ok(inputs)
+}
+
+/// Adds `arguments` to a command that runs `ksub` among the `inputs`, on one thread.
+pub fn with<'a>(command: &'a mut Command, arguments: &str, inputs: &Path) -> &'a mut Command {
+    command.args(arguments.split(' ')).args(["--threads", "1", "--json", "-q"]).current_dir(inputs)
+}

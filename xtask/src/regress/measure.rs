@@ -1,0 +1,87 @@
+//! Instructions, memory, time and quality of one job.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use serde_json::Value;
+use wait4::Wait4;
+
+use super::jobs::{Job, with};
+use crate::shell::{self, Outcome};
+
+const TIMED_RUNS: usize = 5;
+
+#[derive(Clone, Default)]
+pub struct Measurement {
+    pub instructions: f64,
+    /// The least of all runs.
+    pub peak_megabytes: f64,
+    pub seconds: Vec<f64>,
+    /// The job's JSON report.
+    pub quality: Value,
+}
+
+/// The measurements of the base's program and the working tree's.
+pub fn both(job: &Job, programs: &[PathBuf; 2], inputs: &Path) -> Outcome<[Measurement; 2]> {
+    let mut both =
+        [(); 2].map(|()| Measurement { peak_megabytes: f64::INFINITY, ..Measurement::default() });
+    // In turn, so that a busy spell of the machine meets both.
+    for (side, program) in programs.iter().enumerate().cycle().take(2 * TIMED_RUNS) {
+        let start = Instant::now();
+        let usage = with(&mut Command::new(program), job.run, inputs)
+            .stdout(Stdio::null())
+            .spawn()?
+            .wait4()?;
+        if !usage.status.success() {
+            return Err(format!(
+                "`ksub {}` failed on the {}",
+                job.run,
+                ["base revision", "working tree"][side]
+            )
+            .into());
+        }
+        both[side].seconds.push(start.elapsed().as_secs_f64());
+        both[side].peak_megabytes = both[side].peak_megabytes.min(usage.rusage.maxrss as f64 / 1e6);
+    }
+    for (measurement, program) in both.iter_mut().zip(programs) {
+        for arguments in
+            if job.score.is_empty() { std::slice::from_ref(&job.run) } else { job.score }
+        {
+            measurement.quality = serde_json::from_slice(&shell::output(with(
+                &mut Command::new(program),
+                arguments,
+                inputs,
+            ))?)?;
+        }
+    }
+    let count = |side: usize| {
+        let count = |arguments| {
+            instructions(&programs[side], arguments, inputs, side)
+                .map_err(|error| error.to_string())
+        };
+        Ok::<_, String>(count(job.run)? - job.idle.map_or(Ok(0.0), count)?)
+    };
+    // Counts do not depend on what else runs.
+    let (base, head) = std::thread::scope(|scope| {
+        let base = scope.spawn(|| count(0));
+        let head = count(1);
+        (base.join().unwrap_or(Err("counting failed".into())), head)
+    });
+    (both[0].instructions, both[1].instructions) = (base?, head?);
+    Ok(both)
+}
+
+fn instructions(program: &Path, arguments: &str, inputs: &Path, side: usize) -> Outcome<f64> {
+    let (name, mut valgrind) = (format!("callgrind.{side}"), Command::new("valgrind"));
+    valgrind.args(["--tool=callgrind", &format!("--callgrind-out-file={name}")]).arg(program);
+    shell::output(with(&mut valgrind, arguments, inputs))?;
+    let profile = fs::read_to_string(inputs.join(name))?;
+    Ok(profile
+        .lines()
+        .find_map(|line| line.strip_prefix("summary:"))
+        .ok_or("callgrind gave no summary")?
+        .trim()
+        .parse()?)
+}
