@@ -1,14 +1,11 @@
 """`ksub train bow --preset paper` against VLFeat, faiss and scikit-learn, from JPEG files to score.
 
-    python benches/peers/bag_of_words.py scene15 target/release/ksub
-
 Both sides use one split, one thread, the same SIFT, 1000 words from 100,000 descriptors in 10
 passes, a level-2 pyramid and a χ² map of three terms. Times are CPU seconds. The peer is given its
 C, where ksub cross-validates, and finds only the nearest word, where ksub finds three. It is timed
 with both of scikit-learn's suitable solvers, and the faster counts.
 """
 
-import argparse
 import json
 import os
 import resource
@@ -20,13 +17,13 @@ from pathlib import Path
 import faiss
 import numpy as np
 import vlfeat
+from command import Ksub
 from numpy.typing import NDArray
 from PIL import Image
 from sklearn.kernel_approximation import AdditiveChi2Sampler
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC, LinearSVC
-from threadpoolctl import threadpool_limits
 
 WORDS = 1000
 SAMPLE_IMAGES = 300
@@ -112,20 +109,19 @@ def run_ksub(ksub: Path, train: list[Path], test: list[Path]) -> dict[str, float
     }
 
 
-def main() -> None:
+def bow_speed(ksub: Ksub, data: Path) -> None:
     """Prints one JSON object."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("images", type=Path, help="a folder with a subfolder for each class")
-    parser.add_argument("ksub", type=Path, help="the built command")
-    parser.add_argument("--train", type=int, default=100, help="training images of each class")
-    arguments = parser.parse_args()
-    train, test = split(arguments.images, arguments.train)
-    figures = run_ksub(arguments.ksub, train, test)
-    with threadpool_limits(1):
-        figures |= run_peer(train, test, int(figures["bin_size"]))
+    train, test = split(data / "scene15", 100)
+    figures = run_ksub(ksub.binary, train, test)
+    figures |= run_peer(train, test, int(figures["bin_size"]))
     fastest = min(figures["linear_svc_seconds"], figures["gram_svc_seconds"])
     print(json.dumps(figures | {"ratio": fastest / figures["ksub_seconds"]}))
 
 
-if __name__ == "__main__":
-    main()
+def bow_memory(ksub: Ksub, data: Path) -> None:
+    train = split(data / "caltech101", 30)[0]
+    (ksub.folder / "train.csv").write_text(
+        "".join(f"{path},{path.parent.name}\n" for path in train)
+    )
+    report = ksub("train", "bow", "train.csv", "--model", "m.h5")
+    print(f"Caltech-101, best preset: {report['peak_mb']:.0f} MB, {report['wall']:.0f} s")

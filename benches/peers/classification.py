@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from command import Ksub, Labels, Matrix, main, mnist, seconds
+from command import Ksub, Labels, Matrix, mnist, seconds
 from sklearn import datasets
 from sklearn.decomposition import PCA
 from sklearn.model_selection import train_test_split
@@ -36,14 +36,13 @@ def show(name: str, errors: list[float]) -> None:
     print(f"{name}: {np.mean(errors):.3%} ({each})", flush=True)
 
 
-def defaults(ksub: Ksub, data: Path) -> None:
-    for name, (train, test) in public_sets(data).items():
-        for restarts in (1, 5) if name in ("MNIST", "ISOLET") else (1,):
-            job = ["kmetrics", *train, "--restarts", restarts, "--seed"]
-            errors = [test_error(ksub, [*job, seed], test) for seed in SEEDS]
-            show(f"{name}, {restarts} restarts", errors)
-    news = ksub("train", "kmetrics", *public_sets(data)["20news"][0], "--model", "m.h5")
-    print(f"20news trains in {news['peak_mb']:.0f} MB")
+def texts(ksub: Ksub, data: Path) -> None:
+    train, test = public_sets(data)["20news idf"]
+    show(
+        "20news idf",
+        [test_error(ksub, ["kmetrics", *train, "--seed", seed], test) for seed in SEEDS],
+    )
+    print(f"it trains in {ksub('train', 'kmetrics', *train, '--model', 'm.h5')['peak_mb']:.0f} MB")
 
 
 def tuned(ksub: Ksub, data: Path) -> None:
@@ -54,7 +53,7 @@ def tuned(ksub: Ksub, data: Path) -> None:
 
 def other_methods(ksub: Ksub, data: Path) -> None:
     for name, (train, test) in list(public_sets(data).items())[:3]:
-        for method in ("kflats", "krbm", "svm"):
+        for method in ("krbm", "svm"):
             show(f"{name}, {method}", [test_error(ksub, [method, *train], test)])
 
 
@@ -99,25 +98,20 @@ def ordinary_sets(ksub: Ksub, data: Path) -> None:
         print(f"{name}: k-metrics {ours:.2%}, SVC {theirs:.2%}")
 
 
-def speed(ksub: Ksub, data: Path) -> None:
+def kmetrics_speed(ksub: Ksub, data: Path) -> None:
     (x, y), (test_x, test_y) = (ksub.load(*mnist(data, part)) for part in ("train", "t10k"))
     pca = PCA(50).fit(x)
     x, test_x = pca.transform(x), pca.transform(test_x)
     test = ksub.save("test", test_x, test_y)
     for rows in (15_000, 30_000, 60_000):
         job = ["train", "kmetrics", *ksub.save("train", x[:rows], y[:rows]), "--model", "m.h5"]
-        fit = min(ksub(*job)["seconds"]["fit"] for _ in range(3))
+        fit = ksub(*job)["seconds"]["fit"]
         print(f"{rows} rows: {fit:.2f} s")
-    reports = [ksub("eval", "m.h5", *test) for _ in range(3)]
-    predict = min(report["seconds"]["predict"] for report in reports)
+    report = ksub("eval", "m.h5", *test)
+    predict = report["seconds"]["predict"]
     svc = SVC(C=10)
-    svc_fit = min(seconds(partial(svc.fit, x, y)) for _ in range(2))
-    svc_predict = min(seconds(partial(svc.predict, test_x)) for _ in range(2))
-    print(f"error {reports[0]['error']:.2%}, SVC {1 - svc.score(test_x, test_y):.2%}")
+    svc_fit = seconds(partial(svc.fit, x, y))
+    svc_predict = seconds(partial(svc.predict, test_x))
+    print(f"error {report['error']:.2%}, SVC {1 - svc.score(test_x, test_y):.2%}")
     print(f"fit {fit:.2f} s, SVC {svc_fit:.1f} s: {svc_fit / fit:.1f}x")
     print(f"predict {predict:.3f} s, SVC {svc_predict:.1f} s: {svc_predict / predict:.0f}x")
-
-
-if __name__ == "__main__":
-    parts = (defaults, semi_supervised, ordinary_sets, speed, other_methods, tuned)
-    main(__doc__, {part.__name__: part for part in parts})

@@ -6,7 +6,7 @@ from pathlib import Path
 import faiss
 import h5py
 import numpy as np
-from command import Ksub, Labels, Matrix, main, mnist, seconds
+from command import Ksub, Labels, Matrix, mnist, seconds
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans, SpectralClustering
 from sklearn.metrics.cluster import contingency_matrix
@@ -20,48 +20,23 @@ def clustering_error(truth: Labels, clusters: Labels) -> float:
     return float(1 - table[linear_sum_assignment(-table)].sum() / len(truth))
 
 
-def real(ksub: Ksub, data: Path) -> None:
+def clustering_errors(ksub: Ksub, data: Path) -> None:
     yale, orl, coil = "yaleb/ExtendedYaleB.mat", "orl/ORL_32x32.mat", "coil20/COIL20.mat"
     faces = [f"{data}/{yale}:EYALEB_DATA", "--transpose", "--labels", f"{data}/{yale}:EYALEB_LABEL"]
-    sets: list[tuple[str, int, int, list[object]]] = [
-        ("YaleB", 38, 9, [*faces]),
-        ("ORL", 40, 4, [f"{data}/{orl}:fea", "--labels", f"{data}/{orl}:gnd"]),
-        ("COIL-20", 20, 9, [f"{data}/{coil}:fea", "--labels", f"{data}/{coil}:gnd"]),
-        ("USPS train", 10, 12, [data / "usps/zip.train.gz", "--label-column", "first"]),
-        ("MNIST test", 10, 12, mnist(data, "t10k")),
+    sets: list[tuple[str, int, list[object]]] = [
+        ("YaleB", 38, [*faces]),
+        ("ORL", 40, [f"{data}/{orl}:fea", "--labels", f"{data}/{orl}:gnd"]),
+        ("COIL-20", 20, [f"{data}/{coil}:fea", "--labels", f"{data}/{coil}:gnd"]),
+        ("USPS train", 10, [data / "usps/zip.train.gz", "--label-column", "first"]),
+        ("MNIST test", 10, mnist(data, "t10k")),
     ]
-    for name, k, dim, source in sets:
-        for flags in (["--dim", dim], []):
-            job = partial(ksub, "cluster", "krbm", *source, "-k", k, *flags, "--seed")
-            errors = " ".join(f"{job(seed)['error']:.1%}" for seed in range(3))
-            print(f"{name} {'given dim' if flags else 'only -k'}: {errors}", flush=True)
+    for name, k, source in sets:
+        print(f"{name} K-RBM: {ksub('cluster', 'krbm', *source, '-k', k)['error']:.1%}")
         rows, truth = ksub.load(*source)
         spectral = SpectralClustering(k, affinity="nearest_neighbors", random_state=0)
         for peer in (KMeans(k, n_init=10, random_state=0), spectral):
             error = clustering_error(truth, peer.fit_predict(rows))
             print(f"{name} {type(peer).__name__}: {error:.1%}", flush=True)
-
-
-def synthetic(ksub: Ksub, _: Path) -> None:
-    for name, shape in (("D1", []), ("D2", ["--rows", "1000", "--shared", "0.7"])):
-        for coefficients in ("positive", "zero-mean"):
-            worst = [0.0, 0.0]
-            for seed in range(10):
-                ksub("synth", "-o", "d.h5", *shape, "--coefficients", coefficients, "--seed", seed)
-                job = [
-                    "cluster",
-                    "krbm",
-                    "d.h5",
-                    "--labels",
-                    "d.h5:labels",
-                    "-k",
-                    5,
-                    "--seed",
-                    seed,
-                ]
-                errors = ksub(*job, "--dim", 36)["error"], ksub(*job)["error"]
-                worst = list(map(max, worst, errors))
-            print(f"{name} {coefficients}, worst of 10: {worst[0]:.1%}, only -k {worst[1]:.1%}")
 
 
 def stored_machines(path: Path) -> list[Machine]:
@@ -77,17 +52,17 @@ def stored_machines(path: Path) -> list[Machine]:
     return [(w * scale, b / scale + centre, c - w @ centre * scale) for w, b, c in machines]
 
 
-def numpy_assignment(rows: Matrix, machines: list[Machine], scale: float) -> Labels:
-    """The paper's formula in f32, in blocks that stay in cache, which is numpy's best case."""
+def numpy_assignment(rows: Matrix, machines: list[Machine], scale: float, step: int) -> Labels:
+    """The paper's formula in f32, `step` rows at a time."""
     labels = np.empty(len(rows), np.int64)
     decoders = [w / np.float32(scale**2) for w, _, _ in machines]
-    for first in range(0, len(rows), 1024):
-        block = rows[first : first + 1024]
+    for first in range(0, len(rows), step):
+        block = rows[first : first + step]
         errors = []
         for (w, b, c), decoder in zip(machines, decoders, strict=True):
             hidden = 1 / (1 + np.exp(-(block @ w.T + c)))
             errors.append(((block - (hidden @ decoder + b)) ** 2).sum(1))
-        labels[first : first + 1024] = np.argmin(errors, 0)
+        labels[first : first + step] = np.argmin(errors, 0)
     return labels
 
 
@@ -107,13 +82,20 @@ def krbm_speed(ksub: Ksub, _: Path) -> None:
         peer = partial(
             numpy_assignment, rows[:200_000], stored_machines(ksub.folder / "m.h5"), scale
         )
-        times.append([long["predict"], short["fit"], long["fit"], process, seconds(peer)])
-    assignment, short_fit, long_fit, process, plain = np.min(times, 0)
-    agreement = (np.load(ksub.folder / "labels.npy")[:200_000] == peer()).mean()
-    print(f"numpy {200_000 / plain:,.0f} rows/s; the labels agree on {agreement:.3%}")
-    print(f"assignment {200_000 / assignment:,.0f} rows/s: {plain / assignment:.1f}x numpy")
-    print(f"whole predict of a million rows {process:.2f} s: {5 * plain / process:.1f}x numpy")
+        plain, blocked = seconds(partial(peer, 200_000)), seconds(partial(peer, 1024))
+        times.append([long["predict"], short["fit"], long["fit"], process, plain, blocked])
+    assignment, short_fit, long_fit, process, plain, blocked = np.min(times, 0)
+    agreement = (np.load(ksub.folder / "labels.npy")[:200_000] == peer(1024)).mean()
+    print(
+        f"assignment {200_000 / assignment:,.0f} rows/s, {ksub.share(200_000 * 20 * (21 * 128 + 210), assignment)}"
+    )
+    print(f"whole predict of a million rows {process:.2f} s; labels agree on {agreement:.3%}")
     print(f"an epoch costs {(long_fit - short_fit) / 10 / assignment:.2f} assignments")
+    for name, theirs in (("plain numpy", plain), ("numpy in blocks that stay in cache", blocked)):
+        print(
+            f"{name}: {200_000 / theirs:,.0f} rows/s, {ksub.share(200_000 * 20 * 40 * 128, theirs)}"
+        )
+        print(f"  assignment is {theirs / assignment:.1f}x, predict {5 * theirs / process:.1f}x")
 
 
 def kmeans_speed(ksub: Ksub, _: Path) -> None:
@@ -135,10 +117,13 @@ def kmeans_speed(ksub: Ksub, _: Path) -> None:
 
     # The difference of a long and a short run leaves the start out.
     sides = {"ksub": ours, "faiss": by_faiss, "scikit-learn": by_sklearn}
-    times = np.min([[[run(1), run(11)] for run in sides.values()] for _ in range(ROUNDS)], 0)
-    epoch = (times[:, 1] - times[:, 0]) / 10
+    times = np.min([[[run(1), run(7)] for run in sides.values()] for _ in range(ROUNDS)], 0)
+    epoch = (times[:, 1] - times[:, 0]) / 6
     for name, each in zip(sides, epoch, strict=True):
-        print(f"{name}: {each:.3f} s an iteration, {each / epoch[0]:.2f}x ksub's")
+        print(
+            f"{name}: {each:.3f} s an iteration, {each / epoch[0]:.2f}x ksub's;",
+            ksub.share(rows.size * 1000, each),
+        )
 
 
 def all_of_mnist(ksub: Ksub, data: Path) -> None:
@@ -147,8 +132,3 @@ def all_of_mnist(ksub: Ksub, data: Path) -> None:
     share = fit["peak_mb"] * 1e6 / (4 * fit["rows"] * fit["columns"])
     print(f"error {fit['error']:.1%}, on the test rows {test['error']:.1%}; {fit['wall']:.1f} s")
     print(f"peak {fit['peak_mb']:.0f} MB, {share:.2f}x the f32 matrix")
-
-
-if __name__ == "__main__":
-    parts = (synthetic, real, all_of_mnist, krbm_speed, kmeans_speed)
-    main(__doc__, {part.__name__: part for part in parts})

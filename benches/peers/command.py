@@ -1,10 +1,9 @@
-"""Runs the ksub command for the comparisons on rows, one thread a side."""
+"""Runs the ksub command for the comparisons, on one thread unless told otherwise."""
 
-import argparse
 import json
 import os
 import subprocess
-import tempfile
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +11,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 Matrix = NDArray[np.float32]
 Labels = NDArray[np.int64]
@@ -22,20 +20,28 @@ Report = dict[str, Any]
 class Ksub:
     """The command, with a scratch folder as its working directory."""
 
-    def __init__(self, binary: Path, folder: Path) -> None:
+    def __init__(self, binary: Path, folder: Path, peak: float) -> None:
         self.binary = binary.resolve()
         self.folder = folder
+        self.peak = peak
 
-    def __call__(self, *arguments: object) -> Report:
-        """Its JSON report, with the process's `wall` seconds and `peak_mb` added."""
-        command = [str(self.binary), *map(str, arguments), "--json", "-q", "--threads", "1"]
+    def share(self, multiplications: float, elapsed: float) -> str:
+        """That many in so many seconds, against the core's peak in GFLOP/s if it is known."""
+        rate = 2 * multiplications / elapsed / 1e9
+        return f"{rate:.0f} GFLOP/s" + (f", {rate / self.peak:.0%} of peak" if self.peak else "")
+
+    def __call__(self, *arguments: object, threads: int = 1) -> Report:
+        """Its JSON report, with the process's `wall` and `cpu` seconds and `peak_mb` added."""
+        command = [str(self.binary), *map(str, arguments), "--json", "-q", f"--threads={threads}"]
+        usage_file = self.folder / f"usage-{threading.get_ident()}"
         # A child of this process would report this process's peak; GNU time starts afresh.
-        measured = ["time", "--format", "%M", "--output", os.fspath(self.folder / "peak"), *command]
+        measured = ["time", "--format", "%M %U %S", "--output", os.fspath(usage_file), *command]
         start = time.perf_counter()
         output = subprocess.run(measured, cwd=self.folder, stdout=subprocess.PIPE, check=True)
         wall = time.perf_counter() - start
-        peak_mb = int((self.folder / "peak").read_text()) * 1024 / 1e6
-        return {**json.loads(output.stdout), "wall": wall, "peak_mb": peak_mb}
+        kilobytes, user, system = map(float, usage_file.read_text().split())
+        usage = {"wall": wall, "cpu": user + system, "peak_mb": kilobytes * 1024 / 1e6}
+        return {**json.loads(output.stdout), **usage}
 
     def load(self, *source: object) -> tuple[Matrix, Labels]:
         """The rows and labels that ksub reads from `source`, so that both sides get the same."""
@@ -56,19 +62,6 @@ def seconds(job: Callable[[], object]) -> float:
     start = time.perf_counter()
     job()
     return time.perf_counter() - start
-
-
-def main(description: str | None, parts: dict[str, Callable[[Ksub, Path], None]]) -> None:
-    """Runs the parts that the command line names, or all."""
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("parts", nargs="*", help=", ".join(parts))
-    parser.add_argument("--data", type=Path, default=Path("data"), help="the public data sets")
-    parser.add_argument("--ksub", type=Path, default=Path("target/release/ksub"))
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
-        for name in arguments.parts or parts:
-            print(f"\n## {name}", flush=True)
-            parts[name](Ksub(arguments.ksub, Path(folder)), arguments.data.resolve())
 
 
 def mnist(data: Path, part: str) -> list[object]:

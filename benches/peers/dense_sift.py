@@ -1,13 +1,9 @@
 """Dense SIFT against VLFeat's flat-window mode: agreement and speed, one thread a side.
 
-    cargo build --release --example dense_sift
-    python benches/peers/dense_sift.py scene15 target/release/examples/dense_sift
-
 Each side's time is the sum over images of the best of five runs. ksub's includes the blur and all
 allocation; VLFeat's includes neither.
 """
 
-import argparse
 import json
 import subprocess
 import tempfile
@@ -16,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import vlfeat
+from command import Ksub
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -42,7 +39,7 @@ def run_vlfeat(levels: NDArray[np.uint8], bin_size: int) -> tuple[vlfeat.Floats,
     return sift.descriptors(), min(seconds)
 
 
-def compare(paths: list[Path], example: Path, bin_size: int) -> dict[str, float]:
+def compare(paths: list[Path], program: Path, bin_size: int) -> dict[str, float]:
     """Both sides' rates at one scale, and the distances between their unit descriptors."""
     images = [cropped(path, bin_size) for path in paths]
     with tempfile.TemporaryDirectory() as name:
@@ -50,7 +47,7 @@ def compare(paths: list[Path], example: Path, bin_size: int) -> dict[str, float]
         folder.mkdir()
         for number, levels in enumerate(images):
             Image.fromarray(levels).save(folder / f"{number:06}.png")
-        command = [example, folder, output, bin_size, STEP, REPEATS]
+        command = [program, folder, output, bin_size, STEP, REPEATS]
         our_seconds = float(subprocess.check_output([str(part) for part in command]))
         ours = np.load(output)
     runs = [run_vlfeat(levels, bin_size) for levels in images]
@@ -66,16 +63,8 @@ def compare(paths: list[Path], example: Path, bin_size: int) -> dict[str, float]
     }
 
 
-def main() -> None:
+def sift_speed(ksub: Ksub, data: Path) -> None:
     """Prints a line of JSON for each scale."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("images", type=Path, help="a folder with JPEG files")
-    parser.add_argument("example", type=Path, help="the built dense_sift example")
-    arguments = parser.parse_args()
-    paths = sorted(arguments.images.rglob("*.jpg"))
+    paths, program = sorted((data / "scene15").rglob("*.jpg")), ksub.binary.with_name("dense_sift")
     for bin_size in (3, 6, 9):
-        print(json.dumps(compare(paths[:: max(1, len(paths) // 40)], arguments.example, bin_size)))
-
-
-if __name__ == "__main__":
-    main()
+        print(json.dumps(compare(paths[:: max(1, len(paths) // 40)], program, bin_size)))

@@ -1,20 +1,16 @@
 """Pixel average precision of `ksub train pixels`, against chance and a linear SVM.
 
-    python benches/peers/pixels.py DATA target/release/ksub
-
-DATA holds horses/{images,masks}, scene15 and caltech101. Two tasks are scored: Weizmann horses
+Two tasks are scored: Weizmann horses
 against outdoor images of the other sets, and a woven texture pasted into scenes. Half the positive
-images train, without their masks, and the other half test. With --validate the training half is
-scored instead, for choosing settings.
+images train, without their masks, and the other half test.
 """
 
-import argparse
 import json
 import subprocess
-import tempfile
 from pathlib import Path
 
 import numpy as np
+from command import Ksub
 from PIL import Image
 
 OUTDOOR_SCENES = ("coast", "forest", "highway", "mountain", "opencountry", "suburb")
@@ -53,10 +49,10 @@ def pasted(data: Path, work: Path) -> Task:
     return sorted((work / "images").iterdir()), chosen[80:], work / "masks"
 
 
-def score(ksub: Path, task: Task, flags: str, validate: bool, work: Path) -> dict[str, float]:
+def score(ksub: Path, task: Task, flags: str, work: Path) -> dict[str, float]:
     """Trains with these flags, and returns the average precision and that of chance."""
     positive, negative, masks = task
-    parts = {"with": positive[::2], "without": negative, "new": positive[1 - validate :: 2]}
+    parts = {"with": positive[::2], "without": negative, "new": positive[1::2]}
     for name, paths in parts.items():
         (work / name).write_text("".join(f"{path}\n" for path in paths))
     common = [str(ksub.resolve()), "--threads", "1", "--json", "-q"]
@@ -67,21 +63,9 @@ def score(ksub: Path, task: Task, flags: str, validate: bool, work: Path) -> dic
     return {key: report[key] for key in ("average_precision", "chance")}
 
 
-def main() -> None:
-    """Prints a line of JSON for each task and recipe."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("ksub", type=Path, help="the built command")
-    parser.add_argument("--validate", action="store_true")
-    parser.add_argument("--recipe", action="append", help="flags of `train pixels`; repeatable")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        data, work = arguments.data.resolve(), Path(name)
-        for title, task in (("horses", horses(data)), ("texture", pasted(data, work))):
-            for flags in arguments.recipe or ("", "--classifier svm"):
-                figures = score(arguments.ksub, task, flags, arguments.validate, work)
-                print(json.dumps({"task": title, "recipe": flags, **figures}), flush=True)
-
-
-if __name__ == "__main__":
-    main()
+def pixel_precision(ksub: Ksub, data: Path) -> None:
+    """Prints a line of JSON for each task and classifier."""
+    for title, task in (("horses", horses(data)), ("texture", pasted(data, ksub.folder))):
+        for flags in ("", "--classifier svm"):
+            figures = score(ksub.binary, task, flags, ksub.folder)
+            print(json.dumps({"task": title, "recipe": flags, **figures}), flush=True)

@@ -1,17 +1,4 @@
-//! Image classification by local descriptors: a vocabulary codes each descriptor, the codes are
-//! pooled over regions of the image, and a linear SVM labels the result.
-//!
-//! ```
-//! use bow::{Bow, Recipe, ndarray::Array2};
-//!
-//! let stripes = |upright: bool, period: usize| {
-//!     Array2::from_shape_fn((48, 48), |(y, x)| (if upright { x } else { y } % period * 20) as u8)
-//! };
-//! let images = vec![stripes(true, 7), stripes(true, 9), stripes(false, 7), stripes(false, 9)];
-//! let model = Bow::new(Recipe::best()).fit(&images, &[0, 0, 1, 1])?;
-//! assert_eq!(model.predict(&vec![stripes(false, 8), stripes(true, 8)])?, [1, 0]);
-//! # Ok::<(), bow::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod classifier;
 mod codebook;

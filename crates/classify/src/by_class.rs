@@ -2,8 +2,84 @@
 
 use ndarray::Array2;
 use training::{
-    Assigner, Context, Error, Pass, Result, Rows, Stored, Subset, check, group_by_label,
+    Assigner, Context, Error, Pass, Record, Result, Rows, Stored, Subset, check, group_by_label,
 };
+
+use crate::best_classes;
+
+/// A model with an error for each of its components.
+pub trait Reconstructs {
+    fn assigner(&self, context: &Context) -> Assigner<'_>;
+}
+
+/// One model for each class. A row goes to the class that reconstructs it best.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ByClass<M> {
+    classes: Vec<M>,
+}
+
+impl<M: Reconstructs> ByClass<M> {
+    /// Each class's model.
+    pub fn classes(&self) -> &[M] {
+        &self.classes
+    }
+
+    /// The class of each row; ties go to the lowest.
+    pub fn predict(&self, x: &impl Rows) -> Result<Vec<usize>> {
+        self.predict_with(x, &Context::new())
+    }
+
+    /// [`predict`](Self::predict), run as `context` says.
+    pub fn predict_with(&self, x: &impl Rows, context: &Context) -> Result<Vec<usize>> {
+        Ok(best_classes(self.scores_with(x, context)?.view()))
+    }
+
+    /// Rows × classes: minus the least squared error among each class's flats or machines.
+    pub fn scores(&self, x: &impl Rows) -> Result<Array2<f32>> {
+        self.scores_with(x, &Context::new())
+    }
+
+    /// [`scores`](Self::scores), run as `context` says.
+    pub fn scores_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
+        scores_by_error(
+            &self.classes.iter().map(|class| class.assigner(context)).collect::<Vec<_>>(),
+            x,
+            context,
+        )
+    }
+}
+
+fn scores_by_error(classes: &[Assigner], x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
+    classes.iter().try_for_each(|class| check::width(x, class.frame().columns()))?;
+    context.install(|| {
+        Pass::over(x).within(context).map(classes.len(), |tile, mut scores| {
+            let rows = tile.block.into_dense();
+            for (class, mut scores) in classes.iter().zip(scores.columns_mut()) {
+                for (score, best) in
+                    scores.iter_mut().zip(class.tile(rows.view(), tile.first_row, None)?)
+                {
+                    *score =
+                        -(class.frame().leave_squared(f64::from(best.error)) as f32).min(f32::MAX);
+                }
+            }
+            Ok(())
+        })
+    })
+}
+
+impl<M: Stored> Stored for ByClass<M> {
+    fn put(&self, record: &mut Record, at: &str) {
+        record.put_at(at, "classes", &self.classes);
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        let classes: Vec<M> = record.get_at(at, "classes")?;
+        check::parts(classes.len() > 1, "supervised")?;
+        Ok(Self { classes })
+    }
+}
+
+training::serde_as_stored!(impl<M> ByClass<M>);
 
 /// The rows of each class. Fails unless every row has a label, there are two classes or more, and
 /// they are numbered from 0 without a gap.
@@ -48,7 +124,7 @@ pub fn fit_each_class<M: Stored + Send>(
     classes: &[Vec<usize>],
     context: &Context,
     fit: impl Fn(usize, &dyn Rows, &Context) -> Result<M> + Sync,
-) -> Result<Vec<M>> {
+) -> Result<ByClass<M>> {
     let done = std::sync::atomic::AtomicUsize::new(0);
     let fit_one = |class: usize, inner: &Context| {
         let rows = Subset::new(x, &classes[class]);
@@ -69,30 +145,7 @@ pub fn fit_each_class<M: Stored + Send>(
         )?;
         Ok(model)
     };
-    context.each(classes.len(), fit_one)
-}
-
-/// Rows × classes: minus the least error of each class's components, in the data's own units.
-pub fn scores_by_error(
-    classes: &[Assigner],
-    x: &dyn Rows,
-    context: &Context,
-) -> Result<Array2<f32>> {
-    classes.iter().try_for_each(|class| check::width(x, class.frame().columns()))?;
-    context.install(|| {
-        Pass::over(x).within(context).map(classes.len(), |tile, mut scores| {
-            let rows = tile.block.into_dense();
-            for (class, mut scores) in classes.iter().zip(scores.columns_mut()) {
-                for (score, best) in
-                    scores.iter_mut().zip(class.tile(rows.view(), tile.first_row, None)?)
-                {
-                    *score =
-                        -(class.frame().leave_squared(f64::from(best.error)) as f32).min(f32::MAX);
-                }
-            }
-            Ok(())
-        })
-    })
+    Ok(ByClass { classes: context.each(classes.len(), fit_one)? })
 }
 
 /// The subspaces for each class and their dimension, where the user gave none: as many as leave

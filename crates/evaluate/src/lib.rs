@@ -1,14 +1,4 @@
-//! Scores for clusterings, classifications and rankings, and splits of labelled rows.
-//!
-//! Classes and clusters are plain numbers; rates are fractions.
-//!
-//! ```
-//! use evaluate::Contingency;
-//!
-//! let table = Contingency::new(&[0, 0, 1, 1], &[0, 1, 2, 2])?;
-//! assert_eq!(table.clustering_error(), 0.25);
-//! # Ok::<(), evaluate::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod confusion;
 mod contingency;

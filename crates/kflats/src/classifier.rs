@@ -1,11 +1,10 @@
 //! Supervised k q-flats: flats for each class, and a row goes to the class of the nearest.
 
-use classify::best_classes;
+use classify::ByClass;
 use classify::by_class::{
-    fit_each_class, rows_by_class, same_classes, scores_by_error, subspace_shape,
+    Reconstructs, fit_each_class, rows_by_class, same_classes, subspace_shape,
 };
-use ndarray::Array2;
-use training::{Context, Result, Rows, check, substream};
+use training::{Assigner, Context, Result, Rows, substream};
 
 use crate::{KFlats, KFlatsModel, Start};
 
@@ -79,70 +78,31 @@ impl KFlatsClassifier {
         context: &Context,
     ) -> Result<KFlatsClassifierModel> {
         let classes = rows_by_class(x, labels)?;
-        self.earlier.iter().try_for_each(|model| same_classes(model.classes.len(), &classes))?;
+        self.earlier.iter().try_for_each(|model| same_classes(model.classes().len(), &classes))?;
         let (k, dim) = subspace_shape(self.k, self.dim, &classes, x.column_count());
         let dim = self.dim.unwrap_or(dim.max(usize::from(self.through_origin)));
-        KFlatsClassifierModel::from_parts(fit_each_class(
-            x,
-            &classes,
-            context,
-            |class, rows, context| {
-                let flats = KFlats::new(k.min(rows.row_count()))
-                    .dim(dim)
-                    .through_origin(self.through_origin)
-                    .start(Start::KMeans);
-                let flats = self
-                    .earlier
-                    .iter()
-                    .fold(flats, |flats, model| flats.start_from(model.classes[class].clone()));
-                flats
-                    .restarts(self.restarts.unwrap_or(1))
-                    .seed(substream(self.seed, class as u64))
-                    .fit_with(&rows, context)
-            },
-        )?)
+        fit_each_class(x, &classes, context, |class, rows, context| {
+            let flats = KFlats::new(k.min(rows.row_count()))
+                .dim(dim)
+                .through_origin(self.through_origin)
+                .start(Start::KMeans);
+            let flats = self
+                .earlier
+                .iter()
+                .fold(flats, |flats, model| flats.start_from(model.classes()[class].clone()));
+            flats
+                .restarts(self.restarts.unwrap_or(1))
+                .seed(substream(self.seed, class as u64))
+                .fit_with(&rows, context)
+        })
     }
 }
 
 /// The flats that [`KFlatsClassifier`] found.
-#[derive(Clone, Debug, PartialEq)]
-pub struct KFlatsClassifierModel {
-    classes: Vec<KFlatsModel>,
-}
+pub type KFlatsClassifierModel = ByClass<KFlatsModel>;
 
-impl KFlatsClassifierModel {
-    /// Each class's flats.
-    pub fn classes(&self) -> &[KFlatsModel] {
-        &self.classes
-    }
-
-    /// The class of each row's nearest flat; ties go to the lowest.
-    pub fn predict(&self, x: &impl Rows) -> Result<Vec<usize>> {
-        self.predict_with(x, &Context::new())
-    }
-
-    /// [`predict`](Self::predict), run as `context` says.
-    pub fn predict_with(&self, x: &impl Rows, context: &Context) -> Result<Vec<usize>> {
-        Ok(best_classes(self.scores_with(x, context)?.view()))
-    }
-
-    /// Rows × classes: minus the squared distance to the class's nearest flat.
-    pub fn scores(&self, x: &impl Rows) -> Result<Array2<f32>> {
-        self.scores_with(x, &Context::new())
-    }
-
-    /// [`scores`](Self::scores), run as `context` says.
-    pub fn scores_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
-        scores_by_error(
-            &self.classes.iter().map(|class| class.assigner(context)).collect::<Vec<_>>(),
-            x,
-            context,
-        )
-    }
-
-    #[doc(hidden)]
-    pub(crate) fn from_parts(classes: Vec<KFlatsModel>) -> Result<Self> {
-        check::parts(classes.len() > 1, "supervised k q-flats")?;
-        Ok(Self { classes })
+impl Reconstructs for KFlatsModel {
+    fn assigner(&self, context: &Context) -> Assigner<'_> {
+        self.assigner(context)
     }
 }

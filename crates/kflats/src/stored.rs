@@ -2,10 +2,10 @@
 
 use training::{Record, Result, Stored, stored_by_field};
 
+use crate::KFlatsModel;
 use crate::flat::Flat;
-use crate::{KFlatsClassifierModel, KFlatsModel};
 
-training::serde_as_stored!(KFlatsModel, KFlatsClassifierModel);
+training::serde_as_stored!(KFlatsModel);
 
 stored_by_field!(Flat { anchor, basis, variances });
 
@@ -29,15 +29,5 @@ impl Stored for KFlatsModel {
             record.get_at(at, "seeding")?,
             record.get_at(at, "history")?,
         )
-    }
-}
-
-impl Stored for KFlatsClassifierModel {
-    fn put(&self, record: &mut Record, at: &str) {
-        record.put_list(at, "classes", self.classes());
-    }
-
-    fn get(record: &Record, at: &str) -> Result<Self> {
-        Self::from_parts(record.get_at(at, "classes")?)
     }
 }

@@ -1,14 +1,4 @@
-//! k-means: covers rows with `k` centres, minimising `Σᵢ minⱼ ‖xᵢ − cⱼ‖²` by Lloyd's iteration from
-//! a greedy k-means++ start.
-//!
-//! ```
-//! use kmeans::{KMeans, ndarray::array};
-//!
-//! let x = array![[0.0, 0.0], [0.0, 1.0], [9.0, 9.0], [9.0, 8.0]];
-//! let labels = KMeans::new(2).seed(7).fit(&x)?.predict(&x)?;
-//! assert!(labels[0] == labels[1] && labels[1] != labels[2] && labels[2] == labels[3]);
-//! # Ok::<(), kmeans::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod fit;
 mod gmm;

@@ -19,6 +19,10 @@ pub struct Job {
     rests: Vec<u8>,
     seed: u64,
     random: Random,
+    /// The energy of this pass so far.
+    pub energy: f64,
+    /// The visits of its last sweep.
+    pub load: usize,
 }
 
 /// What passes change in a [`Job`]: its matrices, and each row's rest.
@@ -38,6 +42,8 @@ impl Job {
             rests: vec![0; rows],
             seed,
             random: Random::new(seed),
+            energy: 0.0,
+            load: 0,
         }
     }
 
@@ -52,10 +58,10 @@ impl Job {
     }
 
     pub fn begin_pass(&mut self, pass: usize) {
-        self.random = Random::new(substream(self.seed, pass as u64));
+        (self.random, self.energy) = (Random::new(substream(self.seed, pass as u64)), 0.0);
     }
 
-    /// Visits the window's rows that are due, over this span of the whole run. Returns their energy.
+    /// Visits the window's rows that are due, over this span of the whole run.
     pub fn sweep(
         &mut self,
         window: &Window,
@@ -63,7 +69,7 @@ impl Job {
         chosen: &Chosen,
         noise: &Noise,
         span: std::ops::Range<f32>,
-    ) -> f64 {
+    ) {
         let mut due = Vec::new();
         for (number, row) in window.rows() {
             if self.rests[number] > 0 {
@@ -79,7 +85,7 @@ impl Job {
         self.random.shuffle(&mut due);
 
         let mut stepper = Stepper::new(chosen, noise);
-        let (mut energy, mut visits) = (0.0, Vec::with_capacity(BATCH));
+        let mut visits = Vec::with_capacity(BATCH);
         // A score wanders as a random walk does, so a row rests for the square of its room in these units.
         let unit = 0.25 * (chosen.own_margin - chosen.other_margin) + 0.7 * reach(chosen);
         let longest = LONGEST_REST.min(1.0 + span.start * chosen.epochs as f32);
@@ -99,7 +105,7 @@ impl Job {
                 chosen.rate * (1.0 - progress),
                 &mut self.random,
             );
-            energy += f64::from(outcome.energy);
+            self.energy += f64::from(outcome.energy);
             for (&(number, visit), best) in batch.iter().zip(outcome.best) {
                 let clearance = if visit.is_own {
                     best - chosen.own_margin
@@ -110,6 +116,6 @@ impl Job {
                 self.rests[number] = (room * room).min(longest) as u8;
             }
         }
-        energy
+        self.load = due.len();
     }
 }

@@ -97,7 +97,7 @@ pub fn descend(
     };
     let mut windows = Windows::over(&lifted, random.seed());
     for pass in history.epochs.len()..chosen.epochs {
-        let (mut energy, mut seen) = ([0.0], 0);
+        let mut seen = 0;
         jobs.iter_mut().for_each(|job| job.begin_pass(pass));
         windows.pass(pass, |window| {
             let progress = |seen: usize| {
@@ -109,16 +109,14 @@ pub fn descend(
                     .check_cancelled()
                     .map(|()| job.sweep(window, labels, &chosen, &noise, span.clone()))
             };
-            energy[0] += jobs
-                .par_iter_mut()
-                .with_max_len(1)
-                .map(sweep)
-                .collect::<Result<Vec<f64>>>()?
-                .iter()
-                .sum::<f64>();
+            // The longest first, so that the threads finish together.
+            let mut queue: Vec<&mut Job> = jobs.iter_mut().collect();
+            queue.sort_by_key(|job| std::cmp::Reverse(job.load));
+            queue.into_iter().par_bridge().try_for_each(sweep)?;
             seen += window.row_count();
             Ok(())
         })?;
+        let mut energy = [jobs.iter().map(|job| job.energy).sum()];
         context.sum_across(&mut energy)?;
         let mut epoch = Epoch::new(energy[0] / (labels.len() * chosen.restarts) as f64, 0.0, 0);
         if let Some((rows, truth)) = validation {

@@ -1,11 +1,10 @@
 //! Supervised K-RBMs: one K-RBM for each class, and a row goes to the class that reconstructs it best.
 
-use classify::best_classes;
+use classify::ByClass;
 use classify::by_class::{
-    fit_each_class, rows_by_class, same_classes, scores_by_error, subspace_shape,
+    Reconstructs, fit_each_class, rows_by_class, same_classes, subspace_shape,
 };
-use ndarray::Array2;
-use training::{Context, Result, Rows, check, substream};
+use training::{Assigner, Context, Result, Rows, substream};
 
 use crate::settings::Hidden;
 use crate::{KRbm, KRbmModel};
@@ -79,66 +78,27 @@ impl KRbmClassifier {
         context: &Context,
     ) -> Result<KRbmClassifierModel> {
         let classes = rows_by_class(x, labels)?;
-        self.earlier.iter().try_for_each(|model| same_classes(model.classes.len(), &classes))?;
+        self.earlier.iter().try_for_each(|model| same_classes(model.classes().len(), &classes))?;
         let (k, dim) = subspace_shape(self.k, self.dim, &classes, x.column_count());
-        KRbmClassifierModel::from_parts(fit_each_class(
-            x,
-            &classes,
-            context,
-            |class, rows, context| {
-                let mut settings = self.each.clone().seed(substream(self.each.seed, class as u64));
-                settings.k = k.min(rows.row_count());
-                settings.hidden =
-                    if dim == 0 && self.dim.is_none() { Hidden::Idle } else { Hidden::Same(dim) };
-                settings.partition = kflats::Start::KMeans;
-                let settings = self.earlier.iter().fold(settings, |settings, model| {
-                    settings.start_from(model.classes[class].clone())
-                });
-                settings.fit_rows(rows, context)
-            },
-        )?)
+        fit_each_class(x, &classes, context, |class, rows, context| {
+            let mut settings = self.each.clone().seed(substream(self.each.seed, class as u64));
+            settings.k = k.min(rows.row_count());
+            settings.hidden =
+                if dim == 0 && self.dim.is_none() { Hidden::Idle } else { Hidden::Same(dim) };
+            settings.partition = kflats::Start::KMeans;
+            let settings = self.earlier.iter().fold(settings, |settings, model| {
+                settings.start_from(model.classes()[class].clone())
+            });
+            settings.fit_rows(rows, context)
+        })
     }
 }
 
 /// The machines that [`KRbmClassifier`] trained.
-#[derive(Clone, Debug, PartialEq)]
-pub struct KRbmClassifierModel {
-    classes: Vec<KRbmModel>,
-}
+pub type KRbmClassifierModel = ByClass<KRbmModel>;
 
-impl KRbmClassifierModel {
-    /// Each class's K-RBM.
-    pub fn classes(&self) -> &[KRbmModel] {
-        &self.classes
-    }
-
-    /// The class that reconstructs each row best; ties go to the lowest.
-    pub fn predict(&self, x: &impl Rows) -> Result<Vec<usize>> {
-        self.predict_with(x, &Context::new())
-    }
-
-    /// [`predict`](Self::predict), run as `context` says.
-    pub fn predict_with(&self, x: &impl Rows, context: &Context) -> Result<Vec<usize>> {
-        Ok(best_classes(self.scores_with(x, context)?.view()))
-    }
-
-    /// Rows × classes: minus the least reconstruction error among the class's machines.
-    pub fn scores(&self, x: &impl Rows) -> Result<Array2<f32>> {
-        self.scores_with(x, &Context::new())
-    }
-
-    /// [`scores`](Self::scores), run as `context` says.
-    pub fn scores_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
-        scores_by_error(
-            &self.classes.iter().map(|class| class.assigner(context)).collect::<Vec<_>>(),
-            x,
-            context,
-        )
-    }
-
-    #[doc(hidden)]
-    pub(crate) fn from_parts(classes: Vec<KRbmModel>) -> Result<Self> {
-        check::parts(classes.len() > 1, "supervised K-RBM")?;
-        Ok(Self { classes })
+impl Reconstructs for KRbmModel {
+    fn assigner(&self, context: &Context) -> Assigner<'_> {
+        self.assigner(context)
     }
 }

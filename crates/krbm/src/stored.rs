@@ -2,9 +2,9 @@
 
 use training::{Record, Result, Stored};
 
-use crate::{KRbmClassifierModel, KRbmModel, TwoLevelModel};
+use crate::{KRbmModel, TwoLevelModel};
 
-training::serde_as_stored!(KRbmModel, TwoLevelModel, KRbmClassifierModel);
+training::serde_as_stored!(KRbmModel, TwoLevelModel);
 
 impl Stored for KRbmModel {
     fn put(&self, record: &mut Record, at: &str) {
@@ -36,15 +36,5 @@ impl Stored for TwoLevelModel {
             record.get_at(at, "words")?,
             record.get_at(at, "vocabularies")?,
         )
-    }
-}
-
-impl Stored for KRbmClassifierModel {
-    fn put(&self, record: &mut Record, at: &str) {
-        record.put_list(at, "classes", self.classes());
-    }
-
-    fn get(record: &Record, at: &str) -> Result<Self> {
-        Self::from_parts(record.get_at(at, "classes")?)
     }
 }

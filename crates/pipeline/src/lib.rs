@@ -1,23 +1,4 @@
-//! Preprocessing, a model and its class names as one value, with its defaults and its model file.
-//!
-//! **This crate is internal**: the `ksub` command and the Python package are faces on it. Each setting is declared
-//! once, in [`options`], and serves as a flag, as a JSON key and as an entry of the model file.
-//!
-//! ```
-//! use pipeline::options::{KMeansOptions, Method};
-//! use pipeline::{Examples, Pipeline, Recipe};
-//! use training::Context;
-//!
-//! let x = ndarray::array![[0.0, 0.0], [0.0, 1.0], [9.0, 9.0], [9.0, 8.0]];
-//! let recipe = Recipe::new(Method::KMeans(KMeansOptions { k: 2, ..Default::default() }));
-//! let context = Context::new();
-//! # let folder = tempfile::tempdir()?;
-//! # let path = folder.path().join("model.h5");
-//! Pipeline::fit(&recipe, Examples::of(&x), &context)?.save(&path)?;
-//! let labels = Pipeline::load(&path)?.predict(&x, &context)?.labels;
-//! assert_eq!(labels.ids()[0], labels.ids()[1]);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod checkpoint;
 mod error;
@@ -53,3 +34,7 @@ pub fn fields(value: impl serde::Serialize) -> Fields {
         serde_json::to_string(&value).and_then(|text| serde_json::from_str::<Fields>(&text));
     parsed.into_iter().flatten().filter(|(_, value)| !value.is_null()).collect()
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+mod manual {}

@@ -2,6 +2,7 @@
 
 import pickle
 import re
+import runpy
 from pathlib import Path
 
 import ksub
@@ -50,7 +51,19 @@ def test_column_names_travel_with_the_model(command, tmp_path, planes):
 
 def test_image_models_travel_both_ways(command, tmp_path, fixtures):
     folder = fixtures / "images/train"
-    command("train", "bow", folder, "--words", 4, "--sample", 900, "--root", "no", "--model", "theirs.h5")
+    command(
+        "train",
+        "bow",
+        folder,
+        "--words",
+        4,
+        "--sample",
+        900,
+        "--root",
+        "no",
+        "--model",
+        "theirs.h5",
+    )
     ksub.ImageClassifier(words=4, sample=900, root=False).fit(folder).save(tmp_path / "ours.h5")
     assert (tmp_path / "ours.h5").read_bytes() == (tmp_path / "theirs.h5").read_bytes()
     assert ksub.load(tmp_path / "theirs.h5").score(*ksub.list_images(folder)) == 1
@@ -66,8 +79,9 @@ def test_missing_and_damaged_files_are_named(tmp_path):
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md", "crates/python/README.md"])
 def test_the_manual_s_code_runs(page, fixtures, tmp_path, monkeypatch):
-    blocks = re.findall(r"```python\n(.*?)```", (fixtures.parent / page).read_text(), re.S)
+    blocks = re.findall(r"```python\n(.*?)```", (fixtures.parent / page).read_text(), re.DOTALL)
     assert blocks
     monkeypatch.chdir(tmp_path)
     Path("fixtures").symlink_to(fixtures)
-    exec("\n".join(blocks), {})
+    Path("page.py").write_text("\n".join(blocks))
+    runpy.run_path("page.py")

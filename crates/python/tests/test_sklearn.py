@@ -59,7 +59,11 @@ def test_the_image_classifier_takes_folders_paths_and_arrays(fixtures):
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [({"dim": -1}, "'-1' for '--dim"), ({"visible": "x"}, "--visible"), ({"n_clusters": 301}, "only 300 rows")],
+    [
+        ({"dim": -1}, "'-1' for '--dim"),
+        ({"visible": "x"}, "--visible"),
+        ({"n_clusters": 301}, "only 300 rows"),
+    ],
 )
 def test_bad_settings_are_named(planes, settings, message):
     with pytest.raises(ValueError, match=message):

@@ -65,11 +65,14 @@ fn spans(series: &Series) -> [Range<f64>; 2] {
     })
 }
 
+/// Curves by epoch, or else of one share against another.
 pub fn lines([x_name, y_name]: [&str; 2], series: &Series) -> io::Result<String> {
-    let [mut x, y] = spans(series);
+    let [mut x, mut y] = spans(series);
     let is_by_epoch = x_name == "epoch";
     if is_by_epoch {
         x = x.start.min(0.5)..x.end.max(2.5);
+    } else {
+        (x, y) = (0.0..1.0, 0.0..1.02);
     }
     let x_label = |x: &f64| {
         if is_by_epoch && (x - x.round()).abs() > 1e-6 { String::new() } else { number(*x) }

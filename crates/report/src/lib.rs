@@ -1,16 +1,4 @@
-//! What a model learnt, as one HTML page that needs no other file, no script and no network.
-//!
-//! **This crate is internal**: it draws what `ksub-pipeline` finds, for `ksub report`.
-//!
-//! ```
-//! use pipeline::insight::{Content, Insight, Panel};
-//!
-//! let sizes = Content::Bars(vec![("ferns".into(), 40), ("<oaks>".into(), 25)]);
-//! let insight = Insight { panels: vec![Panel::new("Sizes", "", sizes)], ..Insight::default() };
-//! let page = report::page(&insight)?;
-//! assert!(page.contains("<svg") && page.contains("&lt;oaks&gt;"));
-//! # Ok::<(), std::io::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod charts;
 mod grids;

@@ -21,7 +21,7 @@ pub struct Graph {
 pub struct Partition {
     /// Each row's part.
     pub labels: Vec<usize>,
-    /// How far the leading eigenvalues fall short of 1, over the gap after them. It is near 0 if the
+    /// How far the leading eigenvalues fall short of the first, over the gap after them. It is near 0 if the
     /// graph is nearly in that many pieces, and a third for a chain that is cut in two.
     pub doubt: f64,
 }
@@ -78,7 +78,7 @@ impl Graph {
             let labels = kmeans
                 .fit_with(&embedding, &context.silent())?
                 .predict_with(&embedding, context)?;
-            let leak: f64 = values.iter().take(k).map(|value| (1.0 - value).max(0.0)).sum();
+            let leak: f64 = values.iter().take(k).map(|value| values[0] - value).sum();
             let gap = values.get(k).map_or(0.0, |next| values[k - 1] - next);
             Ok(Partition { labels, doubt: (leak + 1e-6) / gap.max(0.0) })
         })

@@ -33,12 +33,17 @@ impl WithSimd for Dense<'_> {
     fn with_simd<S: Simd>(self, simd: S) {
         let columns = self.matrix.len();
         for (group, out) in self.out.as_chunks_mut::<GROUP>().0.iter_mut().enumerate() {
-            let rows: [&[f32]; GROUP] =
-                std::array::from_fn(|row| &self.rows[(group * GROUP + row) * columns..][..columns]);
+            // Spelt out, the rows keep their known length, and the inner loop needs no bounds checks.
+            let at = |row: usize| &self.rows[(group * GROUP + row) * columns..][..columns];
+            let rows: [&[f32]; GROUP] = [at(0), at(1), at(2), at(3), at(4), at(5)];
             for pair in 0..LANES / S::F32_LANES / 2 {
                 let mut sums = [[simd.splat_f32s(0.0); 2]; GROUP];
-                for (column, weights) in self.matrix.iter().enumerate() {
-                    let weights = S::as_simd_f32s(&weights.0).0;
+                #[allow(
+                    clippy::needless_range_loop,
+                    reason = "one index serves the matrix and all rows"
+                )]
+                for column in 0..columns {
+                    let weights = S::as_simd_f32s(&self.matrix[column].0).0;
                     let weights = [weights[2 * pair], weights[2 * pair + 1]];
                     for row in 0..GROUP {
                         let value = simd.splat_f32s(rows[row][column]);

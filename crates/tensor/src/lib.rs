@@ -1,16 +1,4 @@
-//! The arithmetic under ksub: dense and sparse rows, products and decompositions on a backend
-//! chosen at run time, and SIMD kernels. No other crate names a backend.
-//!
-//! **This crate is internal.** Only what the method crates re-export from it is stable.
-//!
-//! ```
-//! use ndarray::array;
-//! use tensor::Backend;
-//!
-//! let a = array![[1.0_f32, 2.0], [3.0, 4.0]];
-//! let gram = Backend::Auto.product(a.t(), a.view());
-//! assert_eq!(gram, array![[10.0, 14.0], [14.0, 20.0]]);
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod backend;
 mod block;

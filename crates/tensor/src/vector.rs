@@ -9,20 +9,19 @@ const WIDTH: usize = 16;
 pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a.as_chunks::<WIDTH>(), b.as_chunks::<WIDTH>());
     // Interleaved sums, whose order is the same on every processor.
-    let mut sums = [0.0; WIDTH];
+    let (mut sums, mut rest) = ([0.0; WIDTH], 0.0);
     for (a, b) in a_chunks.iter().zip(b_chunks) {
         for i in 0..WIDTH {
             sums[i] = a[i].mul_add(b[i], sums[i]);
         }
     }
-    let mut total = 0.0;
-    for sum in sums {
-        total += sum;
-    }
     for (&a, &b) in a_rest.iter().zip(b_rest) {
-        total = a.mul_add(b, total);
+        rest = a.mul_add(b, rest);
     }
-    total
+    // If the compiler sees the tree below, it narrows the loop above to match.
+    let sums = std::hint::black_box(sums);
+    let four = |i: usize| (sums[i] + sums[i + 8]) + (sums[i + 4] + sums[i + 12]);
+    (four(0) + four(2)) + (four(1) + four(3)) + rest
 }
 
 /// `dst += factor · src`.
@@ -67,7 +66,7 @@ pub fn normalize(values: &mut [f32]) {
     }
 }
 
-/// `σ(z) − ½`, within 2·10⁻⁷, and with a relative error that stays small near 0.
+/// `σ(z) − ½`, within 3·10⁻⁷, and with a relative error that stays small near 0.
 ///
 /// It is the minimax fit `z · P(z²) / Q(z²)` on `|z| ≤ 15.6`, and never reaches ±½.
 #[inline(always)]

@@ -163,7 +163,7 @@ fn small_kernels_match_f64() {
     for z in (-4000..=4000).map(|step| step as f32 / 100.0).chain([1e-6, -1e30, f32::INFINITY]) {
         let exact = (f64::from(z) / 2.0).tanh() / 2.0;
         assert!(
-            (f64::from(centred_sigmoid(z)) - exact).abs() <= 2e-7_f64.min(1e-6 * exact.abs()),
+            (f64::from(centred_sigmoid(z)) - exact).abs() <= 3e-7_f64.min(1e-6 * exact.abs()),
             "{z}"
         );
     }

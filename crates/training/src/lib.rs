@@ -1,20 +1,4 @@
-//! What ksub's trainers share: data as [`Rows`], one parallel [`Pass`] that turns tiles of rows
-//! into ordered sums, the search for each row's best component, progress, seeds and input checks.
-//!
-//! **This crate is internal.** Only what the method crates re-export from it is stable.
-//!
-//! ```
-//! use ndarray::Array2;
-//! use training::Pass;
-//!
-//! let x = Array2::<f32>::ones((1000, 3));
-//! let total = Pass::over(&x).sum(1, |tile, sums| {
-//!     sums[0] += f64::from(tile.block.into_dense().sum());
-//!     Ok(())
-//! })?;
-//! assert_eq!(total, [3000.0]);
-//! # Ok::<(), training::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod assign;
 pub mod check;

@@ -1,5 +1,5 @@
 //! The one loop over data: tiles of rows go to threads, and their sums are joined in f64 along a
-//! tree whose shape depends only on the number of tiles.
+//! tree whose shape depends only on the numbers of tiles, columns and sums.
 
 use std::ops::Range;
 
@@ -109,7 +109,8 @@ impl<'a> Pass<'a> {
             }
         };
         // Longer leaves spread the cost of clearing and joining their sums; more leaves feed more threads.
-        let leaf_tiles = (tiles.len().isqrt() / 2).max(1);
+        let worth_its_sums = (8 * length).div_ceil(self.tile_rows * self.x.column_count().max(1));
+        let leaf_tiles = worth_its_sums.min(tiles.len().isqrt() / 2).max(1);
         let items_per_row = per_row.len().checked_div(rows.len()).unwrap_or(0);
         let tree = Tree { pass: self, tiles, leaf_tiles, items_per_row, length, visit: &visit };
         let mut sums = tree.sum(0..tiles.len(), rows.start, per_row)?;

@@ -8,24 +8,25 @@ pub const MODEL_VERSION: u32 = 1;
 /// crate's feature `serde`.
 #[macro_export]
 macro_rules! serde_as_stored {
-    ($($type:ty),*) => {$(
+    (impl<$($part:ident)?> $type:ty) => {
         #[cfg(feature = "serde")]
         const _: () = {
             use $crate::with_serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-            impl Serialize for $type {
+            impl<$($part: $crate::Stored)?> Serialize for $type {
                 fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
                     $crate::with_serde::Envelope::of(self).serialize(serializer)
                 }
             }
 
-            impl<'de> Deserialize<'de> for $type {
+            impl<'de, $($part: $crate::Stored)?> Deserialize<'de> for $type {
                 fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
                     $crate::with_serde::Envelope::deserialize(deserializer)?.open()
                 }
             }
         };
-    )*};
+    };
+    ($($type:ty),*) => {$($crate::serde_as_stored!(impl<> $type);)*};
 }
 
 #[cfg(feature = "serde")]

@@ -1,15 +1,4 @@
-//! Pixels in, local descriptors out: dense SIFT and contrast-normalised patches.
-//!
-//! An image is a height × width matrix of grey levels.
-//!
-//! ```
-//! use vision_features::{DenseSift, ndarray::Array2};
-//!
-//! let stripes = Array2::from_shape_fn((40, 64), |(_, x)| if x % 8 < 4 { 30 } else { 220 });
-//! let descriptors = DenseSift::new(&[3], 6)?.describe(stripes.view());
-//! assert_eq!(descriptors.values.dim(), (6 * 10, 128));
-//! # Ok::<(), vision_features::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod descriptors;
 mod images;

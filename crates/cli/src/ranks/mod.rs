@@ -27,7 +27,7 @@ mod absent {
 
     /// A build without MPI is always alone.
     #[derive(Clone)]
-    pub enum World {}
+    pub struct World(std::convert::Infallible);
 
     impl World {
         pub fn join() -> Outcome<Option<Self>> {
@@ -39,15 +39,15 @@ mod absent {
         }
 
         pub fn ranks(&self) -> std::sync::Arc<dyn training::Ranks> {
-            match *self {}
+            match self.0 {}
         }
 
         pub fn bytes_exchanged(&self) -> u64 {
-            match *self {}
+            match self.0 {}
         }
 
         pub fn finish(self, _: Outcome, _: impl FnOnce(&Outcome)) -> Outcome {
-            match self {}
+            match self.0 {}
         }
     }
 }

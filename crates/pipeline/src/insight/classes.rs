@@ -28,8 +28,11 @@ pub fn confusion(truth: &Labels, predicted: &Labels, are_classes: bool) -> Resul
         )
     };
     let names = columns.iter().map(|&label| predicted.names()[label].clone()).collect();
-    let across =
-        if are_classes { "predicted classes" } else { "clusters, each under its largest class" };
+    let across = if are_classes {
+        "predicted classes"
+    } else {
+        "clusters, in the order of their largest class,"
+    };
     let limit = if truth.names().len().max(predicted.names().len()) > MOST_CLASSES {
         format!(" Only the first {MOST_CLASSES} are shown.")
     } else {

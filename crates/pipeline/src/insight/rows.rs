@@ -60,8 +60,7 @@ impl Pipeline {
                 (name.clone(), weights.outer_iter().map(|row| shape.draw(row)).collect())
             });
             let note = format!(
-                "The leading weights of each of the first {} clusters or classes, as pictures.",
-                weights.len()
+                "The leading weights of each cluster or class, up to {GALLERY_ROWS}, as pictures."
             );
             insight.panels.push(Panel::new("Weights", note, Content::Gallery(tiles.collect())));
         }

@@ -11,4 +11,17 @@ from ._images import ImageClassifier, list_images
 from ._load import load
 from ._native import __version__
 
-__all__ = ["KRBM", "RBM", "ImageClassifier", "KFlats", "KFlatsClassifier", "KMeans", "KMetricsClassifier", "KRBMClassifier", "LinearSVM", "__version__", "list_images", "load"]
+__all__ = [
+    "KRBM",
+    "RBM",
+    "ImageClassifier",
+    "KFlats",
+    "KFlatsClassifier",
+    "KMeans",
+    "KMetricsClassifier",
+    "KRBMClassifier",
+    "LinearSVM",
+    "__version__",
+    "list_images",
+    "load",
+]

@@ -21,13 +21,20 @@ class Classes(ClassifierMixin):
         """The names and each row's number, in the command's order, so that one seed gives one model."""
         check_classification_targets(y)
         self.classes_, places = np.unique(y, return_inverse=True)
-        names = [str(int(name)) if isinstance(name, float) else str(name) for name in self.classes_.tolist()]
+        names = [
+            str(int(name)) if isinstance(name, float) else str(name)
+            for name in self.classes_.tolist()
+        ]
         self._numbers = np.array(_native.class_order(names) or range(len(names)), np.intp)
-        return [names[place] for place in np.argsort(self._numbers)], self._numbers[places].astype(np.uintp)
+        return [names[place] for place in np.argsort(self._numbers)], self._numbers[places].astype(
+            np.uintp
+        )
 
     def _load_classes(self, names: list[str]) -> None:
         """Names that all spell integers become integers."""
-        are_integers = all(name.removeprefix("-").isdecimal() and str(int(name)) == name for name in names)
+        are_integers = all(
+            name.removeprefix("-").isdecimal() and str(int(name)) == name for name in names
+        )
         values = np.array([int(name) for name in names] if are_integers else names)
         self._numbers = np.argsort(values)
         self.classes_ = values[self._numbers]

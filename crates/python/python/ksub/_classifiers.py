@@ -12,7 +12,7 @@ from ._classes import Classes
 from ._rows import CHECKS, RowEstimator, lend
 
 if TYPE_CHECKING:
-    from typing_extensions import Self
+    from typing import Self
 
 
 class _Classifier(Classes, RowEstimator):
@@ -41,7 +41,31 @@ class KMetricsClassifier(_Classifier):
 
     _method = "kmetrics"
 
-    def __init__(self, *, k: int | None = None, dim: int | None = None, restarts: int | None = None, constant: float | None = None, own_margin: float | None = None, other_margin: float | None = None, own_weight: float | None = None, other_weight: float | None = None, rate: float | None = None, noise: float | None = None, push: float | None = None, epochs: int | None = None, join: str = "average", validation: float | None = None, tune: bool = False, idf: bool = False, standardize: bool = False, pca: int | None = None, normalize: bool = False, random_state: Seed = 0, n_jobs: int | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        k: int | None = None,
+        dim: int | None = None,
+        restarts: int | None = None,
+        constant: float | None = None,
+        own_margin: float | None = None,
+        other_margin: float | None = None,
+        own_weight: float | None = None,
+        other_weight: float | None = None,
+        rate: float | None = None,
+        noise: float | None = None,
+        push: float | None = None,
+        epochs: int | None = None,
+        join: str = "average",
+        validation: float | None = None,
+        tune: bool = False,
+        idf: bool = False,
+        standardize: bool = False,
+        pca: int | None = None,
+        normalize: bool = False,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
         self.k = k
         self.dim = dim
         self.restarts = restarts
@@ -67,7 +91,11 @@ class KMetricsClassifier(_Classifier):
     def fit(self, X: ArrayLike, y: ArrayLike, unlabelled: ArrayLike | None = None) -> Self:
         """Learns the classes ``y`` of the rows of ``X``, which first spread to any ``unlabelled`` rows."""
         rows, y = validate_data(self, X, y, **CHECKS)
-        more = None if unlabelled is None else lend(validate_data(self, unlabelled, reset=False, **CHECKS))
+        more = (
+            None
+            if unlabelled is None
+            else lend(validate_data(self, unlabelled, reset=False, **CHECKS))
+        )
         self._fit(rows, self._learn_classes(y), more)
         return self
 
@@ -80,7 +108,21 @@ class KFlatsClassifier(_Classifier):
 
     _method = "kflats-classifier"
 
-    def __init__(self, *, k: int | None = None, dim: int | None = None, restarts: int | None = None, through_origin: bool = False, tune: bool = False, idf: bool = False, standardize: bool = False, pca: int | None = None, normalize: bool = False, random_state: Seed = 0, n_jobs: int | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        k: int | None = None,
+        dim: int | None = None,
+        restarts: int | None = None,
+        through_origin: bool = False,
+        tune: bool = False,
+        idf: bool = False,
+        standardize: bool = False,
+        pca: int | None = None,
+        normalize: bool = False,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
         self.k = k
         self.dim = dim
         self.restarts = restarts
@@ -102,7 +144,29 @@ class KRBMClassifier(_Classifier):
 
     _method = "krbm-classifier"
 
-    def __init__(self, *, k: int | None = None, dim: int | None = None, restarts: int | None = None, visible: str = "gaussian", start: str = "seeded", batch: int | str | None = None, rate: float | None = None, momentum: float | None = None, weight_decay: float = 0.0, sample_hidden: bool = False, epochs: int | None = None, tolerance: float | None = None, tune: bool = False, idf: bool = False, standardize: bool = False, pca: int | None = None, normalize: bool = False, random_state: Seed = 0, n_jobs: int | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        k: int | None = None,
+        dim: int | None = None,
+        restarts: int | None = None,
+        visible: str = "gaussian",
+        start: str = "seeded",
+        batch: int | str | None = None,
+        rate: float | None = None,
+        momentum: float | None = None,
+        weight_decay: float = 0.0,
+        sample_hidden: bool = False,
+        epochs: int | None = None,
+        tolerance: float | None = None,
+        tune: bool = False,
+        idf: bool = False,
+        standardize: bool = False,
+        pca: int | None = None,
+        normalize: bool = False,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
         self.k = k
         self.dim = dim
         self.restarts = restarts
@@ -129,7 +193,20 @@ class LinearSVM(_Classifier):
 
     _method = "svm"
 
-    def __init__(self, *, cost: float | None = None, solver: str = "dual", epochs: int | None = None, tune: bool = False, idf: bool = False, standardize: bool = False, pca: int | None = None, normalize: bool = False, random_state: Seed = 0, n_jobs: int | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        cost: float | None = None,
+        solver: str = "dual",
+        epochs: int | None = None,
+        tune: bool = False,
+        idf: bool = False,
+        standardize: bool = False,
+        pca: int | None = None,
+        normalize: bool = False,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
         self.cost = cost
         self.solver = solver
         self.epochs = epochs

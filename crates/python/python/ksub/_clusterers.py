@@ -14,7 +14,7 @@ from ._base import Floats, Seed
 from ._rows import CHECKS, RowEstimator, lend
 
 if TYPE_CHECKING:
-    from typing_extensions import Self
+    from typing import Self
 
 
 class _Reconstructor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowEstimator):
@@ -69,7 +69,34 @@ class KRBM(_Clusterer):
 
     _method = "krbm"
 
-    def __init__(self, n_clusters: int = 8, *, dim: int | Sequence[int] | None = None, words: int | None = None, stop: str | None = None, soft: bool = False, temperature: float | None = None, cooling: float | None = None, sample: int | None = None, restarts: int | None = None, visible: str = "gaussian", start: str = "seeded", batch: int | str | None = None, rate: float | None = None, momentum: float | None = None, weight_decay: float = 0.0, sample_hidden: bool = False, epochs: int | None = None, tolerance: float | None = None, idf: bool = False, standardize: bool = False, pca: int | None = None, normalize: bool = False, random_state: Seed = 0, n_jobs: int | None = None) -> None:
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        dim: int | Sequence[int] | None = None,
+        words: int | None = None,
+        stop: str | None = None,
+        soft: bool = False,
+        temperature: float | None = None,
+        cooling: float | None = None,
+        sample: int | None = None,
+        restarts: int | None = None,
+        visible: str = "gaussian",
+        start: str = "seeded",
+        batch: int | str | None = None,
+        rate: float | None = None,
+        momentum: float | None = None,
+        weight_decay: float = 0.0,
+        sample_hidden: bool = False,
+        epochs: int | None = None,
+        tolerance: float | None = None,
+        idf: bool = False,
+        standardize: bool = False,
+        pca: int | None = None,
+        normalize: bool = False,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
         self.n_clusters = n_clusters
         self.dim = dim
         self.words = words
@@ -105,7 +132,24 @@ class KFlats(_Clusterer):
 
     _method = "kflats"
 
-    def __init__(self, n_clusters: int = 8, *, dim: int | None = None, through_origin: bool = False, start: str = "seeded", sample: int | None = None, restarts: int | None = None, epochs: int | None = None, tolerance: float | None = None, idf: bool = False, standardize: bool = False, pca: int | None = None, normalize: bool = False, random_state: Seed = 0, n_jobs: int | None = None) -> None:
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        dim: int | None = None,
+        through_origin: bool = False,
+        start: str = "seeded",
+        sample: int | None = None,
+        restarts: int | None = None,
+        epochs: int | None = None,
+        tolerance: float | None = None,
+        idf: bool = False,
+        standardize: bool = False,
+        pca: int | None = None,
+        normalize: bool = False,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
         self.n_clusters = n_clusters
         self.dim = dim
         self.through_origin = through_origin
@@ -127,7 +171,20 @@ class KMeans(_Clusterer):
 
     _method = "kmeans"
 
-    def __init__(self, n_clusters: int = 8, *, restarts: int | None = None, epochs: int | None = None, tolerance: float | None = None, idf: bool = False, standardize: bool = False, pca: int | None = None, normalize: bool = False, random_state: Seed = 0, n_jobs: int | None = None) -> None:
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        restarts: int | None = None,
+        epochs: int | None = None,
+        tolerance: float | None = None,
+        idf: bool = False,
+        standardize: bool = False,
+        pca: int | None = None,
+        normalize: bool = False,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
         self.n_clusters = n_clusters
         self.restarts = restarts
         self.epochs = epochs
@@ -148,7 +205,26 @@ class RBM(_Reconstructor):
 
     _method = "rbm"
 
-    def __init__(self, dim: int | None = None, *, visible: str = "gaussian", start: str = "seeded", batch: int | str | None = None, rate: float | None = None, momentum: float | None = None, weight_decay: float = 0.0, sample_hidden: bool = False, epochs: int | None = None, tolerance: float | None = None, idf: bool = False, standardize: bool = False, pca: int | None = None, normalize: bool = False, random_state: Seed = 0, n_jobs: int | None = None) -> None:
+    def __init__(
+        self,
+        dim: int | None = None,
+        *,
+        visible: str = "gaussian",
+        start: str = "seeded",
+        batch: int | str | None = None,
+        rate: float | None = None,
+        momentum: float | None = None,
+        weight_decay: float = 0.0,
+        sample_hidden: bool = False,
+        epochs: int | None = None,
+        tolerance: float | None = None,
+        idf: bool = False,
+        standardize: bool = False,
+        pca: int | None = None,
+        normalize: bool = False,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
         self.dim = dim
         self.visible = visible
         self.start = start

@@ -17,7 +17,7 @@ from ._base import Estimator, FilePath, Floats, Seed, warn_of
 from ._classes import Classes
 
 if TYPE_CHECKING:
-    from typing_extensions import Self
+    from typing import Self
 
 Images: TypeAlias = FilePath | Iterable[FilePath] | Iterable[NDArray[np.uint8]]
 
@@ -32,9 +32,13 @@ def _listed(images: Images) -> list[Any]:
     if isinstance(images, str | os.PathLike):
         return list_images(images)[0]
     items: list[Any] = list(images)
-    are_grey = all(isinstance(item, np.ndarray) and (item.ndim, item.dtype) == (2, np.uint8) for item in items)
+    are_grey = all(
+        isinstance(item, np.ndarray) and (item.ndim, item.dtype) == (2, np.uint8) for item in items
+    )
     if not items or not (are_grey or all(isinstance(item, str | os.PathLike) for item in items)):
-        raise ValueError("give a folder, or one or more images: all paths, or all 2-D arrays of uint8")
+        raise ValueError(
+            "give a folder, or one or more images: all paths, or all 2-D arrays of uint8"
+        )
     return items
 
 
@@ -48,7 +52,36 @@ class ImageClassifier(Classes, TransformerMixin, Estimator):
 
     _method = "bow"
 
-    def __init__(self, *, preset: str = "best", features: str | None = None, vocabulary: str | None = None, encoding: str | None = None, longest_side: int | None = None, bin_sizes: Sequence[int] | None = None, root: bool | None = None, least_contrast: float | None = None, patch_size: int | None = None, step: int | None = None, pca: int | None = None, positions: bool | None = None, words: int | None = None, machines: int | str | None = None, dim: int | None = None, soft: bool = False, neighbours: int | None = None, levels: int | None = None, bands: bool | None = None, balance: float | None = None, sample: int | None = None, epochs: int | None = None, cost: float | None = None, solver: str | None = None, random_state: Seed = 0, n_jobs: int | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        preset: str = "best",
+        features: str | None = None,
+        vocabulary: str | None = None,
+        encoding: str | None = None,
+        longest_side: int | None = None,
+        bin_sizes: Sequence[int] | None = None,
+        root: bool | None = None,
+        least_contrast: float | None = None,
+        patch_size: int | None = None,
+        step: int | None = None,
+        pca: int | None = None,
+        positions: bool | None = None,
+        words: int | None = None,
+        machines: int | str | None = None,
+        dim: int | None = None,
+        soft: bool = False,
+        neighbours: int | None = None,
+        levels: int | None = None,
+        bands: bool | None = None,
+        balance: float | None = None,
+        sample: int | None = None,
+        epochs: int | None = None,
+        cost: float | None = None,
+        solver: str | None = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
         self.preset = preset
         self.features = features
         self.vocabulary = vocabulary
@@ -87,12 +120,16 @@ class ImageClassifier(Classes, TransformerMixin, Estimator):
             labelled = [pair for pair in zip(*list_images(X), strict=True) if pair[1] is not None]
             X, y = [path for path, _ in labelled], [str(label) for _, label in labelled] or None
         if y is None:
-            raise ValueError("the images have no classes; give y, or a folder with a subfolder for each")
+            raise ValueError(
+                "the images have no classes; give y, or a folder with a subfolder for each"
+            )
         images, classes = _listed(X), column_or_1d(y, warn=True)
         check_consistent_length(images, classes)
         names, numbers = self._learn_classes(classes)
         if _native.class_order(names) is None:
-            raise ValueError(f"the classes {names} are blank, or spell one number twice; rename them")
+            raise ValueError(
+                f"the classes {names} are blank, or spell one number twice; rename them"
+            )
         labels = (names, numbers.tolist())
         model, warnings = _native.ImageModel.fit(self._flags(), images, labels, self._threads())
         self._adopt(model)

@@ -11,7 +11,17 @@ from ._classifiers import KFlatsClassifier, KMetricsClassifier, KRBMClassifier, 
 from ._clusterers import KRBM, RBM, KFlats, KMeans
 from ._images import ImageClassifier
 
-KINDS = (KRBM, KFlats, KMeans, RBM, KMetricsClassifier, KFlatsClassifier, KRBMClassifier, LinearSVM, ImageClassifier)
+KINDS = (
+    KRBM,
+    KFlats,
+    KMeans,
+    RBM,
+    KMetricsClassifier,
+    KFlatsClassifier,
+    KRBMClassifier,
+    LinearSVM,
+    ImageClassifier,
+)
 
 
 def load(path: FilePath) -> Any:

@@ -40,10 +40,17 @@ class RowEstimator(Estimator):
             tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
-    def _fit(self, rows: Any, labels: tuple[list[str], NDArray[np.uintp]] | None = None, unlabelled: Any = None) -> None:
+    def _fit(
+        self,
+        rows: Any,
+        labels: tuple[list[str], NDArray[np.uintp]] | None = None,
+        unlabelled: Any = None,
+    ) -> None:
         names = list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
         recipe = (self._method, self._flags())
-        model = _native.RowModel.fit(recipe, (lend(rows), names), labels, unlabelled, self._threads())
+        model = _native.RowModel.fit(
+            recipe, (lend(rows), names), labels, unlabelled, self._threads()
+        )
         warn_of(self._adopt(model)["warnings"])
 
     def _adopt(self, model: Any) -> dict[str, Any]:

@@ -1,0 +1,66 @@
+"""Runs comparisons by name. `cargo xtask bench --peers` sets it up, and runs those of speed."""
+
+import argparse
+import ctypes.util
+import importlib
+import sys
+import tempfile
+from pathlib import Path
+
+from command import Ksub
+from threadpoolctl import threadpool_limits
+
+# Each part's module, and the data sets that it needs.
+SPEED = {
+    "krbm_speed": ("clustering", ""),
+    "kmeans_speed": ("clustering", ""),
+    "kmetrics_speed": ("classification", "mnist"),
+    "sift_speed": ("dense_sift", "scene15"),
+    "bow_speed": ("bag_of_words", "scene15"),
+}
+PARTS = SPEED | {
+    "clustering_errors": ("clustering", "yaleb orl coil20 usps mnist"),
+    "all_of_mnist": ("clustering", "mnist"),
+    "texts": ("classification", "20news"),
+    "tuned": ("classification", "mnist isolet 20news"),
+    "other_methods": ("classification", "mnist isolet 20news"),
+    "semi_supervised": ("classification", "mnist"),
+    "ordinary_sets": ("classification", "usps"),
+    "bow_memory": ("bag_of_words", "caltech101"),
+    "pixel_precision": ("pixels", "horses caltech101 scene15"),
+    "streaming": ("scale", ""),
+    "threads": ("scale", "mnist scene15"),
+    "ranks": ("scale", ""),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument("--data", type=Path, default=Path("data"), help="the public data sets")
+    parser.add_argument("--ksub", type=Path, default=Path("target/release/ksub"))
+    parser.add_argument("--peak", type=float, default=0.0, help="the core's peak, in GFLOP/s")
+    arguments, skipped = parser.parse_args(), []
+    for name in set(arguments.parts) - set(PARTS):
+        parser.error(f"there is no part {name}")
+    for name in arguments.parts or SPEED:
+        print(f"\n## {name}", flush=True)
+        module, sets = PARTS[name]
+        folders = [arguments.data / folder for folder in sets.split()]
+        missing = [str(folder) for folder in folders if not folder.is_dir()]
+        if module in ("dense_sift", "bag_of_words") and not ctypes.util.find_library("vl"):
+            missing.append("VLFeat (Debian: libvlfeat-dev)")
+        if missing:
+            print("not run; missing:", ", ".join(missing))
+            skipped.append(name)
+            continue
+        # Imported first, so that the limit finds the module's libraries.
+        part = getattr(importlib.import_module(module), name)
+        with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
+            part(Ksub(arguments.ksub, Path(folder), arguments.peak), arguments.data.resolve())
+    if skipped:
+        sys.exit(f"not run: {', '.join(skipped)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""ksub against itself: streaming, rows, threads and ranks."""
+
+import json
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from command import Ksub, Report, mnist
+
+SHAPE = ["-k", 20, "--dim", 20]
+SYNTH = [*SHAPE, "--columns", 128, "--noise", 0.5, "--coefficients", "zero-mean", "--rows"]
+ROUNDS = 2
+
+
+def cluster(name: str) -> list[object]:
+    return ["cluster", "krbm", name, *SHAPE, "--labels", ":labels"]
+
+
+def fastest(reports: list[Report]) -> Report:
+    return min(reports, key=lambda report: report["wall"])
+
+
+def streaming(ksub: Ksub, _: Path) -> None:
+    for name, rows in (("large.h5", 4_000_000), ("tenth.h5", 400_000)):
+        ksub("synth", "-o", name, *SYNTH, rows)
+    jobs = {
+        "2 GB in memory": [*cluster("large.h5"), "--model", "held.h5"],
+        "2 GB streamed": [*cluster("large.h5"), "--memory", "512M", "--model", "streamed.h5"],
+        "a tenth of the rows": cluster("tenth.h5"),
+    }
+    rounds = [{name: ksub(*job, threads=2) for name, job in jobs.items()} for _ in range(ROUNDS)]
+    for name in jobs:
+        best = fastest([reports[name] for reports in rounds])
+        print(f"{name}: {best['wall']:.1f} s, {best['peak_mb']:.0f} MB, error {best['error']:.3%}")
+    held, streamed = ((ksub.folder / name).read_bytes() for name in ("held.h5", "streamed.h5"))
+    print(f"identical models: {held == streamed}")
+
+
+def threads(ksub: Ksub, data: Path) -> None:
+    """Two separate runs side by side show what the machine's second core is worth."""
+    ksub("synth", "-o", "million.h5", *SYNTH, 1_000_000)
+    pictures = [
+        sorted(folder.glob("*.jpg"))[:25] for folder in sorted((data / "scene15").iterdir())
+    ]
+    lines = (f"{path},{path.parent.name}\n" for paths in pictures for path in paths)
+    (ksub.folder / "scenes.csv").write_text("".join(lines))
+    jobs: dict[str, list[object]] = {
+        "cluster krbm": cluster("million.h5"),
+        "train kmetrics": ["train", "kmetrics", *mnist(data, "train"), "--pca", 50],
+        "train bow": ["train", "bow", "scenes.csv"],
+    }
+    for name, job in jobs.items():
+        runs = [
+            [ksub(*job, "--model", f"{n}.h5", threads=n) for n in (1, 2)] for _ in range(ROUNDS)
+        ]
+        one, two = (fastest([pair[side] for pair in runs]) for side in (0, 1))
+        same = (ksub.folder / "1.h5").read_bytes() == (ksub.folder / "2.h5").read_bytes()
+        with ThreadPoolExecutor() as pool:
+            pair = [pool.submit(ksub, *job, "--model", f"{side}.h5") for side in "ab"]
+        ceiling = 2 * one["wall"] / max(run.result()["wall"] for run in pair)
+        serial = max(2 * two["wall"] / two["cpu"] - 1, 0)
+        print(f"{name}: {one['wall']:.1f} s, {one['wall'] / two['wall']:.2f}x; identical {same}")
+        print(
+            f"  two runs {ceiling:.2f}x; serial share {serial:.1%}, on 64 {64 / (1 + 63 * serial):.0f}x",
+            flush=True,
+        )
+
+
+def ranks(ksub: Ksub, _: Path) -> None:
+    """Needs a build with the feature mpi."""
+    ksub("synth", "-o", "odd.h5", *SYNTH, 200_020, "--seed", 1)
+    job = [*cluster("odd.h5"), "--sample", 2000, "--stop", "error", "--tolerance", 0, "--epochs"]
+
+    def launch(count: int, epochs: int) -> Report:
+        start = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", count, ksub.binary]
+        line = map(str, [*start, *job, epochs, "-o", f"{count}.npy", "--json", "-q"])
+        return dict(json.loads(subprocess.check_output(list(line), cwd=ksub.folder)))
+
+    ksub(*job, 6, "-o", "1.npy")
+    for count in (2, 3):
+        short, long = (launch(count, epochs)["bytes_exchanged"] for epochs in (1, 6))
+        same = (np.load(ksub.folder / "1.npy") == np.load(ksub.folder / f"{count}.npy")).mean()
+        print(
+            f"{count} ranks: {same:.4%} agree; each sends {(long - short) / 5:,.0f} bytes an epoch"
+        )
