@@ -132,7 +132,7 @@ pub fn fit_each_class<M: Stored + Send>(
         let bytes = 4
             * rows.row_count() as u64
             * rows.column_count() as u64
-            * rayon::current_num_threads() as u64;
+            * rayon::current_num_threads().min(classes.len()) as u64;
         let copy = (!x.is_sparse() && context.can_hold(bytes))
             .then(|| Pass::over(&rows).collect())
             .transpose()?;

@@ -22,6 +22,8 @@ def test_float32_is_not_copied():
 
 def test_another_thread_runs_and_ctrl_c_ends_an_endless_fit(planes):
     model = ksub.KMetricsClassifier(epochs=10**9, k=1, constant=1, other_margin=0.5)
+    # A background job inherits SIGINT as ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer can fire only if the fit has let go of the GIL.
     threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):

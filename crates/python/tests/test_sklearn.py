@@ -50,7 +50,8 @@ def test_the_image_classifier_takes_folders_paths_and_arrays(fixtures):
     paths, classes = ksub.list_images(fixtures / "images/train")
     assert cross_val_score(model, paths, classes, cv=2).mean() > 0.8
     model.fit(fixtures / "images/train")
-    stripes = np.tile(128 + 90 * np.sin(np.arange(64) * 0.7), (64, 1)).astype(np.uint8)
+    stripes = np.random.default_rng(0).normal(128 + 60 * np.sin(np.arange(64) * 0.7), 12, (64, 64))
+    stripes = stripes.astype(np.uint8)
     assert list(model.predict([stripes])) == ["stripes"]
     assert model.transform(np.stack([stripes, stripes])).shape == (2, 8 * 8 * 2 * 66)
     with pytest.raises(ValueError, match="image 0: at 4 × 4 pixels"):

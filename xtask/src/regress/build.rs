@@ -10,26 +10,18 @@ use std::path::{Path, PathBuf};
 
 use crate::shell::{self, Outcome, cargo, command};
 
-/// The numeric crates are optimised as in a release. Readers, writers and the command line are
-/// not, which halves the time that the gate takes.
+/// The numeric crates are optimised as in a release. All else is built as for the tests, whose
+/// compiled dependencies are used again.
 const OPTIONS: &str = r#"
-[profile.release]
-incremental = true
+[profile.dev]
+opt-level = 3
+debug-assertions = false
+overflow-checks = false
 
-[profile.release.package]
-"*" = { opt-level = 0 }
-crc32fast = { opt-level = 2 }
-ksub = { opt-level = 0 }
+[profile.dev.package]
+"*" = { overflow-checks = true }
 ksub-dataio = { opt-level = 0 }
 ksub-imageio = { opt-level = 0 }
-ksub-pipeline = { opt-level = 0 }
-ksub-report = { opt-level = 0 }
-nano-gemm-f32 = { opt-level = 1 }
-nano-gemm-f64 = { opt-level = 1 }
-private-gemm-x86 = { opt-level = 2 }
-pulp = { opt-level = 1 }
-rayon-core = { opt-level = 1 }
-rust-hdf5 = { opt-level = 0 }
 "#;
 const KEPT_PROGRAMS: usize = 6;
 const BUILT_FROM: [&str; 6] = ["Cargo.toml", "Cargo.lock", ".cargo", "crates", "benches", "xtask"];
@@ -81,7 +73,7 @@ fn build(sources: &Sources, folder: &Path) -> Outcome<PathBuf> {
             .args(["build", "--release", "--locked", "--package", "ksub", "--config"])
             .arg(options);
         shell::run(build.arg("--target-dir").arg(folder.join("build")))?;
-        fs::copy(folder.join("build/release/ksub"), programs.join("incomplete"))?;
+        fs::copy(folder.join("build/debug/ksub"), programs.join("incomplete"))?;
         fs::rename(programs.join("incomplete"), &program)?;
     }
     fs::File::open(&program)?.set_modified(std::time::SystemTime::now())?;

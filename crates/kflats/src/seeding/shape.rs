@@ -18,7 +18,7 @@ const MAX_RANK: usize = 24;
 const MAX_ROWS: usize = 1500;
 const LINKS: usize = 48;
 const POWER: i32 = 4;
-const MAX_DOUBT: f64 = 0.3;
+const MAX_DOUBT: f64 = 0.6;
 
 /// The name and labels of the clearest partition, if there is a clear one.
 pub fn clearest(
@@ -60,4 +60,36 @@ pub fn clearest(
         .filter(|(_, cut)| cut.doubt < MAX_DOUBT)
         .min_by(|a, b| a.1.doubt.total_cmp(&b.1.doubt));
     Ok(best.map(|(rank, cut)| (format!("shape graph, rank {rank}"), cut.labels)))
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{Array2, concatenate};
+    use training::Random;
+
+    use super::*;
+    use crate::Start;
+
+    fn clearest_of(rows: &Array2<f32>) -> Option<Vec<usize>> {
+        let (origin, context) = (Array1::zeros(rows.ncols()), Context::new());
+        let request = Request { k: 2, dim: Some(3), is_affine: true, start: Start::Seeded, origin };
+        let views = Views::new(rows.view(), &request, 0, &context).unwrap();
+        clearest(&views, &request, 0, &context).unwrap().map(|(_, labels)| labels)
+    }
+
+    #[test]
+    fn flats_that_nearly_coincide_are_parted_and_noise_is_not() {
+        let mut random = Random::new(0);
+        let common = random.normal_matrix(3, 30) * 30.0;
+        let mut flat = |rows: usize| {
+            let (basis, anchor) =
+                (&common + random.normal_matrix(3, 30), random.normal_matrix(1, 30));
+            random.normal_matrix(rows, 3).dot(&basis)
+                + anchor
+                + random.normal_matrix(rows, 30) * 0.05
+        };
+        let labels = clearest_of(&concatenate![Axis(0), flat(150), flat(70)]).unwrap();
+        assert!((0..220).all(|row| (labels[row] == labels[0]) == (row < 150)));
+        assert_eq!(clearest_of(&random.normal_matrix(220, 30)), None);
+    }
 }

@@ -40,7 +40,7 @@ class Classes(ClassifierMixin):
         self.classes_ = values[self._numbers]
 
     def _classes_of(self, numbers: NDArray[np.integer]) -> NDArray[Any]:
-        return self.classes_[np.argsort(self._numbers)[numbers]]
+        return np.asarray(self.classes_[np.argsort(self._numbers)[numbers]])
 
     def _decisions(self, scores: Floats) -> Floats:
         scores = scores[:, self._numbers]
