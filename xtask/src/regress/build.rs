@@ -70,8 +70,12 @@ fn build(sources: &Sources, folder: &Path) -> Outcome<PathBuf> {
         let mut build = cargo();
         build
             .current_dir(&tree)
-            .args(["build", "--release", "--locked", "--package", "ksub", "--config"])
+            .args(["build", "--locked", "--package", "ksub", "--config"])
             .arg(options);
+        if sources.contains_key(Path::new("xtask/features/Cargo.toml")) {
+            build.args(["--package", "shared-features"]);
+        }
+        build.env("CARGO_BUILD_BUILD_DIR", shell::target()?).env("CARGO_INCREMENTAL", "1");
         shell::run(build.arg("--target-dir").arg(folder.join("build")))?;
         fs::copy(folder.join("build/debug/ksub"), programs.join("incomplete"))?;
         fs::rename(programs.join("incomplete"), &program)?;

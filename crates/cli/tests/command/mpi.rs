@@ -87,14 +87,14 @@ fn ranks_share_images() {
 #[test]
 fn one_rank_s_error_ends_all_with_its_message() {
     let shell = Shell::new();
-    shell.ok("synth -o sound.npy --rows 2000 --dim 2 --columns 8");
+    shell.ok("synth -o sound.npy --rows 9000 --dim 2 --columns 8");
     shell.ok("synth -o short.npy --rows 1000 --dim 2 --columns 8");
     let mut bytes = shell.bytes("sound.npy");
     let end = bytes.len();
     bytes[end - 4..].copy_from_slice(&f32::NAN.to_ne_bytes());
     shell.write("nan.npy", bytes);
     let cases = [
-        (["nan", "nan"], "rank 1: nan.npy: row 2000, column 8"),
+        (["nan", "nan"], "rank 1: nan.npy: row 9000, column 8"),
         (["sound", "absent"], "rank 1: absent.npy"),
         (["sound", "short"], "rank 1 has 1000 rows"),
     ];
