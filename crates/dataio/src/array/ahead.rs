@@ -10,6 +10,8 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
+use cpu_time::ThreadTime;
+
 use super::Slabs;
 use crate::error::Outcome;
 use crate::memory::zeros;
@@ -78,10 +80,7 @@ fn waits(read: impl FnOnce() -> Outcome<()>) -> (Outcome<()>, bool) {
 }
 
 fn processor_time() -> Duration {
-    cfg_select! {
-        unix => { rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime).try_into().unwrap_or_default() }
-        _ => { Duration::ZERO }
-    }
+    ThreadTime::try_now().map_or(Duration::ZERO, |time| time.as_duration())
 }
 
 #[cfg(test)]
