@@ -19,7 +19,7 @@ usage: cargo xtask demo                            build ksub, and run its main 
                    [--peers] [--data DIR]          beside numpy, scikit-learn, faiss and VLFeat
        cargo xtask reproduce [NAME…] [--data DIR]  rerun the papers' experiments; see --help
        cargo xtask regress --base REV              fail if the tree is slower or worse than REV
-                   [--accept NAME]…                let an intended change through";
+                   [--accept NAME]… [--only JOB]   let an intended change through; run one job";
 
 fn main() -> ExitCode {
     match dispatch(Arguments::from_env()) {
@@ -55,7 +55,8 @@ fn dispatch(mut arguments: Arguments) -> Outcome {
         Some("regress") => {
             let (base, accepted): (String, _) =
                 (arguments.value_from_str("--base")?, arguments.values_from_str("--accept")?);
-            nothing_more(arguments).and_then(|()| regress::run(&base, accepted))
+            let only = arguments.opt_value_from_str("--only")?;
+            nothing_more(arguments).and_then(|()| regress::run(&base, only, accepted))
         }
         _ => Err(USAGE.into()),
     }

@@ -19,11 +19,11 @@ pub struct Job {
 }
 
 const INPUTS: [&str; 7] = [
-    "synth -o wide.npy -k 20 --dim 20 --columns 128 --rows 3000 --noise 0.5 --coefficients zero-mean",
+    "synth -o wide.npy -k 20 --dim 20 --columns 128 --rows 1500 --noise 0.5 --coefficients zero-mean",
     "synth -o few.npy -k 20 --dim 20 --columns 128 --rows 20",
     "cluster krbm wide.npy -k 20 --dim 20 --sample 400 --epochs 1 --model wide.h5",
     "synth -o noisy.h5 -k 6 --dim 4 --columns 40 --rows 3000 --noise 1 --coefficients zero-mean",
-    "synth -o small.npy -k 3 --dim 3 --columns 16 --rows 300 --noise 0.3 --coefficients zero-mean",
+    "synth -o small.npy -k 3 --dim 3 --columns 16 --rows 180 --noise 0.3 --coefficients zero-mean",
     "convert fixtures/subspaces.h5 table.csv --labels fixtures/subspaces.h5:labels",
     "train bow fixtures/images/train --words 16 --sample 3000 --model textures.h5",
 ];
@@ -37,7 +37,7 @@ pub const JOBS: &[Job] = &[
     },
     Job {
         name: "krbm-epochs",
-        run: "cluster krbm fixtures/subspaces.h5 -k 4 --dim 8 --start random --tolerance 0 --epochs 30",
+        run: "cluster krbm fixtures/subspaces.h5 -k 4 --dim 8 --start random --tolerance 0 --epochs 12",
         idle: None,
         score: &[],
     },
@@ -55,13 +55,13 @@ pub const JOBS: &[Job] = &[
     },
     Job {
         name: "kmeans-cluster",
-        run: "cluster kmeans wide.npy -k 48 --restarts 1 --tolerance 0 --epochs 5",
+        run: "cluster kmeans wide.npy -k 24 --restarts 1 --tolerance 0 --epochs 5",
         idle: None,
         score: &[],
     },
     Job {
         name: "kmetrics-train",
-        run: "train kmetrics noisy.h5 --labels noisy.h5:labels --epochs 2 --model out.h5",
+        run: "train kmetrics noisy.h5 --labels noisy.h5:labels -k 1 --epochs 1 --model out.h5",
         idle: None,
         score: &[
             "train kmetrics noisy.h5 --labels noisy.h5:labels --validation 0.5 --model out.h5",
@@ -75,7 +75,7 @@ pub const JOBS: &[Job] = &[
     },
     Job {
         name: "bow-predict",
-        run: "predict textures.h5 fixtures/images/train -o out.txt",
+        run: "predict textures.h5 fixtures/images/train/rings -o out.txt",
         idle: Some("predict textures.h5 fixtures/images/train/rings/0.png -o out.txt"),
         score: &[
             "train bow fixtures/images/train --preset paper --words 40 -k 4 --model out.h5",

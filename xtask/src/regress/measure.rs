@@ -2,11 +2,10 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Instant;
 
 use serde_json::Value;
-use wait4::Wait4;
 
 use super::jobs::{Job, with};
 use crate::shell::{self, Outcome};
@@ -16,7 +15,6 @@ const TIMED_RUNS: usize = 5;
 #[derive(Clone, Default)]
 pub struct Measurement {
     pub instructions: f64,
-    /// The least of all runs.
     pub peak_megabytes: f64,
     pub seconds: Vec<f64>,
     /// The job's JSON report.
@@ -25,27 +23,15 @@ pub struct Measurement {
 
 /// The measurements of the base's program and the working tree's.
 pub fn both(job: &Job, programs: &[PathBuf; 2], inputs: &Path) -> Outcome<[Measurement; 2]> {
-    let mut both =
-        [(); 2].map(|()| Measurement { peak_megabytes: f64::INFINITY, ..Measurement::default() });
+    let mut both = [Measurement::default(), Measurement::default()];
     // In turn, so that a busy spell of the machine meets both.
     for (side, program) in programs.iter().enumerate().cycle().take(2 * TIMED_RUNS) {
         let start = Instant::now();
-        let usage = with(&mut Command::new(program), job.run, inputs)
-            .stdout(Stdio::null())
-            .spawn()?
-            .wait4()?;
-        if !usage.status.success() {
-            return Err(format!(
-                "`ksub {}` failed on the {}",
-                job.run,
-                ["base revision", "working tree"][side]
-            )
-            .into());
-        }
+        shell::output(with(&mut Command::new(program), job.run, inputs))?;
         both[side].seconds.push(start.elapsed().as_secs_f64());
-        both[side].peak_megabytes = both[side].peak_megabytes.min(usage.rusage.maxrss as f64 / 1e6);
     }
     for (measurement, program) in both.iter_mut().zip(programs) {
+        measurement.peak_megabytes = peak_megabytes(program, job.run, inputs)?;
         for arguments in
             if job.score.is_empty() { std::slice::from_ref(&job.run) } else { job.score }
         {
@@ -71,6 +57,29 @@ pub fn both(job: &Job, programs: &[PathBuf; 2], inputs: &Path) -> Outcome<[Measu
     });
     (both[0].instructions, both[1].instructions) = (base?, head?);
     Ok(both)
+}
+
+/// The least limit on its heap and data under which the job succeeds, to within 1%. Resident memory
+/// would also count the program's code, which varies by several percent from run to run.
+fn peak_megabytes(program: &Path, arguments: &str, inputs: &Path) -> Outcome<f64> {
+    let (mut too_few, mut enough) = (256.0_f64, 1_048_576.0_f64);
+    while enough > 1.01 * too_few {
+        let (kibibytes, mut shell) = ((too_few * enough).sqrt(), Command::new("sh"));
+        shell
+            .arg("-c")
+            .arg(format!("ulimit -c 0 && ulimit -d {kibibytes:.0} && exec \"$0\" \"$@\""))
+            .arg(program);
+        match with(&mut shell, arguments, inputs)
+            .env("RUST_BACKTRACE", "0")
+            .output()?
+            .status
+            .success()
+        {
+            true => enough = kibibytes,
+            false => too_few = kibibytes,
+        }
+    }
+    Ok(enough * 1024.0 / 1e6)
 }
 
 fn instructions(program: &Path, arguments: &str, inputs: &Path, side: usize) -> Outcome<f64> {

@@ -13,9 +13,18 @@ use crate::shell::{self, Outcome, command};
 /// Each line that the base revision lacks accepts one change: `NAME: why`.
 const ACCEPTED: &str = ".ci/accepted-regressions";
 
-pub fn run(base: &str, mut accepted: Vec<String>) -> Outcome {
+pub fn run(base: &str, only: Option<String>, mut accepted: Vec<String>) -> Outcome {
     shell::output(command("valgrind").arg("--version"))
         .map_err(|_| "the gate counts instructions with valgrind; install it (Debian: valgrind)")?;
+    let jobs: Vec<_> =
+        jobs::JOBS.iter().filter(|job| only.as_ref().is_none_or(|name| name == job.name)).collect();
+    if jobs.is_empty() {
+        return Err(format!(
+            "--only takes one of {:?}",
+            Vec::from_iter(jobs::JOBS.iter().map(|job| job.name))
+        )
+        .into());
+    }
     let commit = shell::output(command("git").args([
         "rev-parse",
         "--verify",
@@ -35,7 +44,7 @@ pub fn run(base: &str, mut accepted: Vec<String>) -> Outcome {
     let programs = [build::commit(&commit, &folder)?, build::working_tree(&folder)?];
     let inputs = jobs::prepare(&programs[0], &folder)?;
     let mut comparisons: Vec<Comparison> = Vec::new();
-    for job in jobs::JOBS {
+    for job in jobs {
         eprintln!("measuring {}", job.name);
         comparisons.extend(verdict::compare(
             job.name,

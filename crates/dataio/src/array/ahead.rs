@@ -8,9 +8,6 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, LazyLock, Mutex};
-use std::time::{Duration, Instant};
-
-use cpu_time::ThreadTime;
 
 use super::Slabs;
 use crate::error::Outcome;
@@ -18,8 +15,6 @@ use crate::memory::zeros;
 
 const READERS: usize = 4;
 const QUEUED_HINTS: usize = 1 << 14;
-/// A read that spends this long off the processor has waited for a device.
-const LEAST_WAIT: Duration = Duration::from_micros(50);
 
 type Hint = (Arc<ReadAhead>, Range<usize>);
 
@@ -73,17 +68,28 @@ impl ReadAhead {
 
 /// The outcome of `read`, and whether it gave up the processor to wait.
 fn waits(read: impl FnOnce() -> Outcome<()>) -> (Outcome<()>, bool) {
-    let (start, busy) = (Instant::now(), processor_time());
-    let outcome = read();
-    let busy = processor_time().saturating_sub(busy);
-    (outcome, start.elapsed() > busy + LEAST_WAIT)
+    let before = voluntary_switches();
+    (read(), voluntary_switches() > before)
 }
 
-fn processor_time() -> Duration {
-    ThreadTime::try_now().map_or(Duration::ZERO, |time| time.as_duration())
+/// How often this thread has had to sleep. Being pre-empted does not count.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code, reason = "getrusage is a C function")]
+fn voluntary_switches() -> libc::c_long {
+    // SAFETY: `rusage` is plain integers, for which zeros are valid, and the call only writes to it.
+    unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
+        usage.ru_nvcsw
+    }
 }
 
-#[cfg(test)]
+#[cfg(not(target_os = "linux"))]
+fn voluntary_switches() -> u8 {
+    0
+}
+
+#[cfg(all(test, target_os = "linux"))]
 mod tests {
     use std::sync::mpsc::{Sender, channel};
 
@@ -93,7 +99,7 @@ mod tests {
 
     impl Slabs for Slow {
         fn read(&self, slabs: Range<usize>, _: &mut [u8]) -> Outcome<()> {
-            std::thread::sleep(Duration::from_millis(5));
+            std::thread::sleep(std::time::Duration::from_millis(5));
             self.0.send(slabs).unwrap();
             Ok(())
         }
