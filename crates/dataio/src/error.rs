@@ -1,10 +1,8 @@
 //! What can go wrong with a file.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io::{self, ErrorKind};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use crate::memory::Size;
 
 /// Why a file could not be read or written. The message names the file, the place and the cure.
 #[derive(Debug, thiserror::Error)]
@@ -98,10 +96,10 @@ impl From<io::Error> for Fault {
     }
 }
 
-/// Runs another crate's parser, turning a panic on damaged bytes into a refusal.
-pub(crate) fn guarded<T>(parse: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
-    catch_unwind(AssertUnwindSafe(parse))
-        .unwrap_or_else(|_| Err(Fault::damaged("its structure is inconsistent")))
+/// Runs one call of another crate's parser, turning a panic on damaged bytes into a refusal.
+pub(crate) fn guarded<T, E: Into<Fault>>(parse: impl FnOnce() -> Result<T, E>) -> Outcome<T> {
+    let parsed = catch_unwind(AssertUnwindSafe(parse));
+    parsed.map_err(|_| Fault::damaged("its structure is inconsistent"))?.map_err(Into::into)
 }
 
 /// Text from a file, made short and printable for a message.
@@ -121,4 +119,25 @@ pub(crate) fn listed(items: impl IntoIterator<Item = String>) -> String {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }
+}
+
+/// A number of bytes, displayed in binary units.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Size(pub u64);
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.0.max(1).ilog2() / 10) as usize {
+            0 => write!(f, "{} bytes", self.0),
+            power => {
+                let unit = ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"][power - 1];
+                write!(f, "{:.1} {unit}", self.0 as f64 / 1024f64.powi(power as i32))
+            }
+        }
+    }
+}
+
+pub(crate) fn temporary_failure(error: io::Error) -> Fault {
+    let cause = format!("its temporary copy failed: {error}; set TMPDIR to a folder with room");
+    Fault::Read(io::Error::other(cause))
 }

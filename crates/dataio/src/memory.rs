@@ -1,70 +1,33 @@
 //! How much memory there is, and allocation that fails without aborting.
 
-use std::fmt;
-use std::fs::read_to_string;
-use std::path::Path;
+use std::sync::LazyLock;
 
 use bytemuck::Zeroable;
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
-use crate::error::{Fault, Outcome};
+use crate::error::{Fault, Outcome, Size};
 
 /// The bytes this process may use: the least of the machine's memory, the limits of its control
 /// groups and its address-space limit. It is `u64::MAX` where none of them is known.
 pub fn available_memory() -> u64 {
-    let groups = read_to_string("/proc/self/cgroup").unwrap_or_default();
-    let limits = [
-        physical_memory(),
-        cgroup_limit(Path::new("/sys/fs/cgroup"), &groups),
-        address_space_limit(),
-    ];
-    limits.into_iter().flatten().min().unwrap_or(u64::MAX)
+    static SYSTEM_LIMIT: LazyLock<Option<u64>> = LazyLock::new(system_limit);
+    SYSTEM_LIMIT.into_iter().chain(address_space_limit()).min().unwrap_or(u64::MAX)
 }
 
-fn physical_memory() -> Option<u64> {
-    let table = read_to_string("/proc/meminfo").ok()?;
-    let total = table.lines().find_map(|line| line.strip_prefix("MemTotal:"))?;
-    total.split_whitespace().next()?.parse::<u64>().ok()?.checked_mul(1024)
-}
-
-/// The tightest limit on the process's group or any group above it, under cgroup v1 or v2.
-fn cgroup_limit(root: &Path, groups: &str) -> Option<u64> {
-    let limit_of = |line: &str| {
-        let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
-        let (mount, file) = match controllers {
-            "" => (root.to_owned(), "memory.max"),
-            _ if controllers.split(',').any(|name| name == "memory") => {
-                (root.join("memory"), "memory.limit_in_bytes")
-            }
-            _ => return None,
-        };
-        let read = |group: &Path| {
-            read_to_string(mount.join(group).join(file)).ok()?.trim().parse::<u64>().ok()
-        };
-        Path::new(group.trim_start_matches('/')).ancestors().filter_map(read).min()
-    };
-    groups.lines().filter_map(limit_of).min()
+fn system_limit() -> Option<u64> {
+    let (mut system, pid) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
+    system.refresh_memory();
+    let only_itself = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, only_itself);
+    let group = system.process(pid).and_then(sysinfo::Process::cgroup_limits);
+    let groups = group.into_iter().chain(system.cgroup_limits()).map(|group| group.total_memory);
+    groups.chain([system.total_memory()]).filter(|&bytes| bytes > 0).min()
 }
 
 fn address_space_limit() -> Option<u64> {
     cfg_select! {
         unix => { rustix::process::getrlimit(rustix::process::Resource::As).current }
         _ => { None }
-    }
-}
-
-/// A number of bytes, displayed in binary units.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Size(pub u64);
-
-impl fmt::Display for Size {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.0.max(1).ilog2() / 10) as usize {
-            0 => write!(f, "{} bytes", self.0),
-            power => {
-                let unit = ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"][power - 1];
-                write!(f, "{:.1} {unit}", self.0 as f64 / 1024f64.powi(power as i32))
-            }
-        }
     }
 }
 
@@ -130,27 +93,4 @@ pub(crate) fn make_room<T>(items: &mut Vec<T>, more: usize) -> Outcome<()> {
     items
         .try_reserve_exact(growth)
         .map_err(|_| out_of_memory::<T>(items.len().saturating_add(growth)))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_tightest_enclosing_cgroup_sets_the_limit() {
-        let root = tempfile::tempdir().unwrap();
-        let files = [
-            ("a/memory.max", "700\n"),
-            ("a/b/memory.max", "max\n"),
-            ("memory/c/memory.limit_in_bytes", "90\n"),
-        ];
-        for (file, limit) in files {
-            let path = root.path().join(file);
-            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-            std::fs::write(path, limit).unwrap();
-        }
-        assert_eq!(cgroup_limit(root.path(), "0::/a/b\n"), Some(700));
-        assert_eq!(cgroup_limit(root.path(), "3:cpu:/a\n2:memory:/c\n"), Some(90));
-        assert_eq!(cgroup_limit(root.path(), "0::/\n"), None);
-    }
 }

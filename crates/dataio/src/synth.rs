@@ -3,8 +3,8 @@
 use ndarray::{Array2, ArrayView2, Axis};
 use training::{Random, substream};
 
-use crate::Labels;
-use crate::error::{Fault, Outcome, Result, refuse};
+use crate::error::{Fault, Outcome, Result, Size, refuse};
+use crate::labels::Labels;
 use crate::memory::{available_memory, make_room, zeros};
 
 /// Rows made by one matrix product.
@@ -115,7 +115,7 @@ impl Synth {
         let needed = (rows + (3 * BATCH) as f64 + dim as f64) * (4.0 * columns as f64 + 16.0)
             + 64.0 * subspaces as f64;
         if needed > available_memory() as f64 {
-            return Err(Fault::OutOfMemory(crate::memory::Size(needed as u64)));
+            return Err(Fault::OutOfMemory(Size(needed as u64)));
         }
         Ok(())
     }

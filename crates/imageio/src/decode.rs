@@ -2,12 +2,12 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Read, Seek};
-use std::panic::catch_unwind;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use image::imageops::{self, FilterType};
 use image::metadata::Orientation;
-use image::{DynamicImage, GrayImage, ImageDecoder, ImageFormat, ImageReader};
+use image::{ColorType, GrayImage, ImageDecoder, ImageFormat, ImageReader, ImageResult};
 use ndarray::{Array2, ArrayView2};
 
 use crate::{Error, Result, jpeg};
@@ -35,8 +35,8 @@ pub struct Picture {
 ///
 /// Colour is weighed as JPEG does (0.299, 0.587, 0.114), and alpha is dropped.
 pub fn read_grey(path: &Path, longest_side: usize) -> Result<Picture> {
-    let decoded = catch_unwind(|| decode(path)).unwrap_or_else(|_| Err("it is damaged".into()));
-    let grey = decoded.map_err(|problem| Error::new(path, problem))?;
+    let _span = tracing::debug_span!("read_image", path = %path.display()).entered();
+    let grey = decode(path).map_err(|problem| Error::new(path, problem))?;
     Ok(shrink(grey, longest_side))
 }
 
@@ -67,7 +67,7 @@ fn shrink(mut grey: GrayImage, longest_side: usize) -> Picture {
 }
 
 /// The format that a file's first bytes announce.
-pub fn sniff(file: &mut impl BufRead) -> std::io::Result<Option<ImageFormat>> {
+fn sniff(file: &mut impl BufRead) -> std::io::Result<Option<ImageFormat>> {
     Ok(image::guess_format(file.fill_buf()?).ok())
 }
 
@@ -92,28 +92,69 @@ fn decode(path: &Path) -> Result<GrayImage, Problem> {
 }
 
 fn decode_as(source: impl BufRead + Seek, format: ImageFormat) -> Result<GrayImage, Problem> {
-    let mut decoder = ImageReader::with_format(source, format).into_decoder()?;
+    let mut decoder = guarded(|| ImageReader::with_format(source, format).into_decoder())?;
     let (width, height) = decoder.dimensions();
     if !(1..=MOST_PIXELS).contains(&(u64::from(width) * u64::from(height))) {
         let problem = format!("it has {width} × {height} pixels, and the limit is {MOST_PIXELS}");
         return Err(problem.into());
     }
-    let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-    let mut grey = DynamicImage::from(to_grey(DynamicImage::from_decoder(decoder)?));
-    grey.apply_orientation(orientation);
-    Ok(grey.into_luma8())
+    let orientation = guarded(|| decoder.orientation()).unwrap_or(Orientation::NoTransforms);
+    let (colour, mut bytes) = (decoder.color_type(), vec![0; decoder.total_bytes().try_into()?]);
+    guarded(|| decoder.read_image(&mut bytes))?;
+    let grey = GrayImage::from_raw(width, height, to_grey(bytes, colour)).ok_or("it is damaged")?;
+    Ok(upright(grey, orientation))
+}
+
+/// Runs one call of a decoder, turning its panic on damaged bytes into an error.
+fn guarded<T>(call: impl FnOnce() -> ImageResult<T>) -> Result<T, Problem> {
+    Ok(catch_unwind(AssertUnwindSafe(call)).map_err(|_| "it is damaged")??)
 }
 
 /// The library's own weights differ from JPEG's, which would part a photograph from its grey copy.
-fn to_grey(image: DynamicImage) -> GrayImage {
-    if !image.color().has_color() {
-        return image.into_luma8();
+fn to_grey(bytes: Vec<u8>, colour: ColorType) -> Vec<u8> {
+    fn luma<const N: usize>(samples: &[u8]) -> Vec<u8> {
+        let weighed = |pixel: &[u8; N]| {
+            let [red, green, blue] = [0, 1, 2].map(|channel| u32::from(pixel[channel]));
+            ((299 * red + 587 * green + 114 * blue + 500) / 1000) as u8
+        };
+        samples.as_chunks().0.iter().map(weighed).collect()
     }
-    let colour = image.into_rgb8();
-    let mut grey = GrayImage::new(colour.width(), colour.height());
-    for (level, rgb) in grey.iter_mut().zip(colour.as_chunks::<3>().0) {
-        let [red, green, blue] = rgb.map(u32::from);
-        *level = ((299 * red + 587 * green + 114 * blue + 500) / 1000) as u8;
+    let of_u16 = |&sample| ((u32::from(u16::from_ne_bytes(sample)) + 128) / 257) as u8;
+    let of_f32 = |&sample| (f32::from_ne_bytes(sample) * 255.0).round() as u8;
+    let samples: Vec<u8> = match colour.bytes_per_pixel() / colour.channel_count() {
+        1 => bytes,
+        2 => bytes.as_chunks().0.iter().map(of_u16).collect(),
+        _ => bytes.as_chunks().0.iter().map(of_f32).collect(),
+    };
+    match colour.channel_count() {
+        1 => samples,
+        2 => samples.into_iter().step_by(2).collect(),
+        3 => luma::<3>(&samples),
+        _ => luma::<4>(&samples),
     }
-    grey
+}
+
+/// `DynamicImage` could do this, but its code is not generic, and is built without optimisation.
+fn upright(grey: GrayImage, orientation: Orientation) -> GrayImage {
+    use imageops::{flip_horizontal, flip_vertical, rotate90, rotate180, rotate270};
+    match orientation {
+        Orientation::NoTransforms => grey,
+        Orientation::Rotate90 => rotate90(&grey),
+        Orientation::Rotate180 => rotate180(&grey),
+        Orientation::Rotate270 => rotate270(&grey),
+        Orientation::FlipHorizontal => flip_horizontal(&grey),
+        Orientation::FlipVertical => flip_vertical(&grey),
+        Orientation::Rotate90FlipH => flip_horizontal(&rotate90(&grey)),
+        Orientation::Rotate270FlipH => flip_horizontal(&rotate270(&grey)),
+    }
+}
+
+/// Whether a file is named as an image, or starts as one.
+pub fn is_image(path: &Path) -> bool {
+    // Some formats start with two letters, as a list of paths might.
+    let is_text = path.extension().is_some_and(|end| end == "csv" || end == "txt");
+    let announces = |file| sniff(&mut BufReader::new(file)).is_ok_and(|f| f.is_some());
+    path.is_file()
+        && (ImageFormat::from_path(path).is_ok()
+            || (!is_text && File::open(path).is_ok_and(announces)))
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::set::is_image;
+use crate::decode::is_image;
 use crate::{Error, Result};
 
 /// Every file under `root`, with the name of the subfolder of `root` that it lies in.

@@ -5,6 +5,7 @@ mod error;
 mod folder;
 mod jpeg;
 mod list;
+mod open;
 mod set;
 mod voc;
 mod write;

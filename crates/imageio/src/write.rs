@@ -24,7 +24,12 @@ pub fn encode_png(out: &mut dyn io::Write, pixels: ArrayView3<u8>) -> io::Result
     };
     let pixels = pixels.as_standard_layout();
     PngEncoder::new(out)
-        .write_image(pixels.as_slice().unwrap_or_default(), side(width)?, side(height)?, colours)
+        .write_image(
+            pixels.as_slice().expect("in standard layout"),
+            side(width)?,
+            side(height)?,
+            colours,
+        )
         .map_err(io::Error::other)
 }
 

@@ -8,16 +8,43 @@ use std::path::Path;
 use rust_hdf5::{DatatypeMessage, H5Dataset, H5File, ReadNumeric};
 use training::{Record, Value};
 
-use super::{Archive, seal};
+use super::seal;
 use crate::array::promised_bytes;
-use crate::binary::open_hdf5;
 use crate::error::{Error, Fault, Outcome, Result, guarded, quoted, refuse};
-use crate::write::hdf5::{create, failed, put_numbers, put_texts};
-use crate::write::whole::replace;
+use crate::read::open_hdf5;
+use crate::write::{create, failed, put_numbers, put_texts, replace};
+
+/// A kind of archive, at the format version that this release writes.
+///
+/// ```
+/// use dataio::Archive;
+/// use training::Record;
+///
+/// const NOTES: Archive = Archive::new("notes", 1);
+///
+/// let mut record = Record::default();
+/// record.put_f32("flats/means", &ndarray::array![[1.0, 2.0]]);
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("notes.h5");
+/// NOTES.save(&record, &path)?;
+/// assert_eq!(NOTES.load(&path)?, (record, 1));
+/// # Ok::<(), dataio::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Archive {
+    kind: &'static str,
+    version: u32,
+}
 
 impl Archive {
+    /// `kind` says what the files are, such as `model`. It and `version` become root attributes.
+    pub const fn new(kind: &'static str, version: u32) -> Self {
+        Self { kind, version }
+    }
+
     /// Writes `record` whole or not at all. Equal contents give equal bytes. Texts may not hold NUL.
     pub fn save(self, record: &Record, path: &Path) -> Result<()> {
+        let _span = tracing::info_span!("save", path = %path.display()).entered();
         let saved = replace(path, |temporary| {
             create(temporary.path(), seal::SEAL_BYTES, |file| {
                 file.set_attr_string("kind", self.kind).map_err(failed)?;
@@ -32,7 +59,8 @@ impl Archive {
 
     /// Reads a record and its format version. Refuses a damaged file, another kind, and a newer version.
     pub fn load(self, path: &Path) -> Result<(Record, u32)> {
-        guarded(|| read(path, self.kind, self.version)).map_err(|fault| fault.of(path.display()))
+        let _span = tracing::info_span!("load", path = %path.display()).entered();
+        read(path, self.kind, self.version).map_err(|fault| fault.of(path.display()))
     }
 
     /// Whether `path` is a file that starts as an archive does. It may still be damaged.
@@ -96,7 +124,7 @@ fn read(path: &Path, kind: &str, newest_version: u32) -> Outcome<(Record, u32)> 
     }
     let mut record = Record::default();
     for name in file.dataset_names()? {
-        let value = read_value(&file.dataset(&name)?, metadata.len())?;
+        let value = read_value(&guarded(|| file.dataset(&name))?, metadata.len())?;
         record.entries.insert(name.trim_start_matches('/').to_owned(), value);
     }
     if checksum(&record) != file.attr("checksum")?.read_numeric::<u32>()? {
@@ -154,7 +182,7 @@ fn digest_array<T: Copy, const N: usize>(
 
 fn read_value(dataset: &H5Dataset, file_bytes: u64) -> Outcome<Value> {
     fn numbers<T: ReadNumeric>(dataset: &H5Dataset, shape: &[usize]) -> Outcome<Vec<T>> {
-        Ok(if shape.contains(&0) { Vec::new() } else { dataset.read_numeric_as()? })
+        if shape.contains(&0) { Ok(Vec::new()) } else { guarded(|| dataset.read_numeric_as()) }
     }
     let shape: Vec<usize> = dataset.shape()?.into_iter().map(|length| length as usize).collect();
     promised_bytes(&shape, dataset.element_size(), Some(file_bytes))?;
@@ -169,7 +197,7 @@ fn read_value(dataset: &H5Dataset, file_bytes: u64) -> Outcome<Value> {
             Value::U8(shape.clone(), numbers(dataset, &shape)?)
         }
         DatatypeMessage::FixedPoint { .. } => Value::I64(shape.clone(), numbers(dataset, &shape)?),
-        _ if shape.is_empty() => Value::Text(dataset.read_strings()?.concat()),
-        _ => Value::Texts(dataset.read_strings()?),
+        _ if shape.is_empty() => Value::Text(guarded(|| dataset.read_strings())?.concat()),
+        _ => Value::Texts(guarded(|| dataset.read_strings())?),
     })
 }

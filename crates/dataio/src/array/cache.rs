@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::Slabs;
+use super::slabs::Slabs;
 use crate::error::Outcome;
 use crate::memory::{Budget, zeros};
 

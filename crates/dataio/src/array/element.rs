@@ -91,7 +91,7 @@ impl Element {
     }
 
     /// Replaces `text` by the exact value at `index`.
-    pub fn spell(self, bytes: &[u8], index: usize, text: &mut String) {
+    pub fn format_value(self, bytes: &[u8], index: usize, text: &mut String) {
         text.clear();
         let bytes = &bytes[index * self.size()..][..self.size()];
         // Writing to a string cannot fail.

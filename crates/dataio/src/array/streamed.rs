@@ -8,10 +8,10 @@ use ndarray::Array2;
 use tensor::Block;
 use training::Rows;
 
-use super::Slabs;
-use super::ahead::ReadAhead;
 use super::cache::{THIN_BAND, cached};
-use super::dense::RowDecoder;
+use super::decoder::RowDecoder;
+use super::read_ahead::ReadAhead;
+use super::slabs::Slabs;
 use crate::error::{Fault, Outcome, refuse};
 use crate::memory::{Budget, zeros};
 
@@ -23,23 +23,23 @@ pub struct Streamed {
     subject: String,
     slabs: Arc<ReadAhead>,
     /// Whether rows are compressed in bands, so that reading a few means inflating many.
-    pub(crate) is_packed: bool,
+    pub(crate) is_compressed: bool,
     rows: usize,
     decoder: RowDecoder,
 }
 
 impl Streamed {
-    pub(super) fn new(
+    pub(crate) fn new(
         subject: &str,
         slabs: Box<dyn Slabs>,
         rows: usize,
         decoder: RowDecoder,
         budget: Budget,
     ) -> Self {
-        let (slab_bytes, is_packed) =
+        let (slab_bytes, is_compressed) =
             (decoder.columns * decoder.element.size(), slabs.band() > THIN_BAND);
         let slabs = ReadAhead::new(cached(slabs, rows, slab_bytes, budget), slab_bytes);
-        Self { subject: subject.to_owned(), slabs, is_packed, rows, decoder }
+        Self { subject: subject.to_owned(), slabs, is_compressed, rows, decoder }
     }
 
     fn read(&self, rows: Range<usize>) -> Outcome<Array2<f32>> {
@@ -73,7 +73,7 @@ impl Rows for Streamed {
     }
 
     fn read_ahead(&self, range: Range<usize>) {
-        if !self.is_packed && range.end <= self.rows {
+        if !self.is_compressed && range.end <= self.rows {
             self.slabs.hint(range);
         }
     }

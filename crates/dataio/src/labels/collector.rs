@@ -4,15 +4,25 @@ use std::collections::{BTreeMap, HashMap};
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Class, Labels};
-use crate::error::{Fault, Outcome, quoted, refuse};
+use super::classes::{Class, Labels};
+use crate::decode::decode;
+use crate::error::{Fault, Outcome, Result, quoted, refuse};
 use crate::limits::CLASSES;
 use crate::memory::make_room;
+
+impl Labels {
+    /// One label for each text. Fails on a blank or NaN label, and on too many classes.
+    pub fn from_texts(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        Collector::gather(texts).map_err(|fault| fault.of("labels"))
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Collector {
     /// Each distinct spelling, numbered in order of appearance.
     spellings: HashMap<String, usize>,
+    /// The same numbers by undecoded bytes, since finding an encoding is slow.
+    encoded: HashMap<Vec<u8>, usize>,
     ids: Vec<usize>,
     strict: bool,
     abandoned: bool,
@@ -60,6 +70,18 @@ impl Collector {
         };
         make_room(&mut self.ids, 1)?;
         self.ids.push(id);
+        Ok(())
+    }
+
+    /// The same for a label that is still in its file's encoding.
+    pub fn push_bytes(&mut self, label: &[u8], place: impl FnOnce() -> String) -> Outcome<()> {
+        if let Some(&id) = self.encoded.get(label) {
+            make_room(&mut self.ids, 1)?;
+            self.ids.push(id);
+        } else if !self.abandoned {
+            self.push(&decode(label), place)?;
+            self.encoded.extend(self.ids.last().map(|&id| (label.to_owned(), id)));
+        }
         Ok(())
     }
 

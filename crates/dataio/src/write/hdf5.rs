@@ -5,10 +5,10 @@ use std::path::Path;
 
 use rust_hdf5::{H5File, H5Type, Hdf5Error};
 
-use super::Table;
+use super::table::Table;
 use super::whole::replace;
-use crate::Labels;
 use crate::error::{Fault, Outcome, quoted, refuse};
+use crate::labels::Labels;
 
 pub(crate) fn failed(error: Hdf5Error) -> Fault {
     Fault::Write(match error {

@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use super::Table;
-use crate::Labels;
+use super::table::Table;
 use crate::error::{Fault, Outcome};
+use crate::labels::Labels;
 
 fn write_header(out: &mut dyn Write, item: &str, shape: &str) -> io::Result<()> {
     let order = if cfg!(target_endian = "big") { '>' } else { '<' };
@@ -17,7 +17,7 @@ fn write_header(out: &mut dyn Write, item: &str, shape: &str) -> io::Result<()> 
     writeln!(out, "{text:padded$}")
 }
 
-pub(super) fn write_rows(out: &mut dyn Write, table: &Table) -> Outcome<()> {
+pub(super) fn write_matrix(out: &mut dyn Write, table: &Table) -> Outcome<()> {
     let shape = format!("{}, {}", table.rows.row_count(), table.rows.column_count());
     write_header(out, "f4", &shape).map_err(Fault::Write)?;
     table.for_each_dense(|_, values| {
@@ -25,7 +25,7 @@ pub(super) fn write_rows(out: &mut dyn Write, table: &Table) -> Outcome<()> {
     })
 }
 
-pub(super) fn write_labels(out: &mut dyn Write, labels: &Labels) -> io::Result<()> {
+pub(super) fn write_vector(out: &mut dyn Write, labels: &Labels) -> io::Result<()> {
     let shape = format!("{},", labels.ids().len());
     if let Some(integers) = labels.integer_names() {
         write_header(out, "i8", &shape)?;

@@ -5,10 +5,9 @@ use std::io::{self, Write};
 
 use tensor::{Block, SparseRows};
 
-use super::Table;
-use crate::Labels;
+use super::table::Table;
 use crate::error::{Fault, Outcome, quoted, refuse};
-use crate::labels::is_number;
+use crate::labels::{Labels, is_number};
 
 fn in_quotes(text: &str) -> String {
     format!("\"{}\"", text.replace('"', "\"\""))

@@ -161,3 +161,10 @@ fn stated_limits_hold() {
     let member = gzip(format!("1,2\n# {}\n", "x".repeat(1 << 20)).as_bytes());
     refused(read(member.repeat(100), &plain()), &["expand more than 400 times"]);
 }
+
+#[test]
+fn npy_headers_are_python_literals_of_bounded_depth() {
+    let python_2 = read(npy("|u1", false, "1L, 2L", &[0, 1]), &plain()).unwrap();
+    assert_eq!(dense(&python_2), counting(1, 2));
+    refused(read(npy("|u1", false, &"(".repeat(30_000), &[]), &plain()), &["does not parse"]);
+}

@@ -133,3 +133,18 @@ fn the_row_count_tells_a_header_from_a_label() {
     assert_eq!(texts(&from_text("2,5\n1,6\n", ":2", None).unwrap()), ["5", "6"]);
     refused(from_text("1,2\n3,4\n", "", None), &["2 columns", "FILE:last"]);
 }
+
+#[test]
+fn western_labels_that_are_not_utf8_keep_their_letters() {
+    let words =
+        "é è à ü ß café cafè Müller größe año São smörgås Ærø naïve œuf 5€ µm °C über-groß été";
+    let windows_1252 = |letter| match letter {
+        'œ' => 0x9c,
+        '€' => 0x80,
+        ' ' => b'\n',
+        latin => latin as u8,
+    };
+    let bytes: Vec<u8> = words.chars().map(windows_1252).collect();
+    let labels = read_labels(&Scratch::new().file("labels.txt", bytes), Some(20)).unwrap();
+    assert_eq!(texts(&labels).join(" "), words);
+}

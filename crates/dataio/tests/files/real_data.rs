@@ -1,6 +1,6 @@
-//! Published data sets, where a folder of them lies beside the repository or at `KSUB_DATA`.
+//! Published data sets, in the folder that `KSUB_DATA` names.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use dataio::{ReadOptions, read_data, read_labels};
 use training::Rows;
@@ -8,9 +8,9 @@ use training::Rows;
 use crate::support::*;
 
 #[test]
+#[ignore = "needs the data sets in KSUB_DATA"]
 fn published_data_sets_have_their_documented_shapes() {
-    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data");
-    let folder = std::env::var_os("KSUB_DATA").map_or_else(beside, PathBuf::from);
+    let folder = PathBuf::from(std::env::var_os("KSUB_DATA").expect("KSUB_DATA is not set"));
     let sets: [(&str, ReadOptions, Option<&str>, [usize; 3]); 7] = [
         (
             "mnist/t10k-images-idx3-ubyte.gz",
@@ -30,9 +30,7 @@ fn published_data_sets_have_their_documented_shapes() {
             [2414, 2016, 38],
         ),
     ];
-    for (name, options, label_file, expected) in
-        sets.into_iter().filter(|(name, ..)| folder.join(name).exists())
-    {
+    for (name, options, label_file, expected) in sets {
         let data = read_data(&source(&folder.join(name)), &options).unwrap();
         let (rows, columns) = (data.rows.row_count(), data.rows.column_count());
         let labels = data

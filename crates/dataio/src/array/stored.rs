@@ -1,0 +1,189 @@
+//! An array's shape and storage, and reading it a piece at a time.
+
+use std::io::Read;
+use std::ops::Range;
+
+use super::cache::LARGEST_BAND_BYTES;
+use super::element::Element;
+use super::slabs::Slabs;
+use crate::error::{Fault, Outcome, Size, refuse};
+use crate::labels::{Collector, Labels};
+use crate::memory::{Budget, zeros};
+
+/// Small enough to be converted while it is still in cache.
+pub(crate) const PIECE_BYTES: usize = 1 << 19;
+
+/// An array that is still in its file.
+pub(crate) struct StoredArray {
+    pub shape: Vec<usize>,
+    pub column_major: bool,
+    pub element: Element,
+    pub values: Values,
+}
+
+pub(crate) enum Values {
+    /// Readable once, from start to end.
+    Sequence(Box<dyn Read>),
+    Slabs(Box<dyn Slabs>),
+}
+
+/// The size of an array, if the file has room for it in `most_bytes`.
+pub(crate) fn promised_bytes(
+    shape: &[usize],
+    item_bytes: usize,
+    most_bytes: Option<u64>,
+) -> Outcome<u64> {
+    // Empty axes count as 1 here, so that no product of the other axes can overflow later.
+    let bound =
+        shape.iter().try_fold(item_bytes.max(8), |bytes, &length| bytes.checked_mul(length.max(1)));
+    let bytes = bound.map(|_| (shape.iter().product::<usize>() * item_bytes) as u64);
+    match (bytes, most_bytes) {
+        (Some(bytes), Some(most)) if bytes > most => Err(Fault::damaged(format!(
+            "its header promises {} values, or {}, but there is room for {} at most",
+            shape_text(shape),
+            Size(bytes),
+            Size(most)
+        ))),
+        (Some(bytes), _) => Ok(bytes),
+        (None, _) => {
+            Err(Fault::damaged(format!("its header promises {} values", shape_text(shape))))
+        }
+    }
+}
+
+pub(crate) fn shape_text(shape: &[usize]) -> String {
+    if shape.is_empty() {
+        "1".into()
+    } else {
+        shape.iter().map(usize::to_string).collect::<Vec<_>>().join(" × ")
+    }
+}
+
+/// Whether at most one axis is longer than 1.
+pub(crate) fn is_vector(shape: &[usize]) -> bool {
+    shape.iter().filter(|&&length| length != 1).count() <= 1
+}
+
+impl StoredArray {
+    /// Fails unless the values fit in `most_bytes`.
+    pub fn new(
+        shape: Vec<usize>,
+        column_major: bool,
+        element: Element,
+        values: Values,
+        most_bytes: Option<u64>,
+    ) -> Outcome<Self> {
+        promised_bytes(&shape, element.size(), most_bytes)?;
+        Ok(Self { shape, column_major, element, values })
+    }
+
+    /// The same values with the axes reversed.
+    pub fn transposed(mut self) -> Self {
+        self.shape.reverse();
+        self.column_major = !self.column_major;
+        self
+    }
+
+    fn len(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    fn slab_count(&self) -> usize {
+        if self.column_major { self.shape.last() } else { self.shape.first() }.copied().unwrap_or(1)
+    }
+
+    fn slab_len(&self) -> usize {
+        self.len().checked_div(self.slab_count()).unwrap_or(0)
+    }
+
+    /// All slabs, in runs of about `piece_bytes` that split no band unless it is huge.
+    pub fn pieces(&self, piece_bytes: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        let slab_bytes = (self.slab_len() * self.element.size()).max(1);
+        let band = match &self.values {
+            Values::Slabs(slabs) => slabs.band().min(LARGEST_BAND_BYTES / slab_bytes).max(1),
+            Values::Sequence(_) => 1,
+        };
+        let step = (piece_bytes / slab_bytes).max(1).next_multiple_of(band);
+        let count = if self.len() == 0 { 0 } else { self.slab_count() };
+        (0..count).step_by(step).map(move |start| start..count.min(start.saturating_add(step)))
+    }
+
+    /// Reads the next slabs. After the last, reads on to the end, where compressed data has its checksum.
+    pub fn fill(&mut self, slabs: Range<usize>, bytes: &mut [u8]) -> Outcome<()> {
+        let is_last = slabs.end == self.slab_count();
+        match &mut self.values {
+            Values::Slabs(source) => source.read(slabs, bytes),
+            Values::Sequence(reader) => {
+                reader.read_exact(bytes)?;
+                if is_last && reader.read(&mut [0])? > 0 {
+                    return Err(trailing_bytes());
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// Calls `visit` with the position in storage of each piece's first value, and the piece's bytes.
+    pub fn for_each_piece(
+        &mut self,
+        piece_bytes: usize,
+        mut visit: impl FnMut(usize, &[u8]) -> Outcome<()>,
+    ) -> Outcome<()> {
+        let mut buffer = Vec::new();
+        for slabs in self.pieces(piece_bytes) {
+            let length = slabs.len() * self.slab_len() * self.element.size();
+            if buffer.len() < length {
+                buffer = zeros(length)?;
+            }
+            self.fill(slabs.clone(), &mut buffer[..length])?;
+            visit(slabs.start * self.slab_len(), &buffer[..length])?;
+        }
+        Ok(())
+    }
+
+    fn into_vec<T: bytemuck::Zeroable>(
+        mut self,
+        budget: Budget,
+        decode: fn(Element, &[u8], &mut [T]),
+    ) -> Outcome<Vec<T>> {
+        budget.check(self.len(), size_of::<T>())?;
+        let (mut all, element) = (zeros(self.len())?, self.element);
+        self.for_each_piece(PIECE_BYTES, |start, bytes| {
+            decode(element, bytes, &mut all[start..]);
+            Ok(())
+        })?;
+        Ok(all)
+    }
+
+    /// All values in storage order.
+    pub fn into_values(self, budget: Budget) -> Outcome<Vec<f32>> {
+        self.into_vec(budget, Element::decode)
+    }
+
+    /// All values in storage order, as positions or character codes.
+    pub fn into_positions(self, budget: Budget) -> Outcome<Vec<u64>> {
+        self.into_vec(budget, Element::decode_positions)
+    }
+
+    pub fn into_labels(mut self, budget: Budget) -> Outcome<Labels> {
+        if !is_vector(&self.shape) {
+            refuse!(
+                "it is {}, but labels must be one row or one column; name a vector",
+                shape_text(&self.shape)
+            );
+        }
+        budget.check(self.len(), size_of::<usize>())?;
+        let (mut collector, mut text, element) = (Collector::strict(), String::new(), self.element);
+        self.for_each_piece(PIECE_BYTES, |start, bytes| {
+            (0..bytes.len() / element.size()).try_for_each(|index| {
+                element.format_value(bytes, index, &mut text);
+                collector.push(&text, || format!("row {}", start + index + 1))
+            })
+        })?;
+        Ok(collector.into_labels())
+    }
+}
+
+pub(crate) fn trailing_bytes() -> Fault {
+    Fault::Invalid("it holds more values than its header says, so it is damaged or holds several arrays; save one array again".into())
+}

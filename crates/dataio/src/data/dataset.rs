@@ -1,0 +1,91 @@
+//! What a read returns.
+
+use serde::Serialize;
+
+use super::format::{Decimal, Format, Separator};
+use super::matrix::Matrix;
+use super::schema::Schema;
+use crate::labels::Labels;
+
+/// The rows of a file, and all that was learnt while reading them.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Dataset {
+    /// The samples.
+    pub rows: Matrix,
+    /// One label for each row, from a label column or from svmlight text.
+    pub labels: Option<Labels>,
+    /// The columns, for a model to remember.
+    pub schema: Schema,
+    /// One line for each guess and each warning.
+    pub notes: Vec<String>,
+    /// How the file stores the rows.
+    pub layout: Layout,
+}
+
+/// How a file stores its rows. Fields that do not apply to the format are `None`, and are not serialised.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Layout {
+    /// The format.
+    pub format: Format,
+    /// Whether gzip wraps the file.
+    pub gzip: bool,
+    /// The array that was read, in a file that can hold several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub array: Option<String>,
+    /// The type of the stored values, such as `uint8` or `text`.
+    pub stored_type: String,
+    /// The array's shape before any transposing, flattening or dropping.
+    pub stored_shape: Vec<usize>,
+    /// A table's separator.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub separator: Option<Separator>,
+    /// A table's decimal mark.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decimal: Option<Decimal>,
+    /// Whether a table has a header.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub header: Option<bool>,
+    /// Whether a table's first column only names its rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub index_column: Option<bool>,
+    /// The index of the first column in svmlight text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub index_base: Option<u8>,
+}
+
+impl Layout {
+    pub(crate) fn new(
+        format: Format,
+        stored_type: impl Into<String>,
+        stored_shape: Vec<usize>,
+    ) -> Self {
+        Self {
+            format,
+            gzip: false,
+            array: None,
+            stored_type: stored_type.into(),
+            stored_shape,
+            separator: None,
+            decimal: None,
+            header: None,
+            index_column: None,
+            index_base: None,
+        }
+    }
+}
+
+/// The part of a [`Dataset`] that every reader makes alike.
+pub(crate) struct Samples {
+    pub rows: Matrix,
+    pub labels: Option<Labels>,
+    pub schema: Schema,
+}
+
+impl Samples {
+    pub fn described(self, layout: Layout, mut notes: Vec<String>) -> Dataset {
+        notes.extend(self.labels.iter().flat_map(|labels| labels.notes()).cloned());
+        Dataset { rows: self.rows, labels: self.labels, schema: self.schema, notes, layout }
+    }
+}

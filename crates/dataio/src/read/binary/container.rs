@@ -1,0 +1,67 @@
+//! What all binary formats have in common: arrays with a name, a shape and a type.
+
+use serde::Serialize;
+
+use crate::array::{StoredArray, is_vector, shape_text};
+use crate::error::{Outcome, quoted};
+use crate::memory::Budget;
+use crate::read::sparse::SparseArray;
+
+/// One array, or other variable, in a file that can hold several.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ArrayInfo {
+    /// What follows the colon in `FILE:NAME`.
+    pub name: String,
+    /// Its shape, as the program that wrote it shows it.
+    pub shape: Vec<usize>,
+    /// Its type, such as `float64`, `sparse float64`, `text` or `struct`.
+    pub stored_type: String,
+    #[serde(skip)]
+    pub(super) kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Numbers,
+    Text,
+    Other,
+}
+
+impl ArrayInfo {
+    pub(super) fn new(
+        name: &str,
+        shape: Vec<usize>,
+        stored_type: impl ToString,
+        kind: Kind,
+    ) -> Self {
+        Self { name: name.to_owned(), shape, stored_type: stored_type.to_string(), kind }
+    }
+
+    /// Whether it holds numbers and is neither a vector nor a scalar, so that it is read without a name.
+    pub fn is_matrix(&self) -> bool {
+        self.kind == Kind::Numbers && !is_vector(&self.shape)
+    }
+
+    pub(super) fn summary(&self) -> String {
+        format!("{} ({} {})", quoted(&self.name), shape_text(&self.shape), self.stored_type)
+    }
+}
+
+pub(super) enum Contents {
+    Dense(StoredArray),
+    Sparse(SparseArray),
+    Texts(Vec<String>),
+}
+
+/// A file of named arrays.
+pub(super) trait Container {
+    fn arrays(&self) -> &[ArrayInfo];
+
+    /// An array that a name leads to although the list lacks it, as through a link.
+    fn unlisted(&self, _name: &str) -> Option<ArrayInfo> {
+        None
+    }
+
+    fn open(self: Box<Self>, array: &ArrayInfo, budget: Budget) -> Outcome<Contents>;
+}

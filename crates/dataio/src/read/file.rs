@@ -1,0 +1,84 @@
+//! The entry points for reading: each opens its source and hands it to the format's reader.
+
+use std::path::Path;
+
+use super::binary::{ArrayInfo, is_container, list_container, read_array, read_label_array};
+use super::detect::detect;
+use super::input::Input;
+use super::options::ReadOptions;
+use super::source::Source;
+use super::text::{read_label_list, read_svmlight, read_table};
+use crate::data::{Dataset, Format};
+use crate::error::{Outcome, Result, quoted, refuse};
+use crate::labels::Labels;
+
+/// Reads samples as rows of `f32`. The format is recognised by content, not by extension.
+///
+/// Without a name in `source`, a file of several arrays gives its only matrix. Arrays of more than
+/// two axes are flattened after the first, with the last axis varying fastest.
+pub fn read_data(source: &Source, options: &ReadOptions) -> Result<Dataset> {
+    let _span = tracing::info_span!("read_data", %source).entered();
+    let read = || -> Outcome<Dataset> {
+        let input = Input::open(source)?;
+        let (format, gzip) = (options.format.map_or_else(|| detect(&input), Ok)?, input.gzip);
+        let mut dataset = match (format, source.name()) {
+            (Format::Table | Format::Svmlight, Some(name)) => {
+                refuse!(
+                    "text holds one matrix, without a name; leave out {}",
+                    quoted(&format!(":{name}"))
+                )
+            }
+            (Format::Table, None) => read_table(input.into_reader(), &source.to_string(), options)?,
+            (Format::Svmlight, None) => read_svmlight(input.into_reader(), options)?,
+            _ => read_array(input, format, source, options)?,
+        };
+        dataset.layout.gzip = gzip;
+        Ok(dataset)
+    };
+    read().map_err(|fault| fault.of(source))
+}
+
+/// Reads a vector of labels from any format. For a table, the name in `source` picks the column.
+///
+/// `rows` is the number of rows that they label, if known. It tells a header from a first label and
+/// picks among several vectors, and any other count is refused.
+pub fn read_labels(source: &Source, rows: Option<usize>) -> Result<Labels> {
+    let _span = tracing::info_span!("read_labels", %source).entered();
+    let read = || -> Outcome<Labels> {
+        let input = Input::open(source)?;
+        let labels = match detect(&input)? {
+            Format::Table => read_label_list(input.into_reader(), source.name(), rows)?,
+            Format::Svmlight => {
+                match read_svmlight(input.into_reader(), &ReadOptions::default())?.labels {
+                    Some(labels) => labels,
+                    None => refuse!("its rows have no labels; start each line with one"),
+                }
+            }
+            format => read_label_array(input, format, source.name(), rows)?,
+        };
+        match (labels.ids().len(), rows) {
+            (count, Some(rows)) if count != rows => {
+                refuse!("it has {count} labels for {rows} rows; give one for each row")
+            }
+            (0, _) => refuse!("it has no labels; export it again"),
+            _ => Ok(labels),
+        }
+    };
+    read().map_err(|fault| fault.of(source))
+}
+
+/// What an HDF5, `.npz` or `.mat` file holds. Other formats name nothing, and give an empty list;
+/// so does a pipe, which is left unread.
+pub fn list_arrays(path: &Path) -> Result<Vec<ArrayInfo>> {
+    let list = || -> Outcome<Vec<ArrayInfo>> {
+        if path.as_os_str() == "-" || !path.metadata()?.is_file() {
+            return Ok(Vec::new());
+        }
+        let input = Input::open_path(path)?;
+        match detect(&input) {
+            Ok(format) if is_container(format) => list_container(input, format),
+            _ => Ok(Vec::new()),
+        }
+    };
+    list().map_err(|fault| fault.of(path.display()))
+}

@@ -1,0 +1,21 @@
+//! Reading: from a source and options, through its format's reader, to a data set.
+
+mod binary;
+mod columns;
+mod dense;
+mod detect;
+mod file;
+mod hold;
+mod input;
+mod options;
+mod shards;
+mod source;
+mod sparse;
+mod text;
+
+pub use self::binary::ArrayInfo;
+pub(crate) use self::binary::open_hdf5;
+pub use self::file::{list_arrays, read_data, read_labels};
+pub use self::options::{Column, ReadOptions};
+pub use self::shards::read_shards;
+pub use self::source::Source;

@@ -1,0 +1,126 @@
+//! Settings for reading data.
+
+use std::convert::Infallible;
+use std::str::FromStr;
+
+use crate::data::{Decimal, Format, Schema, Separator};
+use crate::memory::Budget;
+
+/// How to read data. Whatever is left unset is worked out from the file.
+///
+/// Setters of optional settings take a value or an `Option`, so a flag can be passed as it is.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    pub(crate) transpose: bool,
+    pub(crate) label_column: Option<Column>,
+    pub(crate) drop_columns: Vec<Column>,
+    pub(crate) format: Option<Format>,
+    pub(crate) separator: Option<Separator>,
+    pub(crate) header: Option<bool>,
+    pub(crate) decimal: Option<Decimal>,
+    pub(crate) index_column: Option<bool>,
+    pub(crate) index_base: Option<u8>,
+    pub(crate) memory_limit: Option<u64>,
+    pub(crate) allow_missing: bool,
+    pub(crate) stream: bool,
+    pub(crate) spill: bool,
+    pub(crate) schema: Option<Schema>,
+}
+
+impl ReadOptions {
+    /// Reverses the array's axes, so that its last axis counts the samples (`--transpose`).
+    pub fn transpose(self, transpose: bool) -> Self {
+        Self { transpose, ..self }
+    }
+
+    /// Takes labels from this column of a table or dense matrix (`--label-column`).
+    pub fn label_column(self, column: impl Into<Option<Column>>) -> Self {
+        Self { label_column: column.into(), ..self }
+    }
+
+    /// Leaves these columns out (`--drop-column`).
+    pub fn drop_columns(self, columns: impl IntoIterator<Item = Column>) -> Self {
+        Self { drop_columns: columns.into_iter().collect(), ..self }
+    }
+
+    /// The file's format (`--format`).
+    pub fn format(self, format: impl Into<Option<Format>>) -> Self {
+        Self { format: format.into(), ..self }
+    }
+
+    /// What stands between a table's cells (`--separator`).
+    pub fn separator(self, separator: impl Into<Option<Separator>>) -> Self {
+        Self { separator: separator.into(), ..self }
+    }
+
+    /// Whether a table's first row names its columns (`--header`).
+    pub fn header(self, header: impl Into<Option<bool>>) -> Self {
+        Self { header: header.into(), ..self }
+    }
+
+    /// A table's decimal mark (`--decimal`).
+    pub fn decimal(self, decimal: impl Into<Option<Decimal>>) -> Self {
+        Self { decimal: decimal.into(), ..self }
+    }
+
+    /// Whether a table's first column only names its rows (`--index-column`).
+    pub fn index_column(self, index_column: impl Into<Option<bool>>) -> Self {
+        Self { index_column: index_column.into(), ..self }
+    }
+
+    /// The index, 0 or 1, of the first column in svmlight text (`--index-base`).
+    pub fn index_base(self, base: impl Into<Option<u8>>) -> Self {
+        Self { index_base: base.into(), ..self }
+    }
+
+    /// Refuses to hold more bytes of data than this, or than [`available_memory`](crate::available_memory).
+    pub fn memory_limit(self, bytes: impl Into<Option<u64>>) -> Self {
+        Self { memory_limit: bytes.into(), ..self }
+    }
+
+    /// Keeps NaN and infinities, and reads empty and text cells as NaN, instead of refusing them.
+    pub fn allow_missing(self, allow_missing: bool) -> Self {
+        Self { allow_missing, ..self }
+    }
+
+    /// Leaves row-major arrays in their file, as [`Matrix::Streamed`](crate::Matrix::Streamed).
+    /// Everything else is loaded.
+    pub fn stream(self, stream: bool) -> Self {
+        Self { stream, ..self }
+    }
+
+    /// Lets tables and gzipped row-major arrays that exceed the memory limit go through a temporary
+    /// copy, rather than be refused.
+    pub fn spill(self, spill: bool) -> Self {
+        Self { spill, ..self }
+    }
+
+    /// Reads the columns that a model was trained on.
+    pub fn schema(self, schema: impl Into<Option<Schema>>) -> Self {
+        Self { schema: schema.into(), ..self }
+    }
+
+    pub(crate) fn budget(&self) -> Budget {
+        Budget::new(self.memory_limit)
+    }
+}
+
+/// A column as a user names it: its name in the header, `first`, `last`, or its number from 1.
+///
+/// A name in the header wins over the other readings.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Column(pub(crate) String);
+
+impl From<&str> for Column {
+    fn from(text: &str) -> Self {
+        Self(text.trim().to_owned())
+    }
+}
+
+impl FromStr for Column {
+    type Err = Infallible;
+
+    fn from_str(text: &str) -> Result<Self, Infallible> {
+        Ok(text.into())
+    }
+}

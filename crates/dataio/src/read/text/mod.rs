@@ -1,0 +1,15 @@
+//! Text formats: delimited tables, svmlight and lists of labels.
+
+mod header;
+mod label_list;
+mod lines;
+mod number;
+mod records;
+mod sniff;
+mod svmlight;
+mod table;
+
+pub(crate) use self::label_list::read_label_list;
+pub(crate) use self::lines::Lines;
+pub(crate) use self::svmlight::{is_svmlight, read_svmlight};
+pub(crate) use self::table::read_table;

@@ -1,0 +1,179 @@
+//! Splits lines into cells.
+//!
+//! CSV libraries take one separator byte and a quote directly after it. Tables also come with runs
+//! of spaces, and with spaces before quotes.
+
+use std::borrow::Cow;
+
+use memchr::{memchr, memchr2};
+
+use super::lines::Lines;
+use crate::data::Separator;
+use crate::decode::decode;
+use crate::error::{Fault, Outcome, refuse};
+use crate::limits::{LINE_BYTES, TEXT_COLUMNS};
+
+impl Separator {
+    pub(super) fn byte(self) -> u8 {
+        match self {
+            Self::Comma => b',',
+            Self::Semicolon => b';',
+            Self::Tab => b'\t',
+            Self::Pipe => b'|',
+            Self::Space => b' ',
+        }
+    }
+
+    /// `text` without the spaces and tabs that pad a cell.
+    #[inline]
+    pub(super) fn skip_padding(self, mut text: &[u8]) -> &[u8] {
+        while let [first @ (b' ' | b'\t'), rest @ ..] = text
+            && !(*first == b'\t' && self == Self::Tab)
+        {
+            text = rest;
+        }
+        text
+    }
+
+    /// The length of the unquoted cell that starts `text`.
+    pub(super) fn cell_length(self, text: &[u8]) -> usize {
+        if self == Self::Space { memchr2(b' ', b'\t', text) } else { memchr(self.byte(), text) }
+            .unwrap_or(text.len())
+    }
+}
+
+/// One row of a table, which spans several lines if a quoted cell does.
+#[derive(Clone, Default)]
+pub(super) struct Record {
+    /// Its first line, from 1.
+    pub line: usize,
+    /// Whether its first cell is in quotes.
+    pub starts_quoted: bool,
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Record {
+    /// Splits the current line, and reads on while a quote is open.
+    pub fn split(&mut self, lines: &mut Lines, separator: Separator) -> Outcome<()> {
+        self.bytes.clear();
+        self.ends.clear();
+        self.line = lines.number();
+        self.starts_quoted = separator.skip_padding(lines.current()).starts_with(b"\"");
+        let mut left = lines.current().len();
+        let rest = |lines: &Lines, left: usize| lines.current().len() - left..;
+        loop {
+            left = separator.skip_padding(&lines.current()[rest(lines, left)]).len();
+            if left == 0 && separator == Separator::Space {
+                return Ok(());
+            }
+            let opening_line = lines.number();
+            if lines.current()[rest(lines, left)].starts_with(b"\"") {
+                left = self.take_quoted(lines, left - 1)?;
+            }
+            let text = &lines.current()[rest(lines, left)];
+            let (cell, after) = text.split_at(separator.cell_length(text));
+            // Two stray quotes would otherwise swallow the rows between them.
+            if lines.number() > opening_line && !cell.trim_ascii().is_empty() {
+                return Err(self.unclosed_quote());
+            }
+            self.bytes.extend_from_slice(cell);
+            self.ends.push(self.bytes.len());
+            if self.ends.len() > TEXT_COLUMNS {
+                refuse!(
+                    "line {} has more than {TEXT_COLUMNS} cells, which is the limit for text; use HDF5 or .npy",
+                    self.line
+                );
+            }
+            let Some(remaining) = after.len().checked_sub(1) else { return Ok(()) };
+            left = remaining;
+        }
+    }
+
+    /// Copies a quoted cell that starts `left` bytes before the line's end. Returns the bytes left after it.
+    fn take_quoted(&mut self, lines: &mut Lines, mut left: usize) -> Outcome<usize> {
+        loop {
+            let text = &lines.current()[lines.current().len() - left..];
+            let quote = memchr(b'"', text).unwrap_or(text.len());
+            self.bytes.extend_from_slice(&text[..quote]);
+            match &text[quote..] {
+                [b'"', b'"', after @ ..] => {
+                    self.bytes.push(b'"');
+                    left = after.len();
+                }
+                [_, after @ ..] => return Ok(after.len()),
+                [] if self.bytes.len() >= LINE_BYTES => return Err(self.unclosed_quote()),
+                [] => {
+                    if !lines.advance()? {
+                        return Err(self.unclosed_quote());
+                    }
+                    self.bytes.push(b'\n');
+                    left = lines.current().len();
+                }
+            }
+        }
+    }
+
+    fn unclosed_quote(&self) -> Fault {
+        Fault::Invalid(format!(
+            "line {} opens a quote that is not closed properly; close or remove it",
+            self.line
+        ))
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// The number of cells up to the last one that is not empty.
+    pub fn filled_len(&self) -> usize {
+        (0..self.len()).rfind(|&column| !self.cell(column).is_empty()).map_or(0, |last| last + 1)
+    }
+
+    /// A cell without its padding. Cells past the end are empty.
+    pub fn cell(&self, column: usize) -> &[u8] {
+        let start =
+            column.checked_sub(1).and_then(|before| self.ends.get(before)).copied().unwrap_or(0);
+        self.ends.get(column).map_or(&[], |&end| self.bytes[start..end].trim_ascii())
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &[u8]> + Clone {
+        (0..self.len()).map(|column| self.cell(column))
+    }
+
+    pub fn text(&self, column: usize) -> Cow<'_, str> {
+        decode(self.cell(column))
+    }
+
+    /// Whether it starts with `#` and is not a row of `width` cells, as one that starts with `#N/A` is.
+    pub fn is_comment(&self, width: usize) -> bool {
+        self.starts_with_hash() && (self.len() < width || self.filled_len() > width)
+    }
+
+    pub fn starts_with_hash(&self) -> bool {
+        !self.starts_quoted && self.cell(0).starts_with(b"#")
+    }
+}
+
+/// Whether a line is a comment, however it would split.
+pub(super) fn is_comment_line(line: &[u8]) -> bool {
+    matches!(line.trim_ascii(), [b'#'] | [b'#', b' ' | b'#' | b'!', ..] | [b'`', b'`', b'`', ..])
+}
+
+/// The first records of `sample` that are not blank and not plainly comments. Stops at one that does not split.
+pub(super) fn sample_records(sample: &[u8], separator: Separator) -> Vec<Record> {
+    let (mut lines, mut records) = (Lines::from_bytes(sample), Vec::new());
+    while records.len() < 300 && lines.advance().unwrap_or(false) {
+        let mut record = Record::default();
+        if is_comment_line(lines.current()) {
+            continue;
+        }
+        if record.split(&mut lines, separator).is_err() {
+            break;
+        }
+        if record.filled_len() > 0 {
+            records.push(record);
+        }
+    }
+    records
+}

@@ -1,0 +1,111 @@
+//! Writes labels and rows, in the format that the file's extension names.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use training::Rows;
+
+use super::table::Table;
+use super::whole::{check_output, is_device, write_stream};
+use super::{hdf5, npy, text};
+use crate::error::{Fault, Outcome, Result, refuse};
+use crate::labels::Labels;
+
+/// A format that results are written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OutputFormat {
+    /// `.txt`: values separated by spaces, without a header.
+    Text,
+    /// `.csv`, with a header.
+    Csv,
+    /// `.npy`: one array.
+    Npy,
+    /// `.h5` or `.hdf5`.
+    Hdf5,
+    /// `.svm`: svmlight text, counting from 1.
+    Svmlight,
+}
+
+impl OutputFormat {
+    fn of(path: &Path) -> Outcome<Self> {
+        Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("txt") => Self::Text,
+            Some("") if is_device(path) => Self::Text,
+            Some("csv") => Self::Csv,
+            Some("npy") => Self::Npy,
+            Some("h5" | "hdf5") => Self::Hdf5,
+            Some("svm") => Self::Svmlight,
+            _ => refuse!(
+                "its extension names no output format; end it in .txt, .csv, .npy, .h5 or .svm"
+            ),
+        })
+    }
+
+    /// Whether labels can be stored beside the rows.
+    pub fn holds_labels(self) -> bool {
+        !matches!(self, Self::Text | Self::Npy)
+    }
+}
+
+/// [`check_output`] for labels or rows, which also refuses an extension that names no format.
+pub fn check_table_output(
+    path: &Path,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<OutputFormat> {
+    check_output(path, inputs)?;
+    OutputFormat::of(path).map_err(|fault| fault.of(path.display()))
+}
+
+/// Writes one label for each row: lines of text, a CSV column `label`, a `.npy` vector or an HDF5
+/// dataset `labels`. The last two hold integers if every class is one.
+pub fn write_labels(path: &Path, labels: &Labels) -> Result<()> {
+    let _span = tracing::info_span!("write_labels", path = %path.display()).entered();
+    let stream = |write: fn(&mut dyn Write, &Labels) -> io::Result<()>| {
+        write_stream(path, |out| write(out, labels).map_err(Fault::Write))
+    };
+    let written = OutputFormat::of(path).and_then(|format| match format {
+        OutputFormat::Text | OutputFormat::Svmlight => stream(print_labels),
+        OutputFormat::Csv => stream(text::write_csv_labels),
+        OutputFormat::Npy => stream(npy::write_vector),
+        OutputFormat::Hdf5 => {
+            hdf5::write_file(path, |file| hdf5::put_labels(file, "labels", labels))
+        }
+    });
+    written.map_err(|fault| fault.of(path.display()))
+}
+
+/// Writes one label on each line, as a `.txt` file has them. Only a label that spans lines is quoted.
+pub fn print_labels(out: &mut dyn Write, labels: &Labels) -> io::Result<()> {
+    let mut out = io::BufWriter::new(out);
+    text::write_label_lines(&mut out, labels, text::line_cell)?;
+    out.flush()
+}
+
+/// Writes `rows` a block at a time, with their `labels` where the format
+/// [holds them](OutputFormat::holds_labels). Returns the format.
+///
+/// Each is paired with its name, which is the HDF5 dataset's. In CSV, the labels are the last column,
+/// and columns without `column_names` are called `NAME_0`, `NAME_1` and so on.
+pub fn write_rows(
+    path: &Path,
+    (name, rows): (&str, &dyn Rows),
+    labels: Option<(&str, &Labels)>,
+    column_names: Option<&[String]>,
+) -> Result<OutputFormat> {
+    let _span = tracing::info_span!("write_rows", path = %path.display()).entered();
+    let table = Table { name, rows, labels, column_names };
+    let write = || -> Outcome<OutputFormat> {
+        table.check()?;
+        let format = OutputFormat::of(path)?;
+        match format {
+            OutputFormat::Text => write_stream(path, |out| text::write_plain(out, &table)),
+            OutputFormat::Csv => write_stream(path, |out| text::write_csv(out, &table)),
+            OutputFormat::Svmlight => write_stream(path, |out| text::write_svmlight(out, &table)),
+            OutputFormat::Npy => write_stream(path, |out| npy::write_matrix(out, &table)),
+            OutputFormat::Hdf5 => hdf5::write_file(path, |file| hdf5::put_table(file, &table)),
+        }?;
+        Ok(format)
+    };
+    write().map_err(|fault| fault.of(path.display()))
+}

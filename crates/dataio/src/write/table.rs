@@ -1,0 +1,65 @@
+//! The rows to write, with their names and labels.
+
+use std::ops::Range;
+
+use tensor::Block;
+use training::Rows;
+
+use crate::error::{Fault, Outcome, refuse};
+use crate::labels::Labels;
+
+pub(super) struct Table<'a> {
+    pub name: &'a str,
+    pub rows: &'a dyn Rows,
+    pub labels: Option<(&'a str, &'a Labels)>,
+    pub column_names: Option<&'a [String]>,
+}
+
+impl Table<'_> {
+    pub fn check(&self) -> Outcome<()> {
+        let (rows, columns) = (self.rows.row_count(), self.rows.column_count());
+        match (self.labels.map(|(_, labels)| labels.ids().len()), self.column_names.map(<[_]>::len))
+        {
+            (Some(count), _) if count != rows => {
+                refuse!("there are {count} labels for {rows} rows")
+            }
+            (_, Some(count)) if count != columns => {
+                refuse!("there are {count} names for {columns} columns")
+            }
+            _ if columns == 0 => refuse!("there are no columns to write"),
+            _ => Ok(()),
+        }
+    }
+
+    /// Visits all rows in order, in blocks of about 4 MB when dense.
+    pub fn for_each_block(
+        &self,
+        mut visit: impl FnMut(Range<usize>, Block) -> Outcome<()>,
+    ) -> Outcome<()> {
+        let (count, step) = (self.rows.row_count(), ((1 << 20) / self.rows.column_count()).max(1));
+        for start in (0..count).step_by(step) {
+            let range = start..count.min(start + step);
+            let block = self.rows.block(range.clone()).map_err(Fault::Rows)?;
+            if block.dim() != (range.len(), self.rows.column_count()) {
+                return Err(Fault::Rows(training::Error::Compute(
+                    "a block of rows has the wrong shape".into(),
+                )));
+            }
+            visit(range, block)?;
+        }
+        Ok(())
+    }
+
+    /// The same, with each block's values row by row.
+    pub fn for_each_dense(
+        &self,
+        mut visit: impl FnMut(Range<usize>, &[f32]) -> Outcome<()>,
+    ) -> Outcome<()> {
+        self.for_each_block(|range, block| {
+            visit(
+                range,
+                block.into_dense().as_standard_layout().as_slice().expect("in standard layout"),
+            )
+        })
+    }
+}
