@@ -49,9 +49,9 @@ impl Lasso {
         let threshold = self.rho.recip();
         for _ in 0..epochs {
             context.check_cancelled()?;
-            let misfit = &self.basis.slice(s![rows.clone(), ..])
+            let residual = &self.basis.slice(s![rows.clone(), ..])
                 - self.backend.product(free.view(), self.basis.view());
-            self.backend.multiply_add(free.view_mut(), 1.0, misfit.view(), self.damped.t());
+            self.backend.multiply_add(free.view_mut(), 1.0, residual.view(), self.damped.t());
             let mut is_settled = true;
             Zip::from(sparse.rows_mut())
                 .and(dual.rows_mut())

@@ -15,6 +15,6 @@ training::reexport_shared_types!();
 fn checked_rows(x: &dyn Rows, k: usize, context: &Context) -> Result<ndarray::Array2<f32>, Error> {
     training::check::cluster_count(x, k)?;
     let rows = training::Pass::over(x).within(context).collect()?;
-    training::check::finite(&Block::Dense(rows.view().into()), 0)?;
+    training::check::finite(&Tensor::Dense(rows.view().into()), 0)?;
     Ok(rows)
 }

@@ -4,6 +4,7 @@ use kmeans::KMeans;
 use ndarray::Array2;
 use preprocess::{Step, Transform};
 use rbm_core::Rbm;
+use tensor::Contiguous;
 use training::{Context, Result, Rows};
 
 const RESTARTS: usize = 10;
@@ -79,9 +80,9 @@ fn tsne(rows: Array2<f32>, perplexity: f32, context: &Context) -> Result<Array2<
     )?;
     let rows = training::Moments::of(&rows, context)?
         .frame((rows.ncols() as f64).sqrt().recip())
-        .enter(rows.view());
+        .standardise(rows.view());
     let start = components(&rows, 2, context)? * 1e-4;
-    let samples: Vec<&[f32]> = rows.as_slice().unwrap_or_default().chunks(rows.ncols()).collect();
+    let samples: Vec<&[f32]> = rows.contiguous().chunks(rows.ncols()).collect();
     let squared_distance =
         |a: &&[f32], b: &&[f32]| a.iter().zip(*b).map(|(a, b)| (a - b).powi(2)).sum();
     let mut tsne = bhtsne::tSNE::<f32, &[f32], 2>::new(&samples);

@@ -130,7 +130,7 @@ impl Ssc {
         if self.affine {
             return Ok(Moments::of(&rows, context)?
                 .frame((rows.ncols() as f64).sqrt().recip())
-                .enter(rows.view()));
+                .standardise(rows.view()));
         }
         rows.axis_iter_mut(Axis(0)).filter_map(|row| row.into_slice()).for_each(normalize);
         Ok(rows)

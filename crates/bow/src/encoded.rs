@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use classify::ChiSquaredMap;
 use ndarray::Array2;
 use rayon::prelude::*;
-use training::{Block, Context, Result, Rows};
+use tensor::Contiguous;
+use training::{Context, Result, Rows, Tensor};
 use vision_features::Images;
 
 use crate::codebook::Coder;
@@ -76,11 +77,11 @@ impl Rows for Encoded<'_> {
         self.encoder.columns()
     }
 
-    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
+    fn block(&self, range: Range<usize>) -> Result<Tensor<'_>> {
         let mut rows = Array2::zeros((range.len(), self.column_count()));
-        let outs = rows.as_slice_mut().unwrap_or_default().par_chunks_mut(self.column_count());
+        let outs = rows.contiguous_mut().par_chunks_mut(self.column_count());
         outs.zip(range)
             .try_for_each_init(Vec::new, |sums, (out, index)| self.encode(index, sums, out))?;
-        Ok(Block::Dense(rows.into()))
+        Ok(Tensor::Dense(rows.into()))
     }
 }

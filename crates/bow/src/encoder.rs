@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayView2, s};
 use preprocess::Transform;
-use training::{Audience, Context, Error, History, Result, Rows, check, substream};
+use training::{Context, Error, History, Recipients, Result, Rows, check, substream};
 use vision_features::{Descriptors, Images};
 
 use crate::front::{Extractor, Front};
@@ -88,7 +88,7 @@ impl Encoder {
             while filled < count {
                 let own = context.share((count - filled).min(IMAGES_FOR_EACH_RANK * ranks));
                 for part in
-                    context.gather(block(filled + own.start..filled + own.end)?, Audience::All)?
+                    context.gather(block(filled + own.start..filled + own.end)?, Recipients::All)?
                 {
                     rows.slice_mut(s![filled..filled + part.nrows(), ..]).assign(&part);
                     filled += part.nrows();

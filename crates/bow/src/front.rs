@@ -3,7 +3,8 @@
 use ndarray::{Array2, ArrayView2, Axis};
 use preprocess::{Step, Transform};
 use rayon::prelude::*;
-use training::{Audience, Context, Error, Random, Result, Rows, check, substream};
+use tensor::Contiguous;
+use training::{Context, Error, Random, Recipients, Result, Rows, check, substream};
 use vision_features::{DensePatches, DenseSift, Descriptors, Images};
 
 use crate::{Features, Recipe};
@@ -73,7 +74,7 @@ impl Extractor {
             .copied()
             .map(draw)
             .collect::<Result<_>>()?;
-        let parts: Vec<Descriptors> = context.gather_lists(own, Audience::All)?;
+        let parts: Vec<Descriptors> = context.gather_lists(own, Recipients::All)?;
         Descriptors::join(parts).filter(|sample| !sample.centres.is_empty()).ok_or_else(|| {
             Error::setting("the images", "have no descriptors: they are too small, or too flat")
         })
@@ -132,7 +133,7 @@ impl Front {
         if self.position_scale > 0.0 {
             let mut values = Vec::with_capacity(count * self.columns());
             for (row, centre) in found.values.outer_iter().zip(&found.centres) {
-                values.extend_from_slice(row.as_slice().unwrap_or_default());
+                values.extend_from_slice(row.contiguous());
                 values.extend(centre.map(|at| (at - 0.5) * self.position_scale));
             }
             found.values = Array2::from_shape_vec((count, self.columns()), values)

@@ -58,8 +58,8 @@ fn scores_by_error(classes: &[Assigner], x: &dyn Rows, context: &Context) -> Res
                 for (score, best) in
                     scores.iter_mut().zip(class.tile(rows.view(), tile.first_row, None)?)
                 {
-                    *score =
-                        -(class.frame().leave_squared(f64::from(best.error)) as f32).min(f32::MAX);
+                    *score = -(class.frame().unscale_squared(f64::from(best.error)) as f32)
+                        .min(f32::MAX);
                 }
             }
             Ok(())

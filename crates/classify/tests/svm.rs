@@ -3,7 +3,7 @@
 use classify::ndarray::{Array1, Array2, Axis, array};
 use classify::{Context, LinearSvm, Solver, SparseRows};
 use training::Random;
-use training::{Block, Rows};
+use training::{Rows, Tensor};
 
 /// Class `c` is shifted by `gap` along column `c`; rows are sorted by class.
 fn blobs(sizes: &[usize], columns: usize, gap: f32, seed: u64) -> (Array2<f32>, Vec<usize>) {
@@ -117,10 +117,10 @@ impl Rows for Wide {
         4096
     }
 
-    fn block(&self, range: std::ops::Range<usize>) -> training::Result<Block<'_>> {
+    fn block(&self, range: std::ops::Range<usize>) -> training::Result<Tensor<'_>> {
         let mut rows = Array2::zeros((range.len(), 4096));
         rows.slice_mut(ndarray::s![.., ..2]).assign(&self.0.slice(ndarray::s![range, ..]));
-        Ok(Block::Dense(rows.into()))
+        Ok(Tensor::Dense(rows.into()))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use serde_json::{Value, json};
-use training::{Audience, Context};
+use training::{Context, Recipients};
 
 use crate::args::{Backend, Global};
 use crate::failure::{About, Failure, Outcome};
@@ -57,7 +57,7 @@ impl Runtime {
 
     /// Fails unless all ranks have found the same `input`.
     pub fn agree_on(&self, input: String) -> Outcome {
-        let all = self.context.gather(input, Audience::All).about("comparing the ranks' data")?;
+        let all = self.context.gather(input, Recipients::All).about("comparing the ranks' data")?;
         let Some(rank) = all.iter().position(|other| *other != all[0]) else { return Ok(()) };
         Err(Failure::usage(format!(
             "rank 0 has {}, but rank {rank} has {}; every rank must see the same files",
@@ -74,7 +74,7 @@ fn neighbours(context: &Context) -> training::Result<(usize, usize)> {
         .filter(|line| line.starts_with("Cpus_allowed:"))
         .collect();
     let own: (String, String) = (read("/proc/sys/kernel/hostname"), cpus);
-    let all = context.gather(own.clone(), Audience::All)?;
+    let all = context.gather(own.clone(), Recipients::All)?;
     Ok((
         all.iter().filter(|other| other.0 == own.0).count(),
         all.iter().filter(|&other| *other == own).count(),

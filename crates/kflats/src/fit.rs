@@ -190,7 +190,7 @@ impl KFlats {
         let request =
             Request { k: self.k, dim, is_affine: !self.through_origin, start: self.start, origin };
         let mut search = |count: usize| {
-            let rows = frame.enter(sample(x, count, random.seed())?.view());
+            let rows = frame.standardise(sample(x, count, random.seed())?.view());
             seeding::partition(rows.view(), &request, random.seed(), context)
                 .map(|seeds| (rows, seeds))
         };

@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use tensor::vector::accumulate;
-use tensor::{Backend, Lane, Projector, vectorize};
+use tensor::{Backend, Contiguous, Lane, Projector, vectorize};
 use training::{
     Assigner, Components, Frame, Principal, Result, group_by_label, principal_directions,
     shared_product, substream,
@@ -31,7 +31,7 @@ impl Flat {
     ) -> Result<Self> {
         let mut total = vec![0.0; rows.ncols()];
         for row in rows.rows().into_iter().filter(|_| is_affine) {
-            accumulate(&mut total, row.as_standard_layout().as_slice().unwrap_or_default());
+            accumulate(&mut total, row.as_standard_layout().contiguous());
         }
         let anchor = total.iter().map(|sum| (sum / rows.nrows().max(1) as f64) as f32).collect();
         Self::through(anchor, rows, dim, seed, backend)

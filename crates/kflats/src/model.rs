@@ -43,7 +43,7 @@ impl KFlatsModel {
         let anchors = Array2::from_shape_fn((self.k(), self.frame.columns()), |(flat, column)| {
             self.flats[flat].anchor[column]
         });
-        self.frame.leave(anchors.view())
+        self.frame.unstandardise(anchors.view())
     }
 
     /// Each flat's orthonormal basis, as rows; fewer than `dim` where its rows have a lower rank.

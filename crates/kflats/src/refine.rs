@@ -6,8 +6,8 @@
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use rayon::prelude::*;
-use tensor::Backend;
 use tensor::vector::accumulate;
+use tensor::{Backend, Contiguous};
 use training::{
     Context, Frame, History, Membership, Pass, Random, Result, Rows, Tally, gather,
     nystrom_directions, stored_by_field, substream,
@@ -51,9 +51,9 @@ pub(crate) fn refine(
     let mut bases: Vec<_> =
         flats.iter().map(|flat| widen(flat.basis.view(), width, &mut random)).collect();
     let pass = Pass::over(x).tile_rows(TILE_ROWS).across(context);
-    let (mut membership, bookmark) = (Membership::of(&pass), context.bookmark());
+    let (mut membership, checkpoint) = (Membership::of(&pass), context.loop_state());
     let mut history = History::default();
-    if let Some(state) = bookmark.load::<State>()? {
+    if let Some(state) = checkpoint.load::<State>()? {
         membership.restore(&state.labels, shape.k)?;
         (*flats, bases, history) = (state.flats, state.bases, state.history);
     }
@@ -71,7 +71,7 @@ pub(crate) fn refine(
                 Tally::record(sums, old, &new);
                 for (cluster, members) in assigner.members(&new) {
                     let offsets =
-                        frame.enter_chosen(rows.view(), &members) - &flats[cluster].anchor;
+                        frame.standardise_chosen(rows.view(), &members) - &flats[cluster].anchor;
                     // A last row of ones makes the same product give the sum of the offsets.
                     let mut coordinates = Array2::ones((width + 1, members.len()));
                     backend.multiply(
@@ -80,10 +80,7 @@ pub(crate) fn refine(
                         offsets.t(),
                     );
                     let image = backend.product(coordinates.view(), offsets.view());
-                    accumulate(
-                        &mut sums[tally.length() + cluster * stride..],
-                        image.as_slice().unwrap_or_default(),
-                    );
+                    accumulate(&mut sums[tally.length() + cluster * stride..], image.contiguous());
                 }
                 Ok(())
             },
@@ -114,11 +111,11 @@ pub(crate) fn refine(
 
         // Still labels are not enough, as the flats may still be turning; but rounding never settles.
         let is_exact =
-            epoch.changed == 0.0 && epoch.error <= frame.leave_squared(1e-9 * columns as f64);
+            epoch.changed == 0.0 && epoch.error <= frame.unscale_squared(1e-9 * columns as f64);
         history.epochs.push(epoch);
         history.converged =
             epoch.reseeded == 0 && (is_exact || history.error_is_stable(limits.tolerance, 1));
-        bookmark.keep(|| {
+        checkpoint.save(|| {
             Ok(State {
                 flats: flats.clone(),
                 bases: bases.clone(),
@@ -193,7 +190,7 @@ pub fn fresh_flats(
     let rows_each = (dim + usize::from(is_affine)).min(x.row_count() / tally.sizes().len()).max(1);
     let worst = membership.worst_rows(tally.sizes(), wanted * rows_each, context)?;
     let fit = |chosen: &[usize]| {
-        let rows = frame.enter(gather(x, chosen)?.view());
+        let rows = frame.standardise(gather(x, chosen)?.view());
         let anchor = if is_affine { rows.row(0).to_owned() } else { Array1::zeros(rows.ncols()) };
         Flat::through(anchor, rows, dim, chosen[0] as u64, context.chosen_backend())
     };

@@ -1,7 +1,7 @@
 //! Settings, and Lloyd's iteration.
 
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, s};
-use tensor::vectorize;
+use tensor::{Contiguous, vectorize};
 use training::{
     Assignment, Context, Frame, History, Membership, Moments, Pass, Random, Result, Rows, Tally,
 };
@@ -85,7 +85,7 @@ impl KMeans {
                 check::parts(centres.dim() == (self.k, x.column_count()), "starting")?;
                 let start = KMeansModel::from_parts(
                     frame.clone(),
-                    frame.enter(centres.view()),
+                    frame.standardise(centres.view()),
                     History::default(),
                 )?;
                 return self.iterate(x, start, context);
@@ -93,7 +93,8 @@ impl KMeans {
             let run = |restart: usize, _: Option<&KMeansModel>, context: &Context| {
                 let mut random = Random::new(substream(self.seed, restart as u64));
                 let centres = context.once(|context| {
-                    let rows = frame.enter(sample(x, self.sample_size(x), random.seed())?.view());
+                    let rows =
+                        frame.standardise(sample(x, self.sample_size(x), random.seed())?.view());
                     plus_plus::choose_centres(rows.view(), self.k, &mut random, context)
                 })?;
                 self.iterate(
@@ -117,11 +118,11 @@ impl KMeans {
         mut model: KMeansModel,
         context: &Context,
     ) -> Result<KMeansModel> {
-        let (pass, bookmark) = (Pass::over(x).across(context), context.bookmark());
+        let (pass, checkpoint) = (Pass::over(x).across(context), context.loop_state());
         let mut members = Membership::of(&pass);
         // Only rows that change cluster touch these totals, which late in a run is very few.
         let mut totals = Array2::<f64>::zeros(model.centres.dim());
-        if let Some(state) = bookmark.load::<State>()? {
+        if let Some(state) = checkpoint.load::<State>()? {
             members.restore(&state.labels, self.k)?;
             (model, totals) = (state.model, state.totals);
         }
@@ -147,7 +148,8 @@ impl KMeans {
 
             let empty = tally.empty_clusters();
             let fresh = gather(x, &members.worst_rows(tally.sizes(), empty.len(), context)?)?;
-            for (&cluster, centre) in empty.iter().zip(model.frame.enter(fresh.view()).rows()) {
+            for (&cluster, centre) in empty.iter().zip(model.frame.standardise(fresh.view()).rows())
+            {
                 model.centres.slice_mut(s![cluster, ..]).assign(&centre);
             }
             let epoch = tally.epoch(&model.frame, fresh.nrows());
@@ -155,7 +157,7 @@ impl KMeans {
             let is_settled =
                 epoch.changed == 0.0 || model.history.error_is_stable(self.tolerance, 1);
             model.history.converged = is_settled && epoch.reseeded == 0;
-            bookmark.keep(|| {
+            checkpoint.save(|| {
                 Ok(State {
                     model: model.clone(),
                     totals: totals.clone(),
@@ -186,7 +188,7 @@ fn add_moves(
     totals: &mut [f64],
 ) {
     let columns = frame.columns();
-    let rows = rows.as_slice().unwrap_or_default().chunks_exact(columns);
+    let rows = rows.contiguous().chunks_exact(columns);
     let scale = f64::from(frame.scale);
     vectorize(
         #[inline(always)]

@@ -15,7 +15,7 @@ pub struct KMeansModel {
 impl KMeansModel {
     /// One centre per row.
     pub fn centres(&self) -> Array2<f32> {
-        self.frame.leave(self.centres.view())
+        self.frame.unstandardise(self.centres.view())
     }
 
     /// The number of clusters.

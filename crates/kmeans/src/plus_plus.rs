@@ -3,7 +3,7 @@
 
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
-use tensor::{LANES, Lane, load_strip, vectorize};
+use tensor::{Contiguous, LANES, Lane, load_strip, vectorize};
 use training::{Context, Random, Result};
 
 /// Below this many values, a job is not worth handing to another thread.
@@ -17,7 +17,7 @@ pub fn choose_centres(
     context: &Context,
 ) -> Result<Array2<f32>> {
     let (count, columns) = rows.dim();
-    let values = rows.as_slice().expect("rows are contiguous");
+    let values = rows.contiguous();
     let mut strips = vec![Lane::ZERO; count.div_ceil(LANES) * columns];
     let origin = vec![0.0; columns];
     for (strip, values) in strips.chunks_mut(columns).zip(values.chunks(LANES * columns)) {

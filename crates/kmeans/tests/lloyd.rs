@@ -63,7 +63,7 @@ fn close_centres_far_from_the_mean_are_told_apart() {
     let model = KMeans::new(8).fit(&x).unwrap();
     let (frame, centres) = model.parts();
     let exact = |row: ArrayView1<f32>| {
-        let row = frame.enter_exactly(row);
+        let row = frame.standardise_exactly(row);
         let distance = |centre: usize| {
             row.iter()
                 .zip(centres.row(centre))

@@ -1,11 +1,11 @@
 //! Settings from the data.
 //!
-//! Margins, noise and push are multiples of the spacing of the unit rows, so one recipe serves wide
+//! Margins, noise and push are multiples of the spacing of the unit rows, so one preset serves wide
 //! data of many kinds. Narrow or tiny data varies too much for that, and is cheap: there a few
-//! recipes compete by cross-validation on the training rows.
+//! presets compete by cross-validation on the training rows.
 
 use ndarray::ArrayView1;
-use tensor::Block;
+use tensor::Tensor;
 use training::{Context, Random, Result, Rows, Subset};
 
 use crate::lift::{Lift, Lifted};
@@ -21,7 +21,7 @@ const CONTEST_ROWS: usize = 3000;
 const CONTEST_EPOCHS: usize = 60;
 
 #[derive(Clone, Copy)]
-struct Recipe {
+struct Preset {
     constant: f32,
     /// A class has at most this many metrics, each with at least this many rows for each column.
     most_metrics: usize,
@@ -35,7 +35,7 @@ struct Recipe {
     rate: f32,
 }
 
-const SMOOTH: Recipe = Recipe {
+const SMOOTH: Preset = Preset {
     constant: 1.5,
     most_metrics: 1,
     rows_per_column: 4,
@@ -45,7 +45,7 @@ const SMOOTH: Recipe = Recipe {
     own_weight: 1.0,
     rate: 0.04,
 };
-const SHARP: Recipe = Recipe {
+const SHARP: Preset = Preset {
     constant: 0.4,
     most_metrics: 8,
     gap: 0.1,
@@ -55,15 +55,15 @@ const SHARP: Recipe = Recipe {
     ..SMOOTH
 };
 /// For rows that are nearly orthogonal to each other, as texts are.
-const SCATTERED: Recipe = Recipe { gap: 1.6, noise: 0.9, push: 0.0, rate: 0.06, ..SHARP };
+const SCATTERED: Preset = Preset { gap: 1.6, noise: 0.9, push: 0.0, rate: 0.06, ..SHARP };
 /// Ties go to the earlier, so the smoothest come first.
-const CONTESTANTS: [Recipe; 6] = [
+const CONTESTANTS: [Preset; 6] = [
     SMOOTH,
-    Recipe { most_metrics: 8, gap: 1.3, ..SMOOTH },
-    Recipe { constant: 1.0, gap: 0.3, noise: 0.5, ..SHARP },
-    Recipe { constant: 2.0, gap: 0.4, noise: 0.1, rate: 0.2, ..SMOOTH },
-    Recipe { constant: 1.0, most_metrics: 16, gap: 0.5, noise: 0.5, ..SMOOTH },
-    Recipe { most_metrics: 16, gap: 0.15, push: 0.15, ..SHARP },
+    Preset { most_metrics: 8, gap: 1.3, ..SMOOTH },
+    Preset { constant: 1.0, gap: 0.3, noise: 0.5, ..SHARP },
+    Preset { constant: 2.0, gap: 0.4, noise: 0.1, rate: 0.2, ..SMOOTH },
+    Preset { constant: 1.0, most_metrics: 16, gap: 0.5, noise: 0.5, ..SMOOTH },
+    Preset { most_metrics: 16, gap: 0.15, push: 0.15, ..SHARP },
 ];
 /// The length of a text says little, and a large constant would drown the short ones.
 const SPARSE_CONSTANT: f32 = 0.15;
@@ -84,9 +84,9 @@ pub fn choose(
     };
     // Noise on sparse rows multiplies each value, and so would blur a length that tells the classes apart.
     let keeps_noise = !(x.is_sparse() && lift.appends_length);
-    let fill = |recipe: &Recipe, spacing: &Spacing| {
-        let recipe = &Recipe { noise: if keeps_noise { recipe.noise } else { 0.0 }, ..*recipe };
-        fill(settings, recipe, spacing, (rows, lift.lifted_columns()), classes.len())
+    let fill = |preset: &Preset, spacing: &Spacing| {
+        let preset = &Preset { noise: if keeps_noise { preset.noise } else { 0.0 }, ..*preset };
+        fill(settings, preset, spacing, (rows, lift.lifted_columns()), classes.len())
     };
     if columns > NARROW_COLUMNS && (rows > TINY_ROWS || rows * columns > TINY_VALUES) {
         let constant = match (lift.appends_length, x.is_sparse()) {
@@ -96,13 +96,13 @@ pub fn choose(
         };
         let spacing = spacing_at(constant)?;
         return Ok(fill(
-            &Recipe { constant, ..between(((spacing.other - 0.85) / 0.2).clamp(0.0, 1.0)) },
+            &Preset { constant, ..between(((spacing.other - 0.85) / 0.2).clamp(0.0, 1.0)) },
             &spacing,
         ));
     }
     let mut contestants: Vec<Chosen> = Vec::new();
-    for recipe in &CONTESTANTS {
-        let chosen = fill(recipe, &spacing_at(recipe.constant)?);
+    for preset in &CONTESTANTS {
+        let chosen = fill(preset, &spacing_at(preset.constant)?);
         if !contestants.contains(&chosen) {
             contestants.push(chosen);
         }
@@ -152,11 +152,11 @@ pub fn following(settings: &KMetrics, earlier: &Chosen) -> Chosen {
     }
 }
 
-/// The recipe that lies this `share` of the way from [`SHARP`] to [`SCATTERED`].
-fn between(share: f32) -> Recipe {
+/// The preset that lies this `share` of the way from [`SHARP`] to [`SCATTERED`].
+fn between(share: f32) -> Preset {
     let mix =
-        |value: fn(&Recipe) -> f32| value(&SHARP) + share * (value(&SCATTERED) - value(&SHARP));
-    Recipe {
+        |value: fn(&Preset) -> f32| value(&SHARP) + share * (value(&SCATTERED) - value(&SHARP));
+    Preset {
         gap: mix(|r| r.gap),
         noise: mix(|r| r.noise),
         push: mix(|r| r.push),
@@ -167,7 +167,7 @@ fn between(share: f32) -> Recipe {
 
 fn fill(
     settings: &KMetrics,
-    recipe: &Recipe,
+    preset: &Preset,
     spacing: &Spacing,
     (rows, columns): (usize, usize),
     classes: usize,
@@ -175,24 +175,24 @@ fn fill(
     // Four digits, so that the printed settings repeat the run.
     let short = |value: f32| format!("{value:.3e}").parse().unwrap_or(value);
     let own_margin = settings.own_margin.unwrap_or(OWN_MARGIN);
-    let gap = (recipe.gap * spacing.other).max(0.005);
+    let gap = (preset.gap * spacing.other).max(0.005);
     // Few rows need many passes to take enough steps; very many rows need few.
     let epochs = (200_000 / rows)
         .clamp(50, 150)
         .min(((50.0 * (100_000.0 / rows as f32).sqrt()) as usize).max(15));
     Chosen {
         k: settings.k.unwrap_or(
-            (rows / (classes * recipe.rows_per_column * columns)).clamp(1, recipe.most_metrics),
+            (rows / (classes * preset.rows_per_column * columns)).clamp(1, preset.most_metrics),
         ),
         dim: settings.dim.unwrap_or(columns.min(32)),
-        constant: settings.constant.unwrap_or(recipe.constant),
+        constant: settings.constant.unwrap_or(preset.constant),
         own_margin,
         other_margin: settings.other_margin.unwrap_or(short(own_margin * (-gap).exp())),
-        own_weight: settings.own_weight.unwrap_or(recipe.own_weight),
+        own_weight: settings.own_weight.unwrap_or(preset.own_weight),
         other_weight: settings.other_weight.unwrap_or(1.0),
-        rate: settings.rate.unwrap_or(short(recipe.rate)),
-        noise: settings.noise.unwrap_or(short(recipe.noise * spacing.own.min(spacing.other))),
-        push: settings.push.unwrap_or(short(recipe.push * spacing.own.min(spacing.other))),
+        rate: settings.rate.unwrap_or(short(preset.rate)),
+        noise: settings.noise.unwrap_or(short(preset.noise * spacing.own.min(spacing.other))),
+        push: settings.push.unwrap_or(short(preset.push * spacing.own.min(spacing.other))),
         epochs: settings.epochs.unwrap_or(epochs),
         restarts: settings.restarts.unwrap_or(1),
     }
@@ -214,8 +214,8 @@ impl Spacing {
         let picked = Random::new(seed).subset(labels.len(), count);
         let classes: Vec<usize> = picked.iter().map(|&row| labels[row]).collect();
         let cosines = match Subset::new(lifted, &picked).block(0..picked.len())? {
-            Block::Dense(rows) => context.chosen_backend().product(rows.view(), rows.t()),
-            Block::Sparse(rows) => rows.gram(),
+            Tensor::Dense(rows) => context.chosen_backend().product(rows.view(), rows.t()),
+            Tensor::Sparse(rows) => rows.gram(),
         };
         let median = |is_own: bool| {
             let nearest = |(place, cosines): (usize, ArrayView1<f32>)| {

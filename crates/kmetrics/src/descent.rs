@@ -103,7 +103,7 @@ pub struct Stepper<'a> {
     /// `z`, by metric and row.
     scores: Vec<[f32; BATCH]>,
     /// The row that is stepping, and its `y` by panel.
-    pushed: Vec<f32>,
+    adversarial: Vec<f32>,
     fresh: Vec<Lane>,
 }
 
@@ -124,7 +124,7 @@ impl<'a> Stepper<'a> {
             starts: [0; BATCH + 1],
             outputs,
             scores: vec![[0.0; BATCH]; chosen.k],
-            pushed: Vec::new(),
+            adversarial: Vec::new(),
             fresh: vec![Lane::ZERO; chosen.dim.div_ceil(LANES)],
         }
     }
@@ -239,47 +239,47 @@ impl<'a> Stepper<'a> {
             while near != 0 {
                 let index = near.trailing_zeros() as usize;
                 near &= near - 1;
-                self.push(matrix, metric, index, visits[index]);
-                energy += self.pull(matrix, visits[index], rate);
+                self.adversarial_step(matrix, metric, index, visits[index]);
+                energy += self.gradient_step(matrix, visits[index], rate);
             }
         }
         Outcome { energy, best }
     }
 
-    /// Sets `pushed` to the row, moved along the sphere the way that harms its score most: along
+    /// Sets `adversarial` to the row, moved along the sphere the way that harms its score most: along
     /// `BᵀBx − zx`, or against it in its own class.
     #[inline(always)]
-    fn push(&mut self, matrix: &[Lane], metric: usize, index: usize, visit: Visit) {
+    fn adversarial_step(&mut self, matrix: &[Lane], metric: usize, index: usize, visit: Visit) {
         let row = &self.values[self.starts[index]..self.starts[index + 1]];
-        self.pushed.clear();
-        self.pushed.extend_from_slice(row);
+        self.adversarial.clear();
+        self.adversarial.extend_from_slice(row);
         if self.chosen.push == 0.0 {
             return;
         }
         let (panels, score) = (self.fresh.len(), self.scores[metric][index]);
-        for value in &mut self.pushed {
+        for value in &mut self.adversarial {
             *value *= -score;
         }
         for (number, panel) in matrix.chunks_exact(matrix.len() / panels).enumerate() {
             let y = &self.outputs[(metric * panels + number) * BATCH + index];
-            add_transposed(&mut self.pushed, panel, visit.row.columns(), y);
+            add_transposed(&mut self.adversarial, panel, visit.row.columns(), y);
         }
         let distance = if visit.is_own { -self.chosen.push } else { self.chosen.push };
-        let along = distance / dot(&self.pushed, &self.pushed).sqrt().max(1e-6);
-        for (pushed, &value) in self.pushed.iter_mut().zip(row) {
-            *pushed = pushed.mul_add(along, value);
+        let along = distance / dot(&self.adversarial, &self.adversarial).sqrt().max(1e-6);
+        for (adversarial, &value) in self.adversarial.iter_mut().zip(row) {
+            *adversarial = adversarial.mul_add(along, value);
         }
-        to_unit_length(&mut self.pushed);
+        to_unit_length(&mut self.adversarial);
     }
 
-    /// Takes the step of `pushed` on the metric as it now stands, and returns its energy.
+    /// Takes the step of `adversarial` on the metric as it now stands, and returns its energy.
     #[inline(always)]
-    fn pull(&mut self, matrix: &mut [Lane], visit: Visit, rate: f32) -> f32 {
+    fn gradient_step(&mut self, matrix: &mut [Lane], visit: Visit, rate: f32) -> f32 {
         let columns = matrix.len() / self.fresh.len();
         for (y, panel) in self.fresh.iter_mut().zip(matrix.chunks_exact(columns)) {
             *y = match visit.row.columns() {
-                None => multiply_row(&self.pushed, panel),
-                Some(stored) => multiply_sparse(stored, &self.pushed, panel),
+                None => multiply_row(&self.adversarial, panel),
+                Some(stored) => multiply_sparse(stored, &self.adversarial, panel),
             };
         }
         let score = Lane::squared_norms(&self.fresh).sum();
@@ -295,9 +295,9 @@ impl<'a> Stepper<'a> {
             let growth = (rate * 4.0 * weight * shortfall).clamp(-to_margin.abs(), to_margin.abs());
             for (&y, panel) in self.fresh.iter().zip(matrix.chunks_exact_mut(columns)) {
                 match visit.row.columns() {
-                    None => add_outer_dense(panel, &self.pushed, &(y * Lane::splat(growth))),
+                    None => add_outer_dense(panel, &self.adversarial, &(y * Lane::splat(growth))),
                     Some(stored) => {
-                        add_outer_sparse(panel, stored, &self.pushed, y * Lane::splat(growth))
+                        add_outer_sparse(panel, stored, &self.adversarial, y * Lane::splat(growth))
                     }
                 }
             }

@@ -2,11 +2,11 @@
 
 mod defaults;
 mod descent;
-mod job;
+mod learner;
 mod lift;
 mod model;
+mod propagation;
 mod settings;
-mod spread;
 mod start;
 mod stored;
 mod train;

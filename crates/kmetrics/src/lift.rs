@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2};
 use tensor::vector::dot;
-use tensor::{Block, SparseRows, vectorize};
+use tensor::{Contiguous, SparseRows, Tensor, vectorize};
 use training::{Context, Moments, Pass, Random, Result, Rows, Subset, group_by_label};
 
 /// Columns are taken to be in different units if the widest deviates this many times more than the median.
@@ -43,7 +43,7 @@ impl Lift {
                 Ok(())
             },
         )?;
-        let spread = |places: &[usize]| {
+        let scatter = |places: &[usize]| {
             Array1::from_iter(places.iter().map(|&place| shares[place])).var(0.0)
                 * places.len() as f64
         };
@@ -52,8 +52,8 @@ impl Lift {
             labels.iter().max().map_or(0, |last| last + 1),
         );
         let within: f64 =
-            classes.iter().filter(|places| !places.is_empty()).map(|places| spread(places)).sum();
-        let total = spread(&Vec::from_iter(0..picked.len()));
+            classes.iter().filter(|places| !places.is_empty()).map(|places| scatter(places)).sum();
+        let total = scatter(&Vec::from_iter(0..picked.len()));
         Ok(Self { appends_length: within + 1e-9 < (1.0 - TELLING_LENGTH) * total, ..lift })
     }
 
@@ -116,12 +116,12 @@ impl Lift {
         self.centre.iter().all(|&centre| centre == 0.0)
     }
 
-    pub(crate) fn apply<'a>(&self, block: Block) -> Block<'a> {
+    pub(crate) fn apply<'a>(&self, block: Tensor) -> Tensor<'a> {
         match block {
-            Block::Sparse(sparse) if self.keeps_zeros() => {
-                Block::Sparse(self.apply_sparse(&sparse))
+            Tensor::Sparse(sparse) if self.keeps_zeros() => {
+                Tensor::Sparse(self.apply_sparse(&sparse))
             }
-            block => Block::Dense(self.apply_dense(block).into()),
+            block => Tensor::Dense(self.apply_dense(block).into()),
         }
     }
 
@@ -149,19 +149,16 @@ impl Lift {
         lifted
     }
 
-    fn apply_dense(&self, block: Block) -> Array2<f32> {
+    fn apply_dense(&self, block: Tensor) -> Array2<f32> {
         let (rows, columns) = (block.into_dense(), self.columns());
         let mut lifted = Array2::from_elem((rows.nrows(), self.lifted_columns()), self.constant);
-        let targets =
-            lifted.as_slice_mut().unwrap_or_default().chunks_exact_mut(self.lifted_columns());
+        let targets = lifted.contiguous_mut().chunks_exact_mut(self.lifted_columns());
         let (centre, factors) =
             self.centre.as_slice().zip(self.factors.as_slice()).expect("vectors are contiguous");
         vectorize(
             #[inline(always)]
             || {
-                for (target, row) in
-                    targets.zip(rows.as_slice().unwrap_or_default().chunks_exact(columns))
-                {
+                for (target, row) in targets.zip(rows.contiguous().chunks_exact(columns)) {
                     for ((target, value), (centre, factor)) in
                         target.iter_mut().zip(row).zip(centre.iter().zip(factors))
                     {
@@ -195,7 +192,7 @@ impl Rows for Lifted<'_> {
         self.lift.lifted_columns()
     }
 
-    fn block(&self, range: std::ops::Range<usize>) -> Result<Block<'_>> {
+    fn block(&self, range: std::ops::Range<usize>) -> Result<Tensor<'_>> {
         let block = self.x.block(range.clone())?;
         training::check::finite(&block, range.start)?;
         Ok(self.lift.apply(block))

@@ -3,7 +3,9 @@
 use classify::{Join, best_classes};
 use ndarray::{Array2, Array3, ArrayView2, ArrayViewMut3, Axis, s};
 use tensor::lane_matrix::multiply_sparse;
-use tensor::{Backend, Block, LANES, Lane, Projector, SparseRows, load_strip, vectorize};
+use tensor::{
+    Backend, Contiguous, LANES, Lane, Projector, SparseRows, Tensor, load_strip, vectorize,
+};
 use training::{Context, History, Pass, Result, Rows, check, principal_directions};
 
 use crate::Chosen;
@@ -106,7 +108,7 @@ impl KMetricsModel {
         Ok((lifted, scorer))
     }
 
-    fn score_block(&self, scorer: &Scorer, block: Block) -> Array2<f32> {
+    fn score_block(&self, scorer: &Scorer, block: Tensor) -> Array2<f32> {
         let mut scores = Array3::zeros((self.chosen.restarts, block.dim().0, self.classes()));
         match scorer {
             Scorer::Dense(classes) => {
@@ -189,8 +191,7 @@ fn score_dense(
     let (columns, class_count) = (rows.ncols(), scores.dim().2);
     let origin = vec![0.0; columns];
     let mut strips = vec![Lane::ZERO; rows.nrows().div_ceil(LANES) * columns];
-    for (strip, values) in
-        strips.chunks_mut(columns).zip(rows.as_slice().unwrap_or_default().chunks(LANES * columns))
+    for (strip, values) in strips.chunks_mut(columns).zip(rows.contiguous().chunks(LANES * columns))
     {
         load_strip(values, &origin, 1.0, strip);
     }

@@ -5,7 +5,7 @@ use ndarray::Array1;
 use training::{Context, Result, Rows, Stack, check};
 
 use crate::lift::Lift;
-use crate::{KMetricsModel, defaults, spread, train};
+use crate::{KMetricsModel, defaults, propagation, train};
 
 /// The settings of k-metrics. Those left unset are worked out from the data.
 #[derive(Clone, Debug, Default)]
@@ -189,8 +189,8 @@ impl KMetrics {
         let classes = classify::by_class::rows_by_class(x, labels)?.len();
         let all = Stack::new(vec![x as &dyn Rows, unlabelled])?;
         context.install(|| {
-            let spread: Array1<i64> = context.once(|context| {
-                Ok(spread::to_all_rows(&all, labels, classes, self.seed, context)?
+            let propagated: Array1<i64> = context.once(|context| {
+                Ok(propagation::to_all_rows(&all, labels, classes, self.seed, context)?
                     .into_iter()
                     .map(|class| class as i64)
                     .collect())
@@ -198,7 +198,7 @@ impl KMetrics {
             train::train(
                 self,
                 &all,
-                &spread.iter().map(|&class| class as usize).collect::<Vec<_>>(),
+                &propagated.iter().map(|&class| class as usize).collect::<Vec<_>>(),
                 context,
             )
         })

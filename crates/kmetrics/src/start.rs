@@ -2,7 +2,7 @@
 
 use kflats::{KFlats, Start};
 use ndarray::{Array2, Axis};
-use tensor::{Block, SparseRows};
+use tensor::{SparseRows, Tensor};
 use training::{Context, Random, Result, Rows, Subset};
 
 use crate::Chosen;
@@ -28,7 +28,7 @@ pub fn from_flats(
     let picked: Vec<usize> =
         random.subset(members.len(), count).into_iter().map(|place| members[place]).collect();
     let (rows, used) = match Subset::new(lifted, &picked).block(0..picked.len())? {
-        Block::Sparse(sparse) => busiest_columns(&sparse),
+        Tensor::Sparse(sparse) => busiest_columns(&sparse),
         dense => (dense.into_dense().into_owned(), (0..columns).collect()),
     };
 

@@ -1,16 +1,16 @@
 //! The passes of training. No class's metrics appear in another's terms, so each (restart, class)
-//! pair is a job of its own, for a thread or a rank.
+//! pair is a learner of its own, for a thread or a rank.
 
 use classify::by_class::{rows_by_class, same_classes};
 use evaluate::stratified_folds;
 use ndarray::{Array2, Axis, concatenate};
 use rayon::prelude::*;
 use training::{
-    Audience, Context, Epoch, History, Random, Result, Rows, Subset, Windows, check, substream,
+    Context, Epoch, History, Random, Recipients, Result, Rows, Subset, Windows, check, substream,
 };
 
 use crate::descent::{Metrics, Noise};
-use crate::job::{Job, Stand};
+use crate::learner::{Learner, Snapshot};
 use crate::lift::{Lift, Lifted};
 use crate::{Chosen, KMetrics, KMetricsModel, defaults, start};
 
@@ -83,13 +83,15 @@ pub fn descend(
     let mut random = Random::new(settings.seed);
     let lift = Lift { constant: chosen.constant, ..lift.clone() };
     let lifted = Lifted { x, lift: &lift };
-    let (job_seed, noise) = (random.seed(), Noise::new(lifted.column_count(), random.seed()));
-    let bookmark = context.bookmark();
-    let (stands, mut history): (Vec<Stand>, History) = bookmark.load()?.unwrap_or_default();
-    let mut jobs = own_jobs(settings, &lifted, labels, &chosen, stands, job_seed, context)?;
-    let model = |jobs: &[Job], history| {
-        let own: Vec<Array2<f32>> = jobs.iter().map(|job| job.metrics.to_matrix()).collect();
-        let all = context.gather_lists(own, Audience::All)?;
+    let (learner_seed, noise) = (random.seed(), Noise::new(lifted.column_count(), random.seed()));
+    let checkpoint = context.loop_state();
+    let (snapshots, mut history): (Vec<Snapshot>, History) = checkpoint.load()?.unwrap_or_default();
+    let mut learners =
+        own_learners(settings, &lifted, labels, &chosen, snapshots, learner_seed, context)?;
+    let model = |learners: &[Learner], history| {
+        let own: Vec<Array2<f32>> =
+            learners.iter().map(|learner| learner.metrics.to_matrix()).collect();
+        let all = context.gather_lists(own, Recipients::All)?;
         let metrics =
             concatenate(Axis(0), &all.iter().map(|matrix| matrix.view()).collect::<Vec<_>>())
                 .unwrap_or_default();
@@ -98,38 +100,41 @@ pub fn descend(
     let mut windows = Windows::over(&lifted, random.seed());
     for pass in history.epochs.len()..chosen.epochs {
         let mut seen = 0;
-        jobs.iter_mut().for_each(|job| job.begin_pass(pass));
+        learners.iter_mut().for_each(|learner| learner.begin_pass(pass));
         windows.pass(pass, |window| {
             let progress = |seen: usize| {
                 (pass as f32 + seen as f32 / labels.len() as f32) / chosen.epochs as f32
             };
             let span = progress(seen)..progress(seen + window.row_count());
-            let sweep = |job: &mut Job| {
+            let sweep = |learner: &mut Learner| {
                 context
                     .check_cancelled()
-                    .map(|()| job.sweep(window, labels, &chosen, &noise, span.clone()))
+                    .map(|()| learner.sweep(window, labels, &chosen, &noise, span.clone()))
             };
             // The longest first, so that the threads finish together.
-            let mut queue: Vec<&mut Job> = jobs.iter_mut().collect();
-            queue.sort_by_key(|job| std::cmp::Reverse(job.load));
+            let mut queue: Vec<&mut Learner> = learners.iter_mut().collect();
+            queue.sort_by_key(|learner| std::cmp::Reverse(learner.load));
             queue.into_iter().par_bridge().try_for_each(sweep)?;
             seen += window.row_count();
             Ok(())
         })?;
-        let mut energy = [jobs.iter().map(|job| job.energy).sum()];
+        let mut energy = [learners.iter().map(|learner| learner.energy).sum()];
         context.sum_across(&mut energy)?;
         let mut epoch = Epoch::new(energy[0] / (labels.len() * chosen.restarts) as f64, 0.0, 0);
         if let Some((rows, truth)) = validation {
-            let predicted = model(&jobs, History::default())?.predict_with(&rows, context)?;
+            let predicted = model(&learners, History::default())?.predict_with(&rows, context)?;
             epoch.validation_error = Some(
                 predicted.iter().zip(truth).filter(|(a, b)| a != b).count() as f64
                     / truth.len() as f64,
             );
         }
         history.epochs.push(epoch);
-        bookmark.keep(|| {
+        checkpoint.save(|| {
             Ok((
-                context.gather_lists(jobs.iter().map(Job::stand).collect(), Audience::First)?,
+                context.gather_lists(
+                    learners.iter().map(Learner::snapshot).collect(),
+                    Recipients::First,
+                )?,
                 history.clone(),
             ))
         })?;
@@ -137,44 +142,44 @@ pub fn descend(
     }
     // The rate reaches 0 with the last pass, so the end of the plan is no cap that cut training short.
     history.converged = true;
-    model(&jobs, history)
+    model(&learners, history)
 }
 
-/// This rank's jobs: from their `stands` if there are any, from an earlier model, or from flats.
-fn own_jobs(
+/// This rank's learners: from their `snapshots` if there are any, from an earlier model, or from flats.
+fn own_learners(
     settings: &KMetrics,
     lifted: &dyn Rows,
     labels: &[usize],
     chosen: &Chosen,
-    stands: Vec<Stand>,
+    snapshots: Vec<Snapshot>,
     seed: u64,
     context: &Context,
-) -> Result<Vec<Job>> {
+) -> Result<Vec<Learner>> {
     let classes = rows_by_class(lifted, labels)?;
     let begin = |number: usize| {
         let (class, mut random) =
             (number % classes.len(), Random::new(substream(seed, number as u64)));
         let (start_seed, height) = (random.seed(), chosen.k * chosen.dim);
-        let mut job = Job::new(
+        let mut learner = Learner::new(
             class,
             &classes,
             Metrics::zero(chosen.k, chosen.dim, lifted.column_count()),
             random.seed(),
         );
-        match (stands.get(number), &settings.earlier) {
-            (Some(stand), _) => job.resume(stand)?,
-            (None, Some(model)) => job.metrics.assign(
+        match (snapshots.get(number), &settings.earlier) {
+            (Some(snapshot), _) => learner.resume(snapshot)?,
+            (None, Some(model)) => learner.metrics.assign(
                 model
                     .parts()
                     .1
                     .slice_axis(Axis(0), (number * height..(number + 1) * height).into()),
             )?,
             (None, None) => {
-                job.metrics =
+                learner.metrics =
                     start::from_flats(lifted, &classes[class], chosen, start_seed, context)?
             }
         }
-        Ok(job)
+        Ok(learner)
     };
     context
         .share(chosen.restarts * classes.len())

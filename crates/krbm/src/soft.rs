@@ -49,7 +49,7 @@ impl Annealing {
     /// The first temperature, in the machines' frame.
     pub(crate) fn first_temperature(&self, descent: &Descent, context: &Context) -> Result<f64> {
         if let Some(temperature) = self.temperature {
-            return Ok(f64::from(temperature) / descent.frame.leave_squared(1.0));
+            return Ok(f64::from(temperature) / descent.frame.unscale_squared(1.0));
         }
         let mut errors = Array2::zeros((descent.probe.nrows(), descent.machines.len()));
         let assigner = assigner(&descent.frame, &descent.machines, context.chosen_backend());

@@ -74,7 +74,7 @@ pub fn begin(
     let frame = match binary_frame {
         Some((frame, _)) => frame,
         None => {
-            let residual = flats.history().final_error() / flat_frame.leave_squared(1.0);
+            let residual = flats.history().final_error() / flat_frame.unscale_squared(1.0);
             let widest = parts
                 .iter()
                 .filter_map(|flat| flat.variances.first())
@@ -132,7 +132,8 @@ fn carry(point: &Array1<f32>, from: &Frame, to: &Frame) -> Array1<f32> {
         // Going through the data's own units would lose digits to a large offset.
         return point * (to.scale / from.scale);
     }
-    to.enter(from.leave(point.view().insert_axis(Axis(0))).view()).remove_axis(Axis(0))
+    to.standardise(from.unstandardise(point.view().insert_axis(Axis(0))).view())
+        .remove_axis(Axis(0))
 }
 
 /// For each machine, its flat: the more variance a flat has past the smallest size, the larger the

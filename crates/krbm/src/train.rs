@@ -3,7 +3,7 @@
 use kflats::parts::fresh_flats;
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
-use rbm_core::parts::{Descent, Gradient, Plan, Stand, Verdict, assigner};
+use rbm_core::parts::{Descent, EpochOutcome, Gradient, Plan, Snapshot, assigner};
 use training::{
     Assignment, Context, History, Membership, Pass, Random, Result, Rows, Tally, stored_by_field,
     substream,
@@ -17,7 +17,7 @@ const STABLE_SHARE: f64 = 0.01;
 
 /// A run between two epochs.
 struct State {
-    descent: Stand,
+    descent: Snapshot,
     history: History,
     labels: Array1<u8>,
 }
@@ -42,8 +42,8 @@ pub fn train(
     let pass = Pass::over(x).tile_rows(tile_rows).across(context);
     let mut run =
         Run { x, descent, pass, membership: Membership::of(&pass), seed: random.seed(), context };
-    let (mut history, bookmark) = (History::default(), context.bookmark());
-    if let Some(state) = bookmark.load::<State>()? {
+    let (mut history, checkpoint) = (History::default(), context.loop_state());
+    if let Some(state) = checkpoint.load::<State>()? {
         run.membership.restore(&state.labels, run.descent.machines.len())?;
         run.descent.resume(state.descent)?;
         history = state.history;
@@ -54,7 +54,7 @@ pub fn train(
             number,
             settings.annealing.map(|annealing| annealing.temperature_at(first_temperature, number)),
         )?;
-        if run.descent.judge()? == Verdict::Undone {
+        if run.descent.check_divergence()? == EpochOutcome::Undone {
             run.membership.assignments.fill(Assignment::NONE);
             continue;
         }
@@ -70,9 +70,9 @@ pub fn train(
                 Stop::Labels => epoch.changed < STABLE_SHARE,
                 Stop::Error => history.error_is_stable(settings.tolerance, 3),
             };
-        bookmark.keep(|| {
+        checkpoint.save(|| {
             Ok(State {
-                descent: run.descent.stand(),
+                descent: run.descent.snapshot(),
                 history: history.clone(),
                 labels: run.membership.snapshot(context)?,
             })
@@ -124,7 +124,7 @@ impl Run<'_> {
                     let mut sampler =
                         plan.sampler(substream(self.seed, number as u64), tile.first_row);
                     let mut add = |machine: usize, members: &[usize], shares: Option<&[f32]>| {
-                        let members = frame.enter_chosen(rows.view(), members);
+                        let members = frame.standardise_chosen(rows.view(), members);
                         gradients[machine].add(
                             members,
                             shares,

@@ -131,7 +131,7 @@ impl TwoLevelModel {
                 error[0] += assignments.iter().map(|best| f64::from(best.error)).sum::<f64>();
                 for (machine, members) in first.members(&assignments) {
                     let hidden = machines[machine].probabilities(
-                        frame.enter_chosen(rows.view(), &members),
+                        frame.standardise_chosen(rows.view(), &members),
                         context.chosen_backend(),
                     );
                     for (row, word) in
@@ -143,6 +143,6 @@ impl TwoLevelModel {
                 Ok(())
             })
         })?;
-        Ok((labels, frame.leave_squared(error[0] / x.row_count().max(1) as f64)))
+        Ok((labels, frame.unscale_squared(error[0] / x.row_count().max(1) as f64)))
     }
 }

@@ -7,7 +7,7 @@ use crc32fast::{Hasher, hash};
 use dataio::Labels;
 use imageio::{ImageSet, Truth};
 use rayon::prelude::*;
-use training::{Block, Context, Pass, Rows};
+use training::{Context, Contiguous, Pass, Rows, Tensor};
 
 use crate::Result;
 
@@ -18,15 +18,13 @@ pub fn of_rows(x: &dyn Rows, context: &Context) -> Result<String> {
             let mut hasher = Hasher::new();
             hasher.update(&(tile.first_row as u64).to_le_bytes());
             match tile.block {
-                Block::Sparse(rows) => {
+                Tensor::Sparse(rows) => {
                     (0..rows.nrows()).map(|row| rows.row(row)).for_each(|(columns, values)| {
                         hasher.update(bytemuck::cast_slice(columns));
                         hasher.update(bytemuck::cast_slice(values));
                     })
                 }
-                dense => hasher.update(bytemuck::cast_slice(
-                    dense.into_dense().as_slice().unwrap_or_default(),
-                )),
+                dense => hasher.update(bytemuck::cast_slice(dense.into_dense().contiguous())),
             }
             // Sums of 26 bits are exact, in any order, up to 3·10¹⁰ rows.
             total[0] += f64::from(hasher.finalize() >> 6);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ndarray::Array2;
-use training::{Block, Context, Rows, Slice};
+use training::{Context, Rows, Slice, Tensor};
 
 use crate::model::Model;
 use crate::{Pipeline, Result};
@@ -40,8 +40,8 @@ impl Rows for Outputs<'_> {
         self.columns
     }
 
-    fn block(&self, range: Range<usize>) -> training::Result<Block<'_>> {
-        Ok(Block::Dense(
+    fn block(&self, range: Range<usize>) -> training::Result<Tensor<'_>> {
+        Ok(Tensor::Dense(
             (self.output)(&self.pipeline.model, &Slice::new(&self.x, range), self.context)?.into(),
         ))
     }

@@ -3,7 +3,7 @@
 use dataio::{Labels, Schema};
 use preprocess::Transform;
 use serde_json::json;
-use training::{Audience, Context, History, Rows, Slice};
+use training::{Context, History, Recipients, Rows, Slice};
 
 use crate::model::Model;
 use crate::outputs::Outputs;
@@ -98,7 +98,7 @@ impl Pipeline {
         let mut part = [error.unwrap_or(0.0) * (ids.len() as f64 / x.row_count().max(1) as f64)];
         context.sum_across(&mut part)?;
         let (ids, reconstruction_error) =
-            (context.gather_numbers(ids, Audience::First)?, error.map(|_| part[0]));
+            (context.gather_numbers(ids, Recipients::First)?, error.map(|_| part[0]));
         Ok(Prediction { labels: Labels::new(self.names.clone(), ids)?, reconstruction_error })
     }
 

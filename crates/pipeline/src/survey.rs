@@ -1,7 +1,7 @@
 //! The ranges and the missing values of data.
 
 use serde::Serialize;
-use training::{Block, Rows, TILE_ROWS};
+use training::{Rows, TILE_ROWS, Tensor};
 
 use crate::Result;
 
@@ -50,12 +50,12 @@ impl Survey {
         let mut stored = vec![0; if x.is_sparse() { ranges.len() } else { 0 }];
         for first in (0..rows).step_by(TILE_ROWS) {
             match x.block(first..rows.min(first + TILE_ROWS))? {
-                Block::Dense(dense) => {
+                Tensor::Dense(dense) => {
                     dense.rows().into_iter().for_each(|row| {
                         ranges.iter_mut().zip(row).for_each(|(range, &value)| range.add(value))
                     });
                 }
-                Block::Sparse(sparse) => {
+                Tensor::Sparse(sparse) => {
                     for (column, value) in (0..sparse.nrows()).flat_map(|row| sparse.entries(row)) {
                         ranges[column as usize].add(value);
                         stored[column as usize] += 1;

@@ -122,7 +122,7 @@ impl Pixels {
         };
         let total: f64 =
             scorer.leads(&rows, context)?.iter().map(|lead| f64::from(lead.abs())).sum();
-        let spread = (total / labels.len() as f64).max(1e-12) as f32;
-        PixelsModel::from_parts(recipe.clone(), transform, scorer, spread)
+        let score_scale = (total / labels.len() as f64).max(1e-12) as f32;
+        PixelsModel::from_parts(recipe.clone(), transform, scorer, score_scale)
     }
 }

@@ -37,7 +37,7 @@ pub struct PixelsModel {
     surroundings: Surroundings,
     transform: Transform,
     scorer: Scorer,
-    spread: f32,
+    score_scale: f32,
 }
 
 impl PixelsModel {
@@ -67,7 +67,7 @@ impl PixelsModel {
     /// A score as a grey level, on one scale for all images: 128 is undecided, and brighter is object.
     pub fn grey_level(&self, score: f32) -> u8 {
         // Unlike a sigmoid's, these tails leave confident scores apart in 8 bits.
-        (128.0 + 128.0 * score / (score.abs() + self.spread)) as u8
+        (128.0 + 128.0 * score / (score.abs() + self.score_scale)) as u8
     }
 
     pub(crate) fn map_of(
@@ -86,19 +86,21 @@ impl PixelsModel {
         recipe: Recipe,
         transform: Transform,
         scorer: Scorer,
-        spread: f32,
+        score_scale: f32,
     ) -> Result<Self> {
         let surroundings = Surroundings::new(&recipe)?;
         check::parts(
-            transform.columns() == surroundings.columns() && spread > 0.0 && spread.is_finite(),
+            transform.columns() == surroundings.columns()
+                && score_scale > 0.0
+                && score_scale.is_finite(),
             "pixel",
         )?;
         scorer.leads(&Array2::zeros((1, transform.output_columns())), &Context::new())?;
-        Ok(Self { recipe, surroundings, transform, scorer, spread })
+        Ok(Self { recipe, surroundings, transform, scorer, score_scale })
     }
 
     /// The points' transform, their classifier, and the mean size of a training point's score.
     pub(crate) fn parts(&self) -> (&Transform, &Scorer, f32) {
-        (&self.transform, &self.scorer, self.spread)
+        (&self.transform, &self.scorer, self.score_scale)
     }
 }

@@ -9,10 +9,10 @@ training::serde_as_stored!(PixelsModel);
 
 impl Stored for PixelsModel {
     fn put(&self, record: &mut Record, at: &str) {
-        let (transform, scorer, spread) = self.parts();
+        let (transform, scorer, score_scale) = self.parts();
         record.put_json(&format!("{at}/recipe"), self.recipe());
         record.put_at(at, "descriptors", transform);
-        record.put_at(at, "spread", &spread);
+        record.put_at(at, "spread", &score_scale);
         match scorer {
             Scorer::KMetrics(model) => record.put_at(at, "kmetrics", model),
             Scorer::Svm(model) => record.put_at(at, "svm", model),

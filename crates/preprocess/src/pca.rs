@@ -1,6 +1,7 @@
 //! Principal directions from passes over the rows.
 
 use ndarray::{Array2, ArrayView2, s};
+use tensor::Contiguous;
 use tensor::vector::accumulate;
 use training::{Context, Frame, Pass, Random, Result, Rows, nystrom_directions, orthonormal_rows};
 
@@ -71,8 +72,8 @@ fn mean_over_tiles(
         shape.0 * shape.1,
         |tile, sums| {
             let mut product = Array2::zeros(shape);
-            fill(frame.enter(tile.block.into_dense().view()).view(), product.view_mut());
-            accumulate(sums, product.as_slice().unwrap_or_default());
+            fill(frame.standardise(tile.block.into_dense().view()).view(), product.view_mut());
+            accumulate(sums, product.contiguous());
             Ok(())
         },
     )?;

@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2};
 use tensor::vector::{add_scaled, normalize};
-use tensor::{Backend, Block, SparseRows, vectorize};
+use tensor::{Backend, Contiguous, SparseRows, Tensor, vectorize};
 
 /// What a [`Step`](crate::Step) becomes once it is fitted.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,10 +41,10 @@ impl Stage {
         matches!(self, Self::Scale(_) | Self::Normalize)
     }
 
-    pub(crate) fn apply<'a>(&self, block: Block<'a>, backend: Backend) -> Block<'a> {
-        let owned = |block: Block| block.into_dense().into_owned();
+    pub(crate) fn apply<'a>(&self, block: Tensor<'a>, backend: Backend) -> Tensor<'a> {
+        let owned = |block: Tensor| block.into_dense().into_owned();
         let dense = match (self, block) {
-            (Self::Scale(factors), Block::Sparse(sparse)) => {
+            (Self::Scale(factors), Tensor::Sparse(sparse)) => {
                 return map_values(&sparse, |indices, values| {
                     values
                         .iter_mut()
@@ -52,10 +52,10 @@ impl Stage {
                         .for_each(|(value, &column)| *value *= factors[column as usize]);
                 });
             }
-            (Self::Normalize, Block::Sparse(sparse)) => {
+            (Self::Normalize, Tensor::Sparse(sparse)) => {
                 return map_values(&sparse, |_, values| normalize(values));
             }
-            (Self::Project { centre, matrix }, Block::Sparse(sparse)) => {
+            (Self::Project { centre, matrix }, Tensor::Sparse(sparse)) => {
                 project_sparse(&sparse, centre, matrix)
             }
             (Self::Project { centre, matrix }, block) => {
@@ -69,11 +69,11 @@ impl Stage {
                 rows
             }
         };
-        Block::Dense(dense.into())
+        Tensor::Dense(dense.into())
     }
 }
 
-fn map_values<'a>(sparse: &SparseRows, change: impl Fn(&[u32], &mut [f32])) -> Block<'a> {
+fn map_values<'a>(sparse: &SparseRows, change: impl Fn(&[u32], &mut [f32])) -> Tensor<'a> {
     let mut changed = SparseRows::empty(sparse.ncols());
     for row in 0..sparse.nrows() {
         let (indices, values) = sparse.row(row);
@@ -81,13 +81,13 @@ fn map_values<'a>(sparse: &SparseRows, change: impl Fn(&[u32], &mut [f32])) -> B
         change(indices, &mut values);
         changed.push_row(indices.iter().copied().zip(values));
     }
-    Block::Sparse(changed)
+    Tensor::Sparse(changed)
 }
 
 /// `x · matrix − centre · matrix`, which touches only the stored values of `x`.
 fn project_sparse(sparse: &SparseRows, centre: &Array1<f32>, matrix: &Array2<f32>) -> Array2<f32> {
     let matrix = matrix.as_standard_layout();
-    let (weights, outputs) = (matrix.as_slice().unwrap_or_default(), matrix.ncols());
+    let (weights, outputs) = (matrix.contiguous(), matrix.ncols());
     let mut projected = Array2::zeros((sparse.nrows(), outputs));
     vectorize(
         #[inline(always)]

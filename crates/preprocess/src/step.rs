@@ -1,7 +1,7 @@
 //! The steps that a user can ask for, and how each is fitted.
 
 use ndarray::{Array1, Axis};
-use tensor::Block;
+use tensor::Tensor;
 use training::{Context, Error, Moments, Pass, Result, Rows, check};
 
 use crate::{Stage, pca};
@@ -61,7 +61,7 @@ impl Step {
                 let backend = context.chosen_backend();
                 let eigen = backend.eigh(pca::covariance(x, &frame, context)?.view())?;
                 let gains = eigen.values.mapv(|v| {
-                    (frame.leave_squared(v.max(0.0)) + f64::from(epsilon)).sqrt().recip()
+                    (frame.unscale_squared(v.max(0.0)) + f64::from(epsilon)).sqrt().recip()
                 });
                 let scaled = &eigen.vectors * &gains.insert_axis(Axis(1));
                 let matrix = backend.product(eigen.vectors.t(), scaled.view()).mapv(|v| v as f32);
@@ -81,10 +81,10 @@ fn non_zero_counts(x: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
         let mut count =
             |column: usize, value: f32| counts[column] += f64::from(u8::from(value != 0.0));
         match tile.block {
-            Block::Dense(dense) => {
+            Tensor::Dense(dense) => {
                 dense.indexed_iter().for_each(|((_, column), &value)| count(column, value))
             }
-            Block::Sparse(sparse) => {
+            Tensor::Sparse(sparse) => {
                 let entries = (0..sparse.nrows()).flat_map(|row| sparse.entries(row));
                 entries.for_each(|(column, value)| count(column as usize, value));
             }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ndarray::Array2;
-use tensor::{Backend, Block};
+use tensor::{Backend, Tensor};
 use training::{Context, Pass, Result, Rows, check};
 
 use crate::{Stage, Step};
@@ -109,7 +109,7 @@ impl Rows for Transformed<'_> {
         self.transform.output_columns
     }
 
-    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
+    fn block(&self, range: Range<usize>) -> Result<Tensor<'_>> {
         let block = self.x.block(range.clone())?;
         if !self.transform.stages.is_empty() {
             // Afterwards a NaN could no longer be traced to its column.

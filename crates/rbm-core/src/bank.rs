@@ -5,7 +5,7 @@
 
 use ndarray::{Array2, ArrayView2};
 use tensor::vector::centred_sigmoid;
-use tensor::{Backend, Lane, Projector, vectorize};
+use tensor::{Backend, Contiguous, Lane, Projector, vectorize};
 use training::{Assigner, Components, Frame};
 
 use crate::machine::{Machine, Visible};
@@ -101,7 +101,7 @@ impl Decoder {
         distance: Lane,
         scratch: &mut Vec<Lane>,
     ) -> Lane {
-        let bias = machine.hidden_bias.as_slice().expect("biases are contiguous");
+        let bias = machine.hidden_bias.contiguous();
         let padded = input.len().next_multiple_of(BLOCK);
         if scratch.len() < padded + strip.len() {
             scratch.resize(padded + strip.len(), Lane::ZERO);

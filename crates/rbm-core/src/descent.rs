@@ -17,7 +17,7 @@ const MAX_RETREATS: usize = 12;
 
 /// What became of an epoch.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
+pub enum EpochOutcome {
     /// Its updates stand.
     Kept,
     /// Its updates were taken back and the rate lowered; it must be run again.
@@ -40,7 +40,7 @@ impl Velocity {
 stored_by_field!(Velocity { weights, hidden_bias });
 
 /// What epochs change in a [`Descent`].
-pub struct Stand {
+pub struct Snapshot {
     machines: Vec<Machine>,
     velocities: Vec<Velocity>,
     plan: Plan,
@@ -48,7 +48,7 @@ pub struct Stand {
     retreats: usize,
 }
 
-stored_by_field!(Stand { machines, velocities, plan, least_probe_error, retreats });
+stored_by_field!(Snapshot { machines, velocities, plan, least_probe_error, retreats });
 
 /// Machines in training.
 pub struct Descent {
@@ -83,7 +83,7 @@ impl Descent {
     ) -> Result<Self> {
         let probe = sample(x, PROBE_ROWS, seed)?;
         let variance =
-            Moments::of(&probe, &context.silent())?.variance.sum() + frame.leave_squared(1e-3);
+            Moments::of(&probe, &context.silent())?.variance.sum() + frame.unscale_squared(1e-3);
         let is_full_batch = plan.batch >= x.row_count();
         let mut descent = Self {
             velocities: machines.iter().map(Velocity::at_rest).collect(),
@@ -108,9 +108,9 @@ impl Descent {
     }
 
     /// Its state after an epoch that was kept.
-    pub fn stand(&self) -> Stand {
+    pub fn snapshot(&self) -> Snapshot {
         let Self { plan, least_probe_error, retreats, .. } = *self;
-        Stand {
+        Snapshot {
             machines: self.machines.clone(),
             velocities: self.velocities.clone(),
             plan,
@@ -120,8 +120,8 @@ impl Descent {
     }
 
     /// Goes on from where an earlier run of the same fit stood.
-    pub fn resume(&mut self, stand: Stand) -> Result<()> {
-        let Stand { machines, velocities, plan, least_probe_error, retreats } = stand;
+    pub fn resume(&mut self, snapshot: Snapshot) -> Result<()> {
+        let Snapshot { machines, velocities, plan, least_probe_error, retreats } = snapshot;
         let shapes = |machines: &[Machine]| {
             machines.iter().map(|machine| machine.weights.dim()).collect::<Vec<_>>()
         };
@@ -163,12 +163,12 @@ impl Descent {
     }
 
     /// Ends an epoch. Fails once lowering the rate has not helped many times over.
-    pub fn judge(&mut self) -> Result<Verdict> {
+    pub fn check_divergence(&mut self) -> Result<EpochOutcome> {
         let error = self.probe_error()?;
         if error <= 1.5 * self.least_probe_error + self.slack {
             self.least_probe_error = self.least_probe_error.min(error);
             self.last_good.clone_from(&self.machines);
-            return Ok(Verdict::Kept);
+            return Ok(EpochOutcome::Kept);
         }
         if self.retreats == MAX_RETREATS {
             return Err(Error::diverged(self.plan.rate));
@@ -178,7 +178,7 @@ impl Descent {
         self.machines.clone_from(&self.last_good);
         self.velocities = self.machines.iter().map(Velocity::at_rest).collect();
         self.least_probe_error = self.probe_error()?;
-        Ok(Verdict::Undone)
+        Ok(EpochOutcome::Undone)
     }
 
     fn probe_error(&self) -> Result<f64> {

@@ -7,7 +7,7 @@ use training::{
 };
 
 use crate::bank::assigner;
-use crate::descent::{Descent, Verdict};
+use crate::descent::{Descent, EpochOutcome};
 use crate::gradient::Gradient;
 use crate::machine::{Machine, data_frame, working_scale};
 use crate::{Learning, RbmModel, Start, Visible};
@@ -103,17 +103,17 @@ impl Rbm {
                 .once(|context| self.starting_machine(x, plan.sample_hidden, &mut own, context))?;
             let mut descent = Descent::new(x, frame, vec![machine], plan, random.seed(), context)?;
             let (mut history, seed) = (History::default(), random.seed());
-            let bookmark = context.bookmark();
-            if let Some((stand, so_far)) = bookmark.load()? {
-                descent.resume(stand)?;
+            let checkpoint = context.loop_state();
+            if let Some((snapshot, so_far)) = checkpoint.load()? {
+                descent.resume(snapshot)?;
                 history = so_far;
             }
             while !history.converged && history.epochs.len() < self.epochs {
                 let error = epoch(x, &mut descent, history.epochs.len(), seed, context)?;
-                if descent.judge()? == Verdict::Kept {
+                if descent.check_divergence()? == EpochOutcome::Kept {
                     history.epochs.push(Epoch::new(error, 0.0, 0));
                     history.converged = history.error_is_stable(self.tolerance, 3);
-                    bookmark.keep(|| Ok((descent.stand(), history.clone())))?;
+                    checkpoint.save(|| Ok((descent.snapshot(), history.clone())))?;
                     context.report("rbm", history.epochs.len(), self.epochs, Some(error))?;
                 }
             }
@@ -135,7 +135,8 @@ impl Rbm {
             return Ok((frame.clone(), machine.clone()));
         }
         let (mut frame, mean): (Frame, Array1<f32>) = data_frame(x, self.visible, context)?;
-        let rows = frame.enter(sample(x, 4096.max(4 * self.hidden), random.seed())?.view()) - &mean;
+        let rows =
+            frame.standardise(sample(x, 4096.max(4 * self.hidden), random.seed())?.view()) - &mean;
         let wanted = if self.start == Start::Seeded { self.hidden } else { 1 };
 
         let mut principal =
@@ -190,7 +191,7 @@ fn epoch(
                 .sum::<f64>();
             let mut sampler = descent.plan.sampler(substream(seed, number as u64), tile.first_row);
             gradient.add(
-                descent.frame.enter(rows.view()),
+                descent.frame.standardise(rows.view()),
                 None,
                 sampler.as_mut(),
                 &mut sums[layout[0].clone()],
@@ -203,5 +204,5 @@ fn epoch(
             break;
         }
     }
-    Ok(descent.frame.leave_squared(error / x.row_count() as f64))
+    Ok(descent.frame.unscale_squared(error / x.row_count() as f64))
 }

@@ -11,7 +11,7 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use tensor::vector::accumulate;
-use tensor::{Backend, vectorize};
+use tensor::{Backend, Contiguous, Tensor, vectorize};
 use training::Random;
 
 use crate::machine::{Machine, Visible, activate};
@@ -68,14 +68,20 @@ impl<'a> Gradient<'a> {
         let (model_sums, hidden_sums) = sums.split_at_mut(model_length);
 
         subtract_from_rows(&mut rows, &self.offset);
-        let hidden =
-            activate(backend.product(rows.view(), self.columns.view()), &machine.hidden_bias);
+        let rows = Tensor::Dense(rows.into());
+        let hidden = activate(rows.product(self.columns.view(), backend), &machine.hidden_bias);
         let sampled = sampler.map(|random| {
             hidden.mapv(|t| if random.uniform() < f64::from(t) + 0.5 { 0.5 } else { -0.5 })
         });
         let states = sampled.as_ref().unwrap_or(&hidden);
         let positive = with_unit(&hidden, shares);
-        let mut outer = backend.product(positive.t(), rows.view());
+        let mut outer = Array2::zeros((machine.hidden() + 1, self.offset.len()));
+        rows.add_transposed_product(
+            outer.view_mut().reversed_axes(),
+            1.0,
+            positive.view(),
+            backend,
+        );
         let negative = match machine.visible {
             Visible::Gaussian => {
                 let again = activate(
@@ -83,28 +89,25 @@ impl<'a> Gradient<'a> {
                     &machine.hidden_bias,
                 );
                 let negative = with_unit(&again, shares);
-                accumulate(
-                    model_sums,
-                    backend.product(negative.t(), states.view()).as_slice().unwrap_or_default(),
-                );
+                accumulate(model_sums, backend.product(negative.t(), states.view()).contiguous());
                 negative
             }
             Visible::Binary => {
                 let decoded = machine.reconstruct(states.view(), backend) - &self.offset;
-                let again = activate(
-                    backend.product(decoded.view(), self.columns.view()),
-                    &machine.hidden_bias,
-                );
+                let decoded = Tensor::Dense(decoded.into());
+                let again =
+                    activate(decoded.product(self.columns.view(), backend), &machine.hidden_bias);
                 let negative = with_unit(&again, shares);
-                backend.multiply_add(outer.view_mut(), -1.0, negative.t(), decoded.view());
+                let sums = outer.view_mut().reversed_axes();
+                decoded.add_transposed_product(sums, -1.0, negative.view(), backend);
                 negative
             }
         };
-        accumulate(data_sums, outer.as_slice().unwrap_or_default());
+        accumulate(data_sums, outer.contiguous());
         let mass = positive.column(machine.hidden()).sum();
         let mut change = (positive - negative).sum_axis(Axis(0));
         change[machine.hidden()] = mass;
-        accumulate(hidden_sums, change.as_slice().unwrap_or_default());
+        accumulate(hidden_sums, change.contiguous());
     }
 }
 
@@ -147,9 +150,7 @@ fn subtract_from_rows(rows: &mut Array2<f32>, offset: &Array1<f32>) {
 fn with_unit(hidden: &Array2<f32>, shares: Option<&[f32]>) -> Array2<f32> {
     let (rows, units) = hidden.dim();
     let mut values = Vec::with_capacity(rows * (units + 1));
-    for (row, hidden) in
-        hidden.as_slice().expect("products are contiguous").chunks_exact(units).enumerate()
-    {
+    for (row, hidden) in hidden.contiguous().chunks_exact(units).enumerate() {
         let share = shares.map_or(1.0, |shares| shares[row]);
         values.extend(hidden.iter().map(|t| t * share));
         values.push(share);

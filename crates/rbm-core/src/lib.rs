@@ -20,7 +20,7 @@ training::reexport_shared_types!();
 #[doc(hidden)]
 pub mod parts {
     pub use crate::bank::assigner;
-    pub use crate::descent::{Descent, Stand, Verdict};
+    pub use crate::descent::{Descent, EpochOutcome, Snapshot};
     pub use crate::gradient::Gradient;
     pub use crate::learning::Plan;
     pub use crate::machine::{Machine, data_frame, working_scale};

@@ -45,7 +45,7 @@ impl RbmModel {
     /// [`reconstruct`](Self::reconstruct), run as `context` says.
     pub fn reconstruct_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
         self.decode(x, self.frame.columns(), context, |hidden| {
-            self.frame.leave(
+            self.frame.unstandardise(
                 self.machine.reconstruct((hidden - 0.5).view(), context.chosen_backend()).view(),
             )
         })
@@ -72,7 +72,7 @@ impl RbmModel {
         context.install(|| {
             Pass::over(x).within(context).map(width, |tile, mut out| {
                 check::finite(&tile.block, tile.first_row)?;
-                let rows = self.frame.enter(tile.block.into_dense().view());
+                let rows = self.frame.standardise(tile.block.into_dense().view());
                 out.assign(&from_hidden(
                     self.machine.probabilities(rows, context.chosen_backend()),
                 ));

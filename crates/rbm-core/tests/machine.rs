@@ -42,8 +42,9 @@ fn errors_are_the_distances_from_the_reconstructions() {
                     .zip(model.errors_with(&x, &context).unwrap())
                     .zip(by_reconstruction)
                 {
-                    let exact =
-                        frame.leave_squared(machine.exact_error(&frame.enter_exactly(row))) as f32;
+                    let exact = frame
+                        .unscale_squared(machine.exact_error(&frame.standardise_exactly(row)))
+                        as f32;
                     assert!(
                         (fast - exact).abs().max((slow - exact).abs()) < 1e-4 * (1.0 + exact),
                         "{fast} {slow} {exact}"

@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use tensor::vector::normalize;
-use tensor::{Backend, LANES, Lane, Projector, load_strip, vectorize};
+use tensor::{Backend, Contiguous, LANES, Lane, Projector, load_strip, vectorize};
 use training::{Context, Moments, Pass, Result, check, substream};
 
 use crate::{Graph, forest};
@@ -105,7 +105,7 @@ impl Neighbours {
         context.install(|| {
             let frame = Moments::of(&x, context)?.frame(1.0);
             let (points, by_distance) = match affinity {
-                Affinity::Distance => (frame.enter(x), true),
+                Affinity::Distance => (frame.standardise(x), true),
                 Affinity::SignedCosine => (unit_rows(x), true),
                 Affinity::Cosine => (unit_rows(x), false),
                 Affinity::Ridge(penalty) => {
@@ -181,9 +181,8 @@ impl Neighbours {
         Pass::over(points).within(context).sum_with(&mut self.links, 0, |tile, links, _| {
             let rows = tile.block.into_dense();
             let mut strips = vec![Lane::ZERO; rows.nrows().div_ceil(LANES) * columns];
-            for (strip, values) in strips
-                .chunks_mut(columns)
-                .zip(rows.as_slice().unwrap_or_default().chunks(LANES * columns))
+            for (strip, values) in
+                strips.chunks_mut(columns).zip(rows.contiguous().chunks(LANES * columns))
             {
                 load_strip(values, &origin, 1.0, strip);
             }

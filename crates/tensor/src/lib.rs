@@ -1,7 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod backend;
-mod block;
+mod contiguous;
 mod error;
 mod faer_backend;
 mod lane;
@@ -12,13 +12,15 @@ mod projector;
 mod ranking;
 mod sparse;
 mod strip;
+mod tensor;
 pub mod vector;
 
 pub use backend::{Backend, Eigen, Real, Svd};
-pub use block::Block;
+pub use contiguous::Contiguous;
 pub use error::Error;
 pub use lane::{LANES, Lane, vectorize};
 pub use projector::Projector;
 pub use ranking::Ranking;
 pub use sparse::SparseRows;
 pub use strip::load_strip;
+pub use tensor::{Tensor, Tensor as Block};

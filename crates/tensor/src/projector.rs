@@ -6,7 +6,7 @@
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 use pulp::{Simd, WithSimd};
 
-use crate::{Backend, LANES, Lane};
+use crate::{Backend, Contiguous, LANES, Lane};
 
 /// Outputs packed side by side: with two vectors of rows they fill 24 of AVX-512's 32 registers.
 const PANEL: usize = 12;
@@ -34,7 +34,7 @@ impl Projector {
         let weights = weights.as_standard_layout();
         let weights = if backend == Backend::Auto {
             let mut packed = vec![[0.0; PANEL]; bias.len().div_ceil(PANEL) * (inputs + 1)];
-            let values = weights.as_slice().unwrap_or_default();
+            let values = weights.contiguous();
             for (output, &bias) in bias.iter().enumerate() {
                 let panel = &mut packed[output / PANEL * (inputs + 1)..][..=inputs];
                 let place = output % PANEL;

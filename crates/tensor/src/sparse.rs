@@ -121,17 +121,15 @@ impl SparseRows {
     #[doc(hidden)]
     pub fn gram(&self) -> Array2<f32> {
         let mut gram = Array2::zeros((self.nrows(), self.nrows()));
-        let mut spread = vec![0.0; self.columns];
+        let mut dense = vec![0.0; self.columns];
         for row in 0..self.nrows() {
-            self.entries(row).for_each(|(column, value)| spread[column as usize] = value);
+            self.entries(row).for_each(|(column, value)| dense[column as usize] = value);
             for other in 0..=row {
-                let product = self
-                    .entries(other)
-                    .map(|(column, value)| value * spread[column as usize])
-                    .sum();
+                let product =
+                    self.entries(other).map(|(column, value)| value * dense[column as usize]).sum();
                 (gram[(row, other)], gram[(other, row)]) = (product, product);
             }
-            self.entries(row).for_each(|(column, _)| spread[column as usize] = 0.0);
+            self.entries(row).for_each(|(column, _)| dense[column as usize] = 0.0);
         }
         gram
     }

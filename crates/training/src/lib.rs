@@ -1,51 +1,73 @@
 #![doc = include_str!("../README.md")]
 
-mod assign;
-pub mod check;
-mod combine;
-mod context;
 mod error;
-mod frame;
-mod history;
-mod journal;
-mod membership;
-mod pass;
-mod product;
 mod random;
-mod ranks;
-mod record;
-mod restarts;
-mod rows;
-mod sample;
-mod schedule;
-mod stored;
-mod subspace;
-mod tally;
-mod window;
-pub mod with_serde;
 
-pub use assign::{Assigner, Assignment, Components, group_by_label};
-pub use combine::{Held, Slice, Stack, Subset};
-pub use context::{Context, Progress};
+/// Data as blocks of rows, and the checks on it.
+mod rows {
+    pub mod check;
+    pub mod combine;
+    pub mod source;
+}
+
+/// The one stored form.
+mod store {
+    pub mod record;
+    pub mod stored;
+    pub mod with_serde;
+}
+
+/// How a fit runs: over tiles, threads and ranks, and again after an interruption.
+mod run {
+    pub mod context;
+    pub mod exchange;
+    pub mod history;
+    pub mod journal;
+    pub mod pass;
+    pub mod ranks;
+    pub mod restarts;
+    pub mod sample;
+    pub mod schedule;
+    pub mod steps;
+    pub mod window;
+}
+
+/// The arithmetic that methods share.
+mod numerics {
+    pub mod assign;
+    pub mod frame;
+    pub mod membership;
+    pub mod product;
+    pub mod subspace;
+    pub mod tally;
+}
+
 pub use error::{Error, Result};
-pub use frame::{Frame, Moments};
-pub use history::{Epoch, History};
-pub use journal::{Bookmark, Journal};
-pub use membership::Membership;
-pub use pass::{MOST_TILE_ROWS, Pass, TILE_ROWS, Tile};
-pub use product::shared_product;
+pub use numerics::assign::{Assigner, Assignment, Components, group_by_label};
+pub use numerics::frame::{Frame, Moments};
+pub use numerics::membership::Membership;
+pub use numerics::product::shared_product;
+pub use numerics::subspace::{
+    Principal, nystrom_directions, orthonormal_rows, principal_directions,
+};
+pub use numerics::tally::Tally;
 pub use random::{Random, substream};
-pub use ranks::{Audience, Ranks};
-pub use record::{Record, Value};
-pub use restarts::best_of;
-pub use rows::Rows;
-pub use sample::{gather, sample};
-pub use schedule::Schedule;
-pub use stored::Stored;
-pub use subspace::{Principal, nystrom_directions, orthonormal_rows, principal_directions};
-pub use tally::Tally;
-pub use tensor::{Backend, Block, SparseRows};
-pub use window::{Row, Window, Windows};
+pub use rows::check;
+pub use rows::combine::{Held, Slice, Stack, Subset};
+pub use rows::source::Rows;
+pub use run::context::{Context, Progress};
+pub use run::history::{Epoch, History};
+pub use run::journal::{Journal, LoopState};
+pub use run::pass::{MOST_TILE_ROWS, Pass, TILE_ROWS, Tile};
+pub use run::ranks::{Ranks, Recipients};
+pub use run::restarts::best_of;
+pub use run::sample::{gather, sample};
+pub use run::schedule::Schedule;
+pub use run::window::{Row, Window, Windows};
+pub use store::record::{Record, Value};
+pub use store::stored::Stored;
+pub use store::with_serde;
+pub use tensor::{Backend, Block, Contiguous, SparseRows, Tensor};
 
 /// Re-exports, in a method crate, the shared types that appear in its signatures.
 #[macro_export]
@@ -53,7 +75,7 @@ macro_rules! reexport_shared_types {
     () => {
         pub use ndarray;
         pub use $crate::{
-            Backend, Block, Context, Epoch, Error, History, Progress, Rows, SparseRows,
+            Backend, Block, Context, Epoch, Error, History, Progress, Rows, SparseRows, Tensor,
         };
     };
 }

@@ -1,7 +1,7 @@
 //! Raw pixels as descriptors.
 
 use ndarray::ArrayView2;
-use tensor::vectorize;
+use tensor::{Contiguous, vectorize};
 use training::{Result, check};
 
 use crate::Descriptors;
@@ -41,7 +41,7 @@ impl DensePatches {
         let (size, step, (height, width)) = (self.size, self.step, image.dim());
         let [across, down] = [width, height].map(|side| Grid { side, span: size, step });
         let image = image.as_standard_layout();
-        let pixels = image.as_slice().unwrap_or_default();
+        let pixels = image.contiguous();
         let count = across.starts().len() * down.starts().len();
         let (mut values, mut centres) = (Vec::with_capacity(count * size * size), Vec::new());
         let mut patch = Vec::new();

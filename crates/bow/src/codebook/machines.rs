@@ -10,7 +10,7 @@ use krbm::KRbmModel;
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 use tensor::vector::add_scaled;
-use tensor::{Backend, vectorize};
+use tensor::{Backend, Contiguous, vectorize};
 use training::{Assigner, Context, Result, group_by_label};
 
 use super::Coder;
@@ -40,7 +40,7 @@ fn split(
     backend: Backend,
 ) -> (Array2<f32>, Array2<f32>) {
     let (frame, machines, _) = model.parts();
-    let rows = frame.enter_chosen(rows, members);
+    let rows = frame.standardise_chosen(rows, members);
     let code = machines[machine].probabilities(rows.clone(), backend) - 0.5;
     let residual = rows - machines[machine].reconstruct(code.view(), backend);
     (code, residual)
@@ -84,12 +84,12 @@ impl Standardiser {
         let hidden = code.ncols();
         let code =
             backend.product((code - self.mean.slice(s![..hidden])).view(), self.whitening.view());
-        let means = &self.mean.as_slice().unwrap_or_default()[hidden..];
-        let gains = self.residual_gains.as_slice().unwrap_or_default();
+        let means = &self.mean.contiguous()[hidden..];
+        let gains = self.residual_gains.contiguous();
         let mut joined = Vec::with_capacity(code.len() + residual.len());
         for (code, residual) in code.outer_iter().zip(residual.outer_iter()) {
-            joined.extend_from_slice(code.as_slice().unwrap_or_default());
-            let terms = residual.as_slice().unwrap_or_default().iter().zip(means).zip(gains);
+            joined.extend_from_slice(code.contiguous());
+            let terms = residual.contiguous().iter().zip(means).zip(gains);
             joined.extend(terms.map(|((value, mean), gain)| (value - mean) * gain));
         }
         joined

@@ -2,7 +2,7 @@
 
 use kmeans::{GmmModel, Posteriors};
 use ndarray::ArrayView2;
-use tensor::vectorize;
+use tensor::{Contiguous, vectorize};
 use training::{Context, Result};
 
 use super::Coder;
@@ -50,7 +50,7 @@ impl<'a> Fisher<'a> {
 
 impl Coder for Fisher<'_> {
     fn add(&self, rows: ArrayView2<f32>, cells: &[usize], sums: &mut [f32]) -> Result<()> {
-        let (values, columns) = (rows.as_slice().unwrap_or_default(), rows.ncols());
+        let (values, columns) = (rows.contiguous(), rows.ncols());
         let shares = self.posteriors.of(rows).0;
         vectorize(
             #[inline(always)]

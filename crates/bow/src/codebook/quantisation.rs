@@ -35,7 +35,7 @@ impl Codebook {
                 let centres: Vec<_> = model.vocabularies().iter().map(|v| v.centres()).collect();
                 let decode = |machine: usize| {
                     let code = &centres[machine] - 0.5;
-                    frame.leave(
+                    frame.unstandardise(
                         machines[machine].reconstruct(code.view(), context.chosen_backend()).view(),
                     )
                 };

@@ -84,7 +84,8 @@ fn machine_fisher_vectors() {
     let mut expected = Vec::new();
     for ((machine, own), members) in machines.iter().zip(&moments).zip(groups) {
         let (weights, mean) = (machine.weights.mapv(f64::from), own.mean.mapv(f64::from));
-        let x = (frame.enter_chosen(rows.view(), &members) - &machine.visible_bias).mapv(f64::from);
+        let x = (frame.standardise_chosen(rows.view(), &members) - &machine.visible_bias)
+            .mapv(f64::from);
         let input = x.dot(&weights.t()) + machine.hidden_bias.mapv(f64::from);
         let code = input.mapv(|z| 1.0 / (1.0 + (-z).exp()) - 0.5);
         let r =

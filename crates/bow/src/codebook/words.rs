@@ -82,7 +82,7 @@ impl Coder for HiddenWords<'_> {
     fn add(&self, rows: ArrayView2<f32>, cells: &[usize], sums: &mut [f32]) -> Result<()> {
         let ((frame, machines, _), words) = (self.model.first_level().parts(), self.model.words());
         for (machine, members) in self.first.members(&self.first.tile(rows, 0, None)?) {
-            let own = frame.enter_chosen(rows, &members);
+            let own = frame.standardise_chosen(rows, &members);
             let hidden = machines[machine].probabilities(own, self.backend);
             self.second[machine].vote(hidden.view(), |row, word, weight| {
                 sums[(cells[members[row]] * machines.len() + machine) * words + word] += weight;

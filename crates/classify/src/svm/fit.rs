@@ -8,7 +8,7 @@ use training::{
 
 use super::gram::{Gram, combine};
 use super::solve::Machine;
-use super::space::{Entered, Space, combine_sparse, in_space, unit_frame};
+use super::space::{Space, Standardised, combine_sparse, in_space, unit_frame};
 use super::targets::{Targets, Truth};
 use super::{LinearSvmModel, windows};
 
@@ -138,7 +138,7 @@ impl LinearSvm {
                     Ok,
                 )?;
                 let (coefficients, converged) =
-                    windows::solve(self, &Entered { x, frame: &frame }, &targets, c, context)?;
+                    windows::solve(self, &Standardised { x, frame: &frame }, &targets, c, context)?;
                 model(&frame, (coefficients, c, converged), None)
             })
         })

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
-use training::{Audience, Context, Frame, Result, Rows};
+use tensor::Contiguous;
+use training::{Context, Frame, Recipients, Result, Rows};
 
 use super::space::{Space, Weights, add_row};
 
@@ -37,9 +38,10 @@ impl Gram {
                 .map(|block| block.into_dense());
             let mut block = Array2::zeros((own.len(), other.len()));
             for columns in spans(x.column_count(), BLOCK_COLUMNS) {
-                let right =
-                    right.as_ref().map(|right| enter_columns(frame, right.view(), columns.clone()));
-                let left = enter_columns(frame, left.view(), columns);
+                let right = right
+                    .as_ref()
+                    .map(|right| standardise_columns(frame, right.view(), columns.clone()));
+                let left = standardise_columns(frame, left.view(), columns);
                 context.chosen_backend().multiply_add(
                     block.view_mut(),
                     1.0,
@@ -56,7 +58,7 @@ impl Gram {
             .collect::<Result<_>>()?;
         let mut gram = Array2::zeros((rows, rows));
         for ((own, other), block) in
-            pairs.into_iter().zip(context.gather_lists::<Array2<f32>>(own, Audience::All)?)
+            pairs.into_iter().zip(context.gather_lists::<Array2<f32>>(own, Recipients::All)?)
         {
             gram.slice_mut(s![other.clone(), own.clone()]).assign(&block.t());
             gram.slice_mut(s![own, other]).assign(&block);
@@ -79,7 +81,7 @@ impl Space for Gram {
     }
 
     fn add(&self, weights: &mut Weights, row: usize, step: f32) {
-        add_row(&mut weights.values, step, self.0.row(row).as_slice().unwrap_or_default());
+        add_row(&mut weights.values, step, self.0.row(row).contiguous());
     }
 }
 
@@ -96,9 +98,9 @@ pub fn combine(
         let parts = weights.axis_chunks_iter_mut(Axis(1), BLOCK_COLUMNS);
         let parts: Vec<_> = parts.zip(spans(x.column_count(), BLOCK_COLUMNS)).collect();
         parts.into_par_iter().for_each(|(part, columns)| {
-            let entered = enter_columns(frame, block.view(), columns);
+            let standardised = standardise_columns(frame, block.view(), columns);
             let coefficients = coefficients.slice(s![.., rows.clone()]);
-            context.chosen_backend().multiply_add(part, 1.0, coefficients, entered.view());
+            context.chosen_backend().multiply_add(part, 1.0, coefficients, standardised.view());
         });
     }
     Ok(weights)
@@ -109,12 +111,12 @@ fn spans(total: usize, step: usize) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// Some columns of contiguous `rows`, in `frame`.
-fn enter_columns(frame: &Frame, rows: ArrayView2<f32>, columns: Range<usize>) -> Array2<f32> {
+fn standardise_columns(frame: &Frame, rows: ArrayView2<f32>, columns: Range<usize>) -> Array2<f32> {
     let shape = (rows.nrows(), columns.len());
-    let mut entered = Vec::with_capacity(shape.0 * shape.1);
-    for row in rows.as_slice().unwrap_or_default().chunks_exact(rows.ncols()) {
+    let mut standardised = Vec::with_capacity(shape.0 * shape.1);
+    for row in rows.contiguous().chunks_exact(rows.ncols()) {
         let pairs = row[columns.clone()].iter().zip(&frame.centre[columns.clone()]);
-        entered.extend(pairs.map(|(value, centre)| (value - centre) * frame.scale));
+        standardised.extend(pairs.map(|(value, centre)| (value - centre) * frame.scale));
     }
-    Array2::from_shape_vec(shape, entered).expect("one value for each row and column")
+    Array2::from_shape_vec(shape, standardised).expect("one value for each row and column")
 }

@@ -1,7 +1,7 @@
 //! Fitted weights.
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
-use tensor::Block;
+use tensor::{Contiguous, Tensor};
 use training::{Context, Frame, Pass, Result, Rows, TILE_ROWS, check};
 
 use super::space::sparse_dot;
@@ -61,10 +61,10 @@ impl LinearSvmModel {
         context.install(|| {
             pass.map(self.classes(), |tile, mut scores| {
                 check::finite(&tile.block, tile.first_row)?;
-                if let Block::Sparse(rows) = &tile.block {
+                if let Tensor::Sparse(rows) = &tile.block {
                     for (weights, mut scores) in self.weights.outer_iter().zip(scores.columns_mut())
                     {
-                        let weights = weights.as_slice().unwrap_or_default();
+                        let weights = weights.contiguous();
                         let terms = weights.iter().zip(&self.frame.centre);
                         let at_centre: f64 =
                             terms.map(|(&w, &c)| f64::from(w) * f64::from(c)).sum();
@@ -74,7 +74,7 @@ impl LinearSvmModel {
                         }
                     }
                 } else {
-                    let rows = self.frame.enter(tile.block.into_dense().view());
+                    let rows = self.frame.standardise(tile.block.into_dense().view());
                     let backend = context.chosen_backend();
                     backend.multiply(scores.view_mut(), rows.view(), self.weights.t());
                 }

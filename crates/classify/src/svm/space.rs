@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 use tensor::vector::{add_scaled, dot};
-use tensor::{Block, SparseRows, vectorize};
+use tensor::{Contiguous, SparseRows, Tensor, vectorize};
 use training::{Context, Frame, Moments, Pass, Result, Rows};
 
 use super::gram::Gram;
@@ -61,8 +61,8 @@ pub fn in_space<T: Send>(
     } else if Gram::suits(x) {
         work(&Gram::new(x, frame, context)?)
     } else {
-        let rows = Pass::over(&Entered { x, frame }).within(context).collect()?;
-        work(&Dense::new(rows.as_slice().unwrap_or_default().chunks(rows.ncols()).collect()))
+        let rows = Pass::over(&Standardised { x, frame }).within(context).collect()?;
+        work(&Dense::new(rows.contiguous().chunks(rows.ncols()).collect()))
     }
 }
 
@@ -72,12 +72,12 @@ pub fn unit_frame(x: &dyn Rows, context: &Context) -> Result<Frame> {
 }
 
 /// Rows in a frame.
-pub struct Entered<'a> {
+pub struct Standardised<'a> {
     pub x: &'a dyn Rows,
     pub frame: &'a Frame,
 }
 
-impl Rows for Entered<'_> {
+impl Rows for Standardised<'_> {
     fn row_count(&self) -> usize {
         self.x.row_count()
     }
@@ -86,8 +86,8 @@ impl Rows for Entered<'_> {
         self.x.column_count()
     }
 
-    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
-        Ok(Block::Dense(self.frame.enter(self.x.block(range)?.into_dense().view()).into()))
+    fn block(&self, range: Range<usize>) -> Result<Tensor<'_>> {
+        Ok(Tensor::Dense(self.frame.standardise(self.x.block(range)?.into_dense().view()).into()))
     }
 
     fn read_ahead(&self, range: Range<usize>) {
@@ -155,8 +155,8 @@ impl Sparse {
         let mut rows = SparseRows::empty(x.column_count());
         for first in (0..x.row_count()).step_by(training::TILE_ROWS) {
             let block = match x.block(first..x.row_count().min(first + training::TILE_ROWS))? {
-                Block::Sparse(sparse) => sparse,
-                Block::Dense(dense) => SparseRows::from_dense(dense.view()),
+                Tensor::Sparse(sparse) => sparse,
+                Tensor::Dense(dense) => SparseRows::from_dense(dense.view()),
             };
             for row in 0..block.nrows() {
                 rows.push_row(block.entries(row).map(|(column, v)| (column, v * frame.scale)));

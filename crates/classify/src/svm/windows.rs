@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 use training::{
-    Audience, Context, Result, Row, Rows, Window, Windows, check, stored_by_field, substream,
+    Context, Recipients, Result, Row, Rows, Window, Windows, check, stored_by_field, substream,
 };
 
 use super::gram::Gram;
@@ -17,7 +17,7 @@ const EXTRA_SWEEPS: usize = 2;
 
 /// A class's machine between windows.
 #[derive(Clone)]
-struct Job {
+struct ClassState {
     weights: Array1<f32>,
     bias: f64,
     coefficients: Array1<f32>,
@@ -25,7 +25,7 @@ struct Job {
     is_solved: bool,
 }
 
-stored_by_field!(Job { weights, bias, coefficients, pegasos_step, is_solved });
+stored_by_field!(ClassState { weights, bias, coefficients, pegasos_step, is_solved });
 
 pub fn suit(x: &dyn Rows) -> bool {
     !x.is_sparse() && !Gram::suits(x) && x.row_count() > Windows::rows_in_each(x)
@@ -39,35 +39,38 @@ pub fn solve(
     c: f32,
     context: &Context,
 ) -> Result<(Array2<f32>, bool)> {
-    let (own, bookmark) = (context.share(targets.signs.nrows()), context.bookmark());
-    let fresh = |_| Job {
+    let (own, checkpoint) = (context.share(targets.signs.nrows()), context.loop_state());
+    let fresh = |_| ClassState {
         weights: Array1::zeros(x.column_count()),
         bias: 0.0,
         coefficients: Array1::zeros(x.row_count()),
         pegasos_step: 0.0,
         is_solved: false,
     };
-    let (mut jobs, first_pass): (Vec<Job>, usize) = match bookmark.load::<(Vec<Job>, usize)>()? {
+    let (mut states, first_pass): (Vec<ClassState>, usize) = match checkpoint
+        .load::<(Vec<ClassState>, usize)>()?
+    {
         Some((all, passes)) => (all.into_iter().skip(own.start).take(own.len()).collect(), passes),
         None => (own.clone().map(fresh).collect(), 0),
     };
     check::parts(
-        jobs.len() == own.len() && jobs.iter().all(|job| job.coefficients.len() == x.row_count()),
+        states.len() == own.len()
+            && states.iter().all(|state| state.coefficients.len() == x.row_count()),
         "resumed",
     )?;
     let (mut windows, passes) = (Windows::over(x, settings.seed), settings.passes());
     for pass in first_pass..passes {
-        let mut open: Vec<(usize, &mut Job)> =
-            own.clone().zip(&mut jobs).filter(|(_, job)| !job.is_solved).collect();
+        let mut open: Vec<(usize, &mut ClassState)> =
+            own.clone().zip(&mut states).filter(|(_, state)| !state.is_solved).collect();
         let mut unsolved = [open.len() as f64];
         context.sum_across(&mut unsolved)?;
         if unsolved == [0.0] {
             break;
         }
-        open.iter_mut().for_each(|(_, job)| job.is_solved = settings.solver == Solver::Dual);
+        open.iter_mut().for_each(|(_, state)| state.is_solved = settings.solver == Solver::Dual);
         windows.pass(pass, |window| {
             let (numbers, space) = dense_rows(window);
-            open.par_iter_mut().with_max_len(1).try_for_each(|(index, job)| {
+            open.par_iter_mut().with_max_len(1).try_for_each(|(index, state)| {
                 let signs: Array1<i8> =
                     numbers.iter().map(|&row| targets.signs[(*index, row)]).collect();
                 let seed = substream(
@@ -81,34 +84,36 @@ pub fn solve(
                     targets.positive_costs[*index],
                     seed,
                 );
-                machine.weights = Weights::dense(job.weights.to_vec(), job.bias);
-                machine.coefficients = numbers.iter().map(|&row| job.coefficients[row]).collect();
+                machine.weights = Weights::dense(state.weights.to_vec(), state.bias);
+                machine.coefficients = numbers.iter().map(|&row| state.coefficients[row]).collect();
                 if settings.solver == Solver::Pegasos {
                     context.check_cancelled()?;
-                    machine.pegasos_steps(c, x.row_count(), passes, &mut job.pegasos_step);
+                    machine.pegasos_steps(c, x.row_count(), passes, &mut state.pegasos_step);
                 } else if !machine.descend(c, 1, context)? {
-                    job.is_solved = false;
+                    state.is_solved = false;
                     machine.descend(c, EXTRA_SWEEPS, context)?;
                 }
                 numbers
                     .iter()
                     .zip(machine.coefficients)
-                    .for_each(|(&row, value)| job.coefficients[row] = value);
-                (job.weights, job.bias) = (machine.weights.values.into(), machine.weights.bias);
+                    .for_each(|(&row, value)| state.coefficients[row] = value);
+                (state.weights, state.bias) = (machine.weights.values.into(), machine.weights.bias);
                 Ok(())
             })
         })?;
-        bookmark.keep(|| Ok((context.gather_lists(jobs.clone(), Audience::First)?, pass + 1)))?;
+        checkpoint
+            .save(|| Ok((context.gather_lists(states.clone(), Recipients::First)?, pass + 1)))?;
         context.report("svm", pass + 1, passes, None)?;
     }
-    let jobs = context.gather_lists(jobs, Audience::All)?;
-    let converged = settings.solver == Solver::Pegasos || jobs.iter().all(|job| job.is_solved);
+    let states = context.gather_lists(states, Recipients::All)?;
+    let converged =
+        settings.solver == Solver::Pegasos || states.iter().all(|state| state.is_solved);
     let mut coefficients = Array2::zeros(targets.signs.dim());
     coefficients
         .rows_mut()
         .into_iter()
-        .zip(jobs)
-        .for_each(|(mut row, job)| row.assign(&job.coefficients));
+        .zip(states)
+        .for_each(|(mut row, state)| row.assign(&state.coefficients));
     Ok((coefficients, converged))
 }
 

@@ -12,7 +12,7 @@ use mpi::collective::SystemOperation;
 use mpi::environment::Universe;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Root, Source};
-use training::{Audience, Error, Ranks, Record, Result};
+use training::{Error, Ranks, Recipients, Record, Result};
 
 use crate::failure::{Failure, Outcome};
 
@@ -167,7 +167,7 @@ impl Ranks for Link {
         Ok(())
     }
 
-    fn gather(&self, own: Record, audience: Audience) -> Result<Vec<Record>> {
+    fn gather(&self, own: Record, recipients: Recipients) -> Result<Vec<Record>> {
         let garbled = |error: postcard::Error| {
             Error::Compute(format!("a message between ranks is garbled: {error}"))
         };
@@ -175,7 +175,7 @@ impl Ranks for Link {
         let (_turn, world) = self.lock();
         let lengths = self.roll_call(&world, Intent::Gather, bytes.len(), "")?;
         self.bytes.fetch_add(bytes.len() as u64, Ordering::Relaxed);
-        if audience == Audience::First && self.place.0 > 0 {
+        if recipients == Recipients::First && self.place.0 > 0 {
             bytes.chunks(PIECE_ITEMS).for_each(|piece| world.process_at_rank(0).send(piece));
             return Ok(Vec::new());
         }
@@ -184,10 +184,10 @@ impl Ranks for Link {
             let (is_own, sender) = (rank == self.place.0, world.process_at_rank(rank as i32));
             let mut message = if is_own { std::mem::take(&mut bytes) } else { vec![0_u8; length] };
             for piece in message.chunks_mut(PIECE_ITEMS) {
-                match audience {
-                    Audience::All => sender.broadcast_into(piece),
-                    Audience::First if is_own => {}
-                    Audience::First => _ = sender.receive_into(piece),
+                match recipients {
+                    Recipients::All => sender.broadcast_into(piece),
+                    Recipients::First if is_own => {}
+                    Recipients::First => _ = sender.receive_into(piece),
                 }
             }
             received.push(postcard::from_bytes(&message));

@@ -1,7 +1,7 @@
 //! Settings, and expectation-maximisation from a k-means start.
 
 use ndarray::{Array1, Array2, ArrayView2};
-use tensor::vectorize;
+use tensor::{Contiguous, vectorize};
 use training::{Context, Epoch, History, Moments, Pass, Result, Rows, check};
 
 use super::{GmmModel, Share};
@@ -58,10 +58,10 @@ impl Gmm {
             let start = KMeans::new(self.k).seed(self.seed).restarts(1).epochs(START_EPOCHS);
             let start = start.fit_with(&x, context)?;
             let (rows, columns) = (x.row_count() as f64, x.column_count());
-            let spread = Moments::of(x, context)?.variance / start.frame.leave_squared(1.0);
-            let floors = (spread + VARIANCE_FLOOR) * VARIANCE_FLOOR;
+            let variances = Moments::of(x, context)?.variance / start.frame.unscale_squared(1.0);
+            let floors = (variances + VARIANCE_FLOOR) * VARIANCE_FLOOR;
             // Equal round components make the first posteriors a soft k-means assignment.
-            let error = start.history.final_error() / start.frame.leave_squared(columns as f64);
+            let error = start.history.final_error() / start.frame.unscale_squared(columns as f64);
             let mut model = GmmModel {
                 priors: Array1::from_elem(self.k, 1.0 / self.k as f32),
                 variances: Array2::from_elem(start.centres.dim(), error.max(VARIANCE_FLOOR) as f32),
@@ -76,7 +76,11 @@ impl Gmm {
                     let rows = tile.block.into_dense();
                     let (shares, likelihood) = posteriors.of(rows.view());
                     sums[0] += likelihood;
-                    add_moments(model.frame.enter(rows.view()).view(), &shares, &mut sums[1..]);
+                    add_moments(
+                        model.frame.standardise(rows.view()).view(),
+                        &shares,
+                        &mut sums[1..],
+                    );
                     Ok(())
                 })?;
                 drop(posteriors);
@@ -95,7 +99,7 @@ impl Gmm {
 
 /// For each component: its mass, then its sums of values, then of squares.
 fn add_moments(rows: ArrayView2<f32>, shares: &[Share], sums: &mut [f64]) {
-    let (values, columns) = (rows.as_slice().unwrap_or_default(), rows.ncols());
+    let (values, columns) = (rows.contiguous(), rows.ncols());
     vectorize(
         #[inline(always)]
         || {

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use ndarray::{Array1, Array2, ArrayView2};
-use tensor::{LANES, Lane, Projector, load_strip, vectorize};
+use tensor::{Contiguous, LANES, Lane, Projector, load_strip, vectorize};
 use training::{Context, Frame, History, Pass, Result, Rows, check};
 
 /// A component whose log-density is this far below a row's best gets none of it.
@@ -27,7 +27,7 @@ impl GmmModel {
 
     /// One mean per row.
     pub fn means(&self) -> Array2<f32> {
-        self.frame.leave(self.means.view())
+        self.frame.unstandardise(self.means.view())
     }
 
     /// Each component's standard deviation in each column.
@@ -128,7 +128,7 @@ impl Posteriors<'_> {
         let mut densities = vec![Lane::ZERO; self.projector.outputs()];
         let mut shares = Vec::with_capacity(8 * rows.nrows());
         let mut likelihood = rows.len() as f64 * f64::from(self.frame.scale).ln();
-        let strips = rows.as_slice().expect("rows are contiguous").chunks(LANES * columns);
+        let strips = rows.contiguous().chunks(LANES * columns);
         for (first_row, values) in (0..).step_by(LANES).zip(strips) {
             let (plain, squares) = strip.split_at_mut(columns);
             load_strip(values, &self.frame.centre, self.frame.scale, plain);

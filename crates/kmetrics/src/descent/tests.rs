@@ -9,7 +9,7 @@ fn score(metric: ndarray::ArrayView2<f64>, row: &Array1<f64>) -> f64 {
     metric.dot(row).mapv(|y| y * y).sum()
 }
 
-/// Each of a row's terms: the metric, and the row as pushed against that metric.
+/// Each of a row's terms: the metric, and the row as adversarial against that metric.
 fn terms(
     metrics: &Array2<f64>,
     row: &Array1<f64>,
@@ -20,7 +20,7 @@ fn terms(
     let best = (0..chosen.k)
         .max_by(|&a, &b| score(metrics[a], row).total_cmp(&score(metrics[b], row)))
         .unwrap();
-    let pushed = |index: usize| {
+    let adversarial = |index: usize| {
         let uphill =
             metrics[index].t().dot(&metrics[index].dot(row)) - row * score(metrics[index], row);
         let moved = row
@@ -29,7 +29,7 @@ fn terms(
                     / uphill.dot(&uphill).sqrt());
         (index, &moved / moved.dot(&moved).sqrt())
     };
-    (0..chosen.k).filter(|&index| !is_own || index == best).map(pushed).collect()
+    (0..chosen.k).filter(|&index| !is_own || index == best).map(adversarial).collect()
 }
 
 fn energy(

@@ -9,7 +9,7 @@ use bow::Images;
 use imageio::{Picture, read_grey};
 use ndarray::{Array2, ArrayView2, CowArray, Ix2};
 use rayon::prelude::*;
-use training::{Audience, Context};
+use training::{Context, Recipients};
 
 use crate::Result;
 
@@ -125,7 +125,7 @@ impl<'a> ImageFiles<'a> {
             .iter()
             .map(|(&index, error)| (index, error.problem().to_owned()))
             .collect();
-        for (index, problem) in context.gather_lists::<(usize, String)>(faults, Audience::All)? {
+        for (index, problem) in context.gather_lists::<(usize, String)>(faults, Recipients::All)? {
             self.faults().insert(index, imageio::Error::new(&self.paths[index], problem));
         }
         Ok((0..self.paths.len()).filter(|&index| !self.is_skipped(index)).collect())

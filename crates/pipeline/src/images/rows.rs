@@ -5,7 +5,7 @@ use std::ops::Range;
 use bow::{Encoded, Encoder, Images};
 use ndarray::{Array2, ArrayViewMut2, Axis, concatenate, s};
 use rayon::prelude::*;
-use training::{Block, Context, Error, Result, Rows};
+use training::{Context, Error, Result, Rows, Tensor};
 
 use super::ImageFiles;
 
@@ -31,10 +31,10 @@ impl Rows for FeatureRows<'_> {
         self.encoded.column_count()
     }
 
-    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
+    fn block(&self, range: Range<usize>) -> Result<Tensor<'_>> {
         let mut rows = self.encoded.block(range.clone())?.into_dense();
         blank_skipped(rows.view_mut(), range.start, self.files);
-        Ok(Block::Dense(rows))
+        Ok(Tensor::Dense(rows))
     }
 }
 
@@ -75,7 +75,7 @@ impl Rows for DescriptorRows<'_> {
         self.encoder.descriptor_columns()
     }
 
-    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
+    fn block(&self, range: Range<usize>) -> Result<Tensor<'_>> {
         let first = self.starts.partition_point(|&start| start <= range.start) - 1;
         let end = self.starts.partition_point(|&start| start < range.end);
         let describe =
@@ -91,6 +91,6 @@ impl Rows for DescriptorRows<'_> {
             ));
         }
         let wanted = s![range.start - self.starts[first]..range.end - self.starts[first], ..];
-        Ok(Block::Dense(rows.slice_move(wanted).into()))
+        Ok(Tensor::Dense(rows.slice_move(wanted).into()))
     }
 }

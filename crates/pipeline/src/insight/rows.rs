@@ -199,13 +199,13 @@ impl Pipeline {
             "Subspaces that cross overlap in these two principal components.",
             points,
         ));
-        let misfits = if self.is_classifier() {
+        let residuals = if self.is_classifier() {
             -self.model.scores(&prepared, context)?
         } else {
             self.model.errors(&prepared, context)?
         };
-        if misfits.ncols() > 2 {
-            panels.push(view("2-D view by the model", "Each label pulls a row to its place on the circle by how well it fits; doubtful rows lie between.", pulled(&misfits)));
+        if residuals.ncols() > 2 {
+            panels.push(view("2-D view by the model", "Each label pulls a row to its place on the circle by how well it fits; doubtful rows lie between.", pulled(&residuals)));
         }
         if let Some(truth) = truth {
             panels.push(classes::confusion(truth, labels, self.is_classifier())?);
@@ -229,7 +229,7 @@ impl Pipeline {
                 .take(GALLERY_ROWS)
                 .map(|(name, members)| {
                     let (mut members, least) =
-                        (members.clone(), |row: usize| best_two(misfits.row(row)));
+                        (members.clone(), |row: usize| best_two(residuals.row(row)));
                     members.sort_by(|&a, &b| {
                         (least(a).0 - least(a).1).total_cmp(&(least(b).0 - least(b).1))
                     });
@@ -252,23 +252,24 @@ impl Pipeline {
     }
 }
 
-fn best_two(misfits: ArrayView1<f32>) -> (f32, f32) {
-    misfits.fold((f32::MAX, f32::MAX), |(best, second), &v| (best.min(v), second.min(best.max(v))))
+fn best_two(residuals: ArrayView1<f32>) -> (f32, f32) {
+    residuals
+        .fold((f32::MAX, f32::MAX), |(best, second), &v| (best.min(v), second.min(best.max(v))))
 }
 
-/// Each row at the mean of the labels' places on a circle, weighed by `exp(−misfit / T)`. `T` is
+/// Each row at the mean of the labels' places on a circle, weighed by `exp(−residual / T)`. `T` is
 /// such that a typical row gives about four fifths of its weight to its own label.
-fn pulled(misfits: &Array2<f32>) -> Vec<(f64, f64)> {
+fn pulled(residuals: &Array2<f32>) -> Vec<(f64, f64)> {
     let mut gaps: Vec<f32> =
-        misfits.outer_iter().map(best_two).map(|(best, second)| second - best).collect();
+        residuals.outer_iter().map(best_two).map(|(best, second)| second - best).collect();
     gaps.sort_by(f32::total_cmp);
     let temperature = f64::from(gaps[gaps.len() / 2]).max(f64::MIN_POSITIVE)
-        / (2.0 * misfits.ncols() as f64).ln();
+        / (2.0 * residuals.ncols() as f64).ln();
     let place = |row: ArrayView1<f32>| {
         let (best, mut sums) = (best_two(row).0, [0.0; 3]);
-        for (label, &misfit) in row.iter().enumerate() {
+        for (label, &residual) in row.iter().enumerate() {
             let (weight, angle) = (
-                (f64::from(best - misfit) / temperature).exp(),
+                (f64::from(best - residual) / temperature).exp(),
                 std::f64::consts::TAU * label as f64 / row.len() as f64,
             );
             sums =
@@ -276,5 +277,5 @@ fn pulled(misfits: &Array2<f32>) -> Vec<(f64, f64)> {
         }
         (sums[0] / sums[2], sums[1] / sums[2])
     };
-    misfits.outer_iter().map(place).collect()
+    residuals.outer_iter().map(place).collect()
 }

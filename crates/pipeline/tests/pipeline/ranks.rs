@@ -6,7 +6,7 @@ use dataio::{Coefficients, Labels, Synth};
 use ndarray::Array2;
 use pipeline::options::*;
 use pipeline::{Examples, Pipeline, Recipe};
-use training::{Audience, Context, Ranks, Record, Result};
+use training::{Context, Ranks, Recipients, Record, Result};
 
 use crate::support::*;
 
@@ -26,7 +26,7 @@ impl Ranks for Seat {
         let mut own = Record::default();
         own.put_f64("terms", &ndarray::aview1(values));
         values.fill(0.0);
-        for record in self.gather(own, Audience::All)? {
+        for record in self.gather(own, Recipients::All)? {
             let terms = record.get_f64::<ndarray::Ix1>("terms")?;
             assert_eq!(terms.len(), values.len());
             values.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
@@ -34,12 +34,12 @@ impl Ranks for Seat {
         Ok(())
     }
 
-    fn gather(&self, own: Record, audience: Audience) -> Result<Vec<Record>> {
+    fn gather(&self, own: Record, recipients: Recipients) -> Result<Vec<Record>> {
         self.2.places.lock().unwrap()[self.0] = own;
         self.2.barrier.wait();
         let all = self.2.places.lock().unwrap().clone();
         self.2.barrier.wait();
-        Ok(if audience == Audience::All || self.0 == 0 { all } else { Vec::new() })
+        Ok(if recipients == Recipients::All || self.0 == 0 { all } else { Vec::new() })
     }
 }
 

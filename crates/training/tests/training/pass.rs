@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use ndarray::{Array2, Axis, concatenate};
 use training::{
-    Block, Context, Error, Moments, Pass, Random, Rows, Schedule, SparseRows, Stack, Subset,
+    Context, Error, Moments, Pass, Random, Rows, Schedule, SparseRows, Stack, Subset, Tensor,
 };
 
 #[test]
@@ -54,8 +54,8 @@ impl Rows for Ones {
         1
     }
 
-    fn block(&self, range: Range<usize>) -> Result<Block<'_>, Error> {
-        Ok(Block::Dense(Array2::ones((range.len(), 1)).into()))
+    fn block(&self, range: Range<usize>) -> Result<Tensor<'_>, Error> {
+        Ok(Tensor::Dense(Array2::ones((range.len(), 1)).into()))
     }
 }
 
@@ -87,7 +87,7 @@ fn subsets_and_stacks_give_the_rows_that_they_name() {
     for second in [&b as &dyn Rows, &sparse] {
         let stack = Stack::new(vec![&a as &dyn Rows, &nothing, second]).unwrap();
         assert_eq!(Pass::over(&stack).collect().unwrap(), whole);
-        assert_eq!(matches!(stack.block(0..5).unwrap(), Block::Sparse(_)), second.is_sparse());
+        assert_eq!(matches!(stack.block(0..5).unwrap(), Tensor::Sparse(_)), second.is_sparse());
         let rows = [600, 298, 299, 300, 301, 0, 0];
         assert_eq!(
             Pass::over(&Subset::new(&stack, &rows)).collect().unwrap(),

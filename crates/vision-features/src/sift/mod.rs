@@ -11,7 +11,7 @@ mod gradient;
 
 use ndarray::ArrayView2;
 use tensor::vector::dot;
-use tensor::vectorize;
+use tensor::{Contiguous, vectorize};
 use training::{Result, check};
 
 use crate::descriptors::Grid;
@@ -77,7 +77,7 @@ impl DenseSift {
         let most = self.bin_sizes.iter().copied().map(count).sum();
         let (mut values, mut centres) = (Vec::with_capacity(most), Vec::with_capacity(most));
         let image = image.as_standard_layout();
-        let levels = image.as_slice().unwrap_or_default().iter();
+        let levels = image.contiguous().iter();
         let levels: Vec<f32> = levels.map(|&level| f32::from(level) * (1.0 / 255.0)).collect();
         for &bin in self.bin_sizes.iter().filter(|&&bin| count(bin) > 0) {
             let cells = Cells::new(&smooth(&levels, width, bin as f32 / 6.0), grids(bin), bin);

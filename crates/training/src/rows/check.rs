@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::ops::RangeBounds;
 
-use tensor::Block;
+use tensor::Tensor;
 
 use crate::{Error, Result, Rows};
 
@@ -73,7 +73,7 @@ pub fn parts(consistent: bool, model: &str) -> Result<()> {
 }
 
 /// Every value of a block that starts at `first_row` must be finite.
-pub fn finite(block: &Block, first_row: usize) -> Result<()> {
+pub fn finite(block: &Tensor, first_row: usize) -> Result<()> {
     match find(block, |value| !value.is_finite()) {
         Some((row, column, value)) => Err(Error::NotFinite { row: first_row + row, column, value }),
         None => Ok(()),
@@ -81,15 +81,15 @@ pub fn finite(block: &Block, first_row: usize) -> Result<()> {
 }
 
 /// The row, column and value of the first stored value that `is_wrong`.
-pub fn find(block: &Block, is_wrong: impl Fn(f32) -> bool) -> Option<(usize, usize, f32)> {
+pub fn find(block: &Tensor, is_wrong: impl Fn(f32) -> bool) -> Option<(usize, usize, f32)> {
     match block {
         // The first scan has no early exit, so that it runs in SIMD.
-        Block::Dense(dense) if !dense.fold(false, |any, &value| any | is_wrong(value)) => None,
-        Block::Dense(dense) => dense
+        Tensor::Dense(dense) if !dense.fold(false, |any, &value| any | is_wrong(value)) => None,
+        Tensor::Dense(dense) => dense
             .indexed_iter()
             .find(|(_, value)| is_wrong(**value))
             .map(|((row, column), &value)| (row, column, value)),
-        Block::Sparse(sparse) => (0..sparse.nrows()).find_map(|row| {
+        Tensor::Sparse(sparse) => (0..sparse.nrows()).find_map(|row| {
             sparse
                 .entries(row)
                 .find(|&(_, value)| is_wrong(value))

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ndarray::Array2;
-use tensor::{Block, SparseRows};
+use tensor::{Contiguous, SparseRows, Tensor};
 
 use crate::{Result, Rows, check};
 
@@ -30,7 +30,7 @@ impl Rows for Subset<'_> {
         self.x.column_count()
     }
 
-    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
+    fn block(&self, range: Range<usize>) -> Result<Tensor<'_>> {
         let blocks = runs(&self.rows[range]).map(|run| {
             let block = self.x.block(run.clone())?;
             // Only here is the row's number in the whole data known.
@@ -81,7 +81,7 @@ impl Rows for Slice<'_> {
         self.x.column_count()
     }
 
-    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
+    fn block(&self, range: Range<usize>) -> Result<Tensor<'_>> {
         self.x.block(self.outer(range))
     }
 
@@ -125,7 +125,7 @@ impl<Whole: Rows, Copy: Rows> Rows for Held<Whole, Copy> {
         self.whole.column_count()
     }
 
-    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
+    fn block(&self, range: Range<usize>) -> Result<Tensor<'_>> {
         let (source, range) = self.find(range);
         source.block(range)
     }
@@ -184,7 +184,7 @@ impl<R: Rows> Rows for Stack<R> {
         self.parts.first().map_or(0, R::column_count)
     }
 
-    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
+    fn block(&self, range: Range<usize>) -> Result<Tensor<'_>> {
         join(self, self.pieces(range).map(|(part, rows)| part.block(rows)))
     }
 
@@ -200,25 +200,23 @@ impl<R: Rows> Rows for Stack<R> {
 /// The `pieces` as one block of `whole`.
 fn join<'a>(
     whole: &dyn Rows,
-    pieces: impl Iterator<Item = Result<Block<'a>>>,
-) -> Result<Block<'a>> {
+    pieces: impl Iterator<Item = Result<Tensor<'a>>>,
+) -> Result<Tensor<'a>> {
     let (columns, mut pieces) = (whole.column_count(), pieces.collect::<Result<Vec<_>>>()?);
-    if matches!(&pieces[..], [only] if matches!(only, Block::Sparse(_)) == whole.is_sparse()) {
+    if matches!(&pieces[..], [only] if matches!(only, Tensor::Sparse(_)) == whole.is_sparse()) {
         return Ok(pieces.remove(0));
     }
     if whole.is_sparse() {
         let mut joined = SparseRows::empty(columns);
-        for piece in pieces.into_iter().map(Block::into_sparse) {
+        for piece in pieces.into_iter().map(Tensor::into_sparse) {
             (0..piece.nrows()).for_each(|row| joined.push_row(piece.entries(row)));
         }
-        return Ok(Block::Sparse(joined));
+        return Ok(Tensor::Sparse(joined));
     }
     let rows = pieces.iter().map(|piece| piece.dim().0).sum();
     let mut values = Vec::with_capacity(rows * columns);
-    pieces.into_iter().for_each(|piece| {
-        values.extend_from_slice(piece.into_dense().as_slice().unwrap_or_default())
-    });
-    Ok(Block::Dense(
+    pieces.into_iter().for_each(|piece| values.extend_from_slice(piece.into_dense().contiguous()));
+    Ok(Tensor::Dense(
         Array2::from_shape_vec((rows, columns), values)
             .expect("the pieces are equally wide")
             .into(),

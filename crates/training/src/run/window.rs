@@ -4,7 +4,7 @@
 //! file that is sorted by class trains as well as a shuffled one, and never has to fit in memory.
 
 use rayon::prelude::*;
-use tensor::Block;
+use tensor::{Contiguous, Tensor};
 
 use crate::{Result, Rows, Schedule};
 
@@ -63,7 +63,7 @@ fn rows_of(x: &dyn Rows, tile: usize, tile_rows: usize) -> std::ops::Range<usize
 pub struct Window {
     tiles: Vec<usize>,
     tile_rows: usize,
-    blocks: Vec<Block<'static>>,
+    blocks: Vec<Tensor<'static>>,
 }
 
 /// One row of a [`Window`].
@@ -91,8 +91,8 @@ impl Window {
     fn load(x: &dyn Rows, tiles: Vec<usize>, tile_rows: usize) -> Result<Self> {
         let read = |&tile: &usize| {
             Ok(match x.block(rows_of(x, tile, tile_rows))? {
-                Block::Sparse(sparse) => Block::Sparse(sparse),
-                dense => Block::Dense(dense.into_dense().into_owned().into()),
+                Tensor::Sparse(sparse) => Tensor::Sparse(sparse),
+                dense => Tensor::Dense(dense.into_dense().into_owned().into()),
             })
         };
         Ok(Self { blocks: tiles.par_iter().map(read).collect::<Result<_>>()?, tiles, tile_rows })
@@ -107,15 +107,11 @@ impl Window {
     pub fn rows(&self) -> impl Iterator<Item = (usize, Row<'_>)> {
         self.tiles.iter().zip(&self.blocks).flat_map(move |(tile, block)| {
             let (rows, columns) = block.dim();
-            let values = if let Block::Dense(dense) = block {
-                dense.as_slice().unwrap_or_default()
-            } else {
-                &[]
-            };
+            let values = if let Tensor::Dense(dense) = block { dense.contiguous() } else { &[] };
             (0..rows).map(move |row| {
                 let stored = match block {
-                    Block::Dense(_) => Row::Dense(&values[row * columns..][..columns]),
-                    Block::Sparse(sparse) => Row::Sparse(sparse.row(row).0, sparse.row(row).1),
+                    Tensor::Dense(_) => Row::Dense(&values[row * columns..][..columns]),
+                    Tensor::Sparse(sparse) => Row::Sparse(sparse.row(row).0, sparse.row(row).1),
                 };
                 (tile * self.tile_rows + row, stored)
             })

@@ -45,6 +45,6 @@ impl Tally {
     /// The epoch's entry in a history.
     pub fn epoch(&self, frame: &Frame, reseeded: usize) -> Epoch {
         let rows: f64 = self.sizes().iter().sum();
-        Epoch::new(frame.leave_squared(self.0[0] / rows), self.0[1] / rows, reseeded)
+        Epoch::new(frame.unscale_squared(self.0[0] / rows), self.0[1] / rows, reseeded)
     }
 }

@@ -2,9 +2,9 @@
 //!
 //! The entries of models are the model file's: a change to any needs a new format version.
 
-use ndarray::{Array, Array1, Dimension, Ix0, Ix1, arr0, aview1};
+use ndarray::{Array, Dimension, Ix0, arr0};
 
-use crate::{Epoch, Frame, History, Record, Result};
+use crate::{Record, Result};
 
 /// A value that lives under one name, or in one group, of a [`Record`].
 pub trait Stored: Sized {
@@ -138,53 +138,5 @@ impl Stored for String {
 
     fn get(record: &Record, at: &str) -> Result<Self> {
         Ok(record.get_text(at)?.to_owned())
-    }
-}
-
-impl Stored for Frame {
-    fn put(&self, record: &mut Record, at: &str) {
-        record.put_f32(&format!("{at}/centre"), &aview1(&self.centre));
-        record.put_at(at, "scale", &self.scale);
-    }
-
-    fn get(record: &Record, at: &str) -> Result<Self> {
-        Ok(Self {
-            centre: record.get_at::<Array1<f32>>(at, "centre")?.to_vec(),
-            scale: record.get_at(at, "scale")?,
-        })
-    }
-}
-
-impl Stored for History {
-    fn put(&self, record: &mut Record, at: &str) {
-        let series =
-            |figure: fn(&Epoch) -> f64| self.epochs.iter().map(figure).collect::<Array1<f64>>();
-        record.put_at(at, "error", &series(|epoch| epoch.error));
-        record.put_at(at, "changed", &series(|epoch| epoch.changed));
-        record.put_i64(
-            &format!("{at}/reseeded"),
-            &self.epochs.iter().map(|epoch| epoch.reseeded as i64).collect::<Array1<_>>(),
-        );
-        record.put_at(
-            at,
-            "validation_error",
-            &self.epochs.iter().filter_map(|epoch| epoch.validation_error).collect::<Array1<f64>>(),
-        );
-        record.put_at(at, "converged", &self.converged);
-    }
-
-    fn get(record: &Record, at: &str) -> Result<Self> {
-        let series = |name| record.get_at::<Array1<f64>>(at, name);
-        let figures = series("error")?
-            .into_iter()
-            .zip(series("changed")?)
-            .zip(record.get_i64::<Ix1>(&format!("{at}/reseeded"))?);
-        let mut epochs: Vec<Epoch> = figures
-            .map(|((error, changed), reseeded)| Epoch::new(error, changed, reseeded as usize))
-            .collect();
-        for (epoch, error) in epochs.iter_mut().zip(series("validation_error")?) {
-            epoch.validation_error = Some(error);
-        }
-        Ok(Self { epochs, converged: record.get_at(at, "converged")? })
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ndarray::{ArrayBase, Data, Ix2, s};
-use tensor::{Block, SparseRows};
+use tensor::{SparseRows, Tensor};
 
 use crate::Result;
 
@@ -19,7 +19,7 @@ pub trait Rows: Sync {
     fn column_count(&self) -> usize;
 
     /// The rows in `range`, which lies within `0..row_count()`.
-    fn block(&self, range: Range<usize>) -> Result<Block<'_>>;
+    fn block(&self, range: Range<usize>) -> Result<Tensor<'_>>;
 
     /// Whether the blocks are sparse.
     fn is_sparse(&self) -> bool {
@@ -39,8 +39,8 @@ impl<S: Data<Elem = f32> + Sync> Rows for ArrayBase<S, Ix2> {
         self.ncols()
     }
 
-    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
-        Ok(Block::Dense(self.slice(s![range, ..]).into()))
+    fn block(&self, range: Range<usize>) -> Result<Tensor<'_>> {
+        Ok(Tensor::Dense(self.slice(s![range, ..]).into()))
     }
 }
 
@@ -53,8 +53,8 @@ impl Rows for SparseRows {
         self.ncols()
     }
 
-    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
-        Ok(Block::Sparse(self.slice(range)))
+    fn block(&self, range: Range<usize>) -> Result<Tensor<'_>> {
+        Ok(Tensor::Sparse(self.slice(range)))
     }
 
     fn is_sparse(&self) -> bool {
@@ -71,7 +71,7 @@ impl<R: Rows + ?Sized> Rows for &R {
         (**self).column_count()
     }
 
-    fn block(&self, range: Range<usize>) -> Result<Block<'_>> {
+    fn block(&self, range: Range<usize>) -> Result<Tensor<'_>> {
         (**self).block(range)
     }
 

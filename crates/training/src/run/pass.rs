@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayViewMut2};
-use tensor::Block;
+use tensor::{Contiguous, Tensor};
 
 use crate::{Context, Error, Result, Rows};
 
@@ -21,7 +21,7 @@ pub struct Tile<'a> {
     /// The number of its first row in the whole data.
     pub first_row: usize,
     /// Its rows.
-    pub block: Block<'a>,
+    pub block: Tensor<'a>,
 }
 
 /// A parallel visit to all tiles of the data, or to those of one round.
@@ -125,7 +125,7 @@ impl<'a> Pass<'a> {
         visit: impl Fn(Tile, ArrayViewMut2<f32>) -> Result<()> + Sync,
     ) -> Result<Array2<f32>> {
         let mut result = zeros(self.x.row_count(), width)?;
-        self.sum_with(result.as_slice_mut().unwrap_or_default(), 0, |tile, values, _| {
+        self.sum_with(result.contiguous_mut(), 0, |tile, values, _| {
             let shape = (tile.block.dim().0, width);
             visit(
                 tile,

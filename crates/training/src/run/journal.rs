@@ -8,9 +8,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use rayon::prelude::*;
-
-use crate::{Audience, Context, Record, Result, Stored};
+use crate::{Record, Result, Stored};
 
 type Watcher = dyn Fn(&Record) -> Result<()> + Send + Sync;
 
@@ -47,23 +45,23 @@ impl Step {
         Self { journal, at: "steps".into(), begun: AtomicUsize::new(0) }
     }
 
-    fn inner(&self, number: usize) -> Arc<Self> {
+    pub fn inner(&self, number: usize) -> Arc<Self> {
         let at = format!("{}/{number}", self.at);
         Arc::new(Self { journal: self.journal.clone(), at, begun: AtomicUsize::new(0) })
     }
 
-    fn next(&self) -> Arc<Self> {
+    pub fn next(&self) -> Arc<Self> {
         self.inner(self.begun.fetch_add(1, Ordering::Relaxed))
     }
 
-    fn load<T: Stored>(&self, name: &str) -> Result<Option<T>> {
+    pub fn load<T: Stored>(&self, name: &str) -> Result<Option<T>> {
         let (record, at) = (self.journal.record(), format!("{}/{name}", self.at));
         (record.has_group(&at) || record.entries.contains_key(&at))
             .then(|| T::get(&record, &at))
             .transpose()
     }
 
-    fn replace(&self, name: &str, value: &impl Stored) -> Result<()> {
+    pub fn replace(&self, name: &str, value: &impl Stored) -> Result<()> {
         let mut record = self.journal.record();
         record.remove_group(&self.at);
         record.put_at(&self.at, name, value);
@@ -72,62 +70,16 @@ impl Step {
 }
 
 /// Where a loop keeps its state. Without a journal it keeps nothing.
-pub struct Bookmark(Option<Arc<Step>>);
+pub struct LoopState(pub(super) Option<Arc<Step>>);
 
-impl Bookmark {
+impl LoopState {
     /// The state that an earlier run left.
     pub fn load<T: Stored>(&self) -> Result<Option<T>> {
         self.0.as_ref().map_or(Ok(None), |step| step.load("state"))
     }
 
-    /// Keeps what `state` gives; it is called only if there is a journal.
-    pub fn keep<T: Stored>(&self, state: impl FnOnce() -> Result<T>) -> Result<()> {
+    /// Saves what `state` gives; it is called only if there is a journal.
+    pub fn save<T: Stored>(&self, state: impl FnOnce() -> Result<T>) -> Result<()> {
         self.0.as_ref().map_or(Ok(()), |step| step.replace("state", &state()?))
-    }
-}
-
-#[doc(hidden)]
-impl Context {
-    /// Begins a step that is a loop.
-    pub fn bookmark(&self) -> Bookmark {
-        Bookmark(self.step.as_deref().map(Step::next))
-    }
-
-    /// Runs `work` as the next step, unless the journal has its result.
-    pub fn once<T: Stored>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        self.at(self.step.as_deref().map(Step::next)).finish(work)
-    }
-
-    /// Runs `count` independent jobs as one step, shared among ranks and threads.
-    pub fn each<T: Stored + Send>(
-        &self,
-        count: usize,
-        job: impl Fn(usize, &Self) -> Result<T> + Sync,
-    ) -> Result<Vec<T>> {
-        self.once(|all| {
-            let run = |index: usize| {
-                let step = all.step.as_ref().map(|step| step.inner(index));
-                all.silent().at(step).finish(|context| job(index, context))
-            };
-            let own = all
-                .install(|| all.share(count).into_par_iter().with_max_len(1).map(run).collect())?;
-            all.gather_lists(own, Audience::All)
-        })
-    }
-
-    fn at(&self, step: Option<Arc<Step>>) -> Self {
-        let mut inner = self.clone();
-        inner.step = step;
-        inner
-    }
-
-    fn finish<T: Stored>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let Some(step) = &self.step else { return work(self) };
-        if let Some(result) = step.load("done")? {
-            return Ok(result);
-        }
-        let result = work(self)?;
-        step.replace("done", &result)?;
-        Ok(result)
     }
 }

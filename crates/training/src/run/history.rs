@@ -1,5 +1,9 @@
 //! What happened in each epoch of training.
 
+use ndarray::{Array1, Ix1};
+
+use crate::{Record, Result, Stored};
+
 /// The figures of one pass over the training rows.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -43,5 +47,39 @@ impl History {
         let is_small =
             |pair: &[Epoch]| (pair[0].error - pair[1].error).abs() <= tolerance * pair[0].error;
         self.epochs.len() > steps && self.epochs.windows(2).rev().take(steps).all(is_small)
+    }
+}
+
+impl Stored for History {
+    fn put(&self, record: &mut Record, at: &str) {
+        let series =
+            |figure: fn(&Epoch) -> f64| self.epochs.iter().map(figure).collect::<Array1<f64>>();
+        record.put_at(at, "error", &series(|epoch| epoch.error));
+        record.put_at(at, "changed", &series(|epoch| epoch.changed));
+        record.put_i64(
+            &format!("{at}/reseeded"),
+            &self.epochs.iter().map(|epoch| epoch.reseeded as i64).collect::<Array1<_>>(),
+        );
+        record.put_at(
+            at,
+            "validation_error",
+            &self.epochs.iter().filter_map(|epoch| epoch.validation_error).collect::<Array1<f64>>(),
+        );
+        record.put_at(at, "converged", &self.converged);
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        let series = |name| record.get_at::<Array1<f64>>(at, name);
+        let figures = series("error")?
+            .into_iter()
+            .zip(series("changed")?)
+            .zip(record.get_i64::<Ix1>(&format!("{at}/reseeded"))?);
+        let mut epochs: Vec<Epoch> = figures
+            .map(|((error, changed), reseeded)| Epoch::new(error, changed, reseeded as usize))
+            .collect();
+        for (epoch, error) in epochs.iter_mut().zip(series("validation_error")?) {
+            epoch.validation_error = Some(error);
+        }
+        Ok(Self { epochs, converged: record.get_at(at, "converged")? })
     }
 }

@@ -1,4 +1,4 @@
-//! One (restart, class) pair, and which rows it visits when.
+//! One (restart, class) pair, with shrinking: rows far from a margin skip some passes.
 
 use ndarray::{Array1, Array2};
 use tensor::vector::prefetch;
@@ -8,15 +8,15 @@ use crate::Chosen;
 use crate::descent::{BATCH, Metrics, Noise, Stepper, Visit, reach};
 
 /// The most passes that a row far from the margin is left out of.
-const LONGEST_REST: f32 = 12.0;
+const MOST_SKIPS: f32 = 12.0;
 
 /// The metrics of one class in one restart.
-pub struct Job {
+pub struct Learner {
     class: usize,
     repeats: usize,
     pub metrics: Metrics,
     /// For each row, the passes that it is still left out of.
-    rests: Vec<u8>,
+    skips: Vec<u8>,
     seed: u64,
     random: Random,
     /// The energy of this pass so far.
@@ -25,11 +25,11 @@ pub struct Job {
     pub load: usize,
 }
 
-/// What passes change in a [`Job`]: its matrices, and each row's rest.
-pub type Stand = (Array2<f32>, Array1<u8>);
+/// What passes change in a [`Learner`]: its matrices, and the passes that each row still skips.
+pub type Snapshot = (Array2<f32>, Array1<u8>);
 
-impl Job {
-    /// A job for `class`, whose rows are `classes[class]`.
+impl Learner {
+    /// A learner for `class`, whose rows are `classes[class]`.
     pub fn new(class: usize, classes: &[Vec<usize>], metrics: Metrics, seed: u64) -> Self {
         let rows: usize = classes.iter().map(Vec::len).sum();
         // Rows of a small class are visited several times a pass, or the others would crowd it out.
@@ -39,7 +39,7 @@ impl Job {
             class,
             repeats: repeats as usize,
             metrics,
-            rests: vec![0; rows],
+            skips: vec![0; rows],
             seed,
             random: Random::new(seed),
             energy: 0.0,
@@ -47,13 +47,13 @@ impl Job {
         }
     }
 
-    pub fn stand(&self) -> Stand {
-        (self.metrics.to_matrix(), self.rests.clone().into())
+    pub fn snapshot(&self) -> Snapshot {
+        (self.metrics.to_matrix(), self.skips.clone().into())
     }
 
-    pub fn resume(&mut self, (matrix, rests): &Stand) -> Result<()> {
-        check::parts(rests.len() == self.rests.len(), "resumed")?;
-        self.rests = rests.to_vec();
+    pub fn resume(&mut self, (matrix, skips): &Snapshot) -> Result<()> {
+        check::parts(skips.len() == self.skips.len(), "resumed")?;
+        self.skips = skips.to_vec();
         self.metrics.assign(matrix.view())
     }
 
@@ -72,8 +72,8 @@ impl Job {
     ) {
         let mut due = Vec::new();
         for (number, row) in window.rows() {
-            if self.rests[number] > 0 {
-                self.rests[number] -= 1;
+            if self.skips[number] > 0 {
+                self.skips[number] -= 1;
             } else {
                 let is_own = labels[number] == self.class;
                 due.extend(std::iter::repeat_n(
@@ -86,9 +86,9 @@ impl Job {
 
         let mut stepper = Stepper::new(chosen, noise);
         let mut visits = Vec::with_capacity(BATCH);
-        // A score wanders as a random walk does, so a row rests for the square of its room in these units.
+        // A score wanders as a random walk does, so a row skips the square of its room in these units.
         let unit = 0.25 * (chosen.own_margin - chosen.other_margin) + 0.7 * reach(chosen);
-        let longest = LONGEST_REST.min(1.0 + span.start * chosen.epochs as f32);
+        let longest = MOST_SKIPS.min(1.0 + span.start * chosen.epochs as f32);
         for (index, batch) in due.chunks(BATCH).enumerate() {
             let progress =
                 span.start + (span.end - span.start) * (index * BATCH) as f32 / due.len() as f32;
@@ -113,7 +113,7 @@ impl Job {
                     chosen.other_margin - best
                 };
                 let room = clearance.max(0.0) / unit;
-                self.rests[number] = (room * room).min(longest) as u8;
+                self.skips[number] = (room * room).min(longest) as u8;
             }
         }
         self.load = due.len();

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use tensor::Backend;
 
-use crate::journal::Step;
+use super::journal::Step;
 use crate::{Error, Journal, Ranks, Result};
 
 type Listener = dyn Fn(&Progress) + Send + Sync;

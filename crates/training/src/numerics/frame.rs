@@ -1,11 +1,11 @@
 //! Centred and scaled coordinates. Models compute in them, since expanded distances cancel in f32
 //! far from the origin, and squares overflow at extreme scales.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, aview1};
 use tensor::vector::prefetch;
-use tensor::{Block, vectorize};
+use tensor::{Contiguous, Tensor, vectorize};
 
-use crate::{Context, Pass, Result, Rows, check};
+use crate::{Context, Pass, Record, Result, Rows, Stored, check};
 
 /// Each column's mean and variance, summed in f64.
 #[derive(Clone, Debug)]
@@ -25,24 +25,19 @@ impl Moments {
         let first = x.block(0..1)?;
         check::finite(&first, 0)?;
         let origin: Vec<f64> = match first {
-            Block::Dense(first) => first.iter().map(|&v| f64::from(v)).collect(),
-            Block::Sparse(_) => vec![0.0; columns],
+            Tensor::Dense(first) => first.iter().map(|&v| f64::from(v)).collect(),
+            Tensor::Sparse(_) => vec![0.0; columns],
         };
         let totals = Pass::over(x).across(context).sum(2 * columns, |tile, totals| {
             check::finite(&tile.block, tile.first_row)?;
             let (sums, squares) = totals.split_at_mut(columns);
-            if let Block::Sparse(sparse) = &tile.block {
+            if let Tensor::Sparse(sparse) = &tile.block {
                 for (column, value) in (0..sparse.nrows()).flat_map(|row| sparse.entries(row)) {
                     sums[column as usize] += f64::from(value);
                     squares[column as usize] += f64::from(value).powi(2);
                 }
             } else {
-                add_dense(
-                    tile.block.into_dense().as_slice().unwrap_or_default(),
-                    &origin,
-                    sums,
-                    squares,
-                );
+                add_dense(tile.block.into_dense().contiguous(), &origin, sums, squares);
             }
             Ok(())
         })?;
@@ -57,8 +52,8 @@ impl Moments {
 
     /// The frame in which the data has mean 0 and a root mean square of `rms` per column.
     pub fn frame(&self, rms: f64) -> Frame {
-        let spread = self.variance.mean().unwrap_or(0.0).sqrt();
-        let scale = if spread > 0.0 { (rms / spread).clamp(1e-37, 1e37) } else { 1.0 };
+        let deviation = self.variance.mean().unwrap_or(0.0).sqrt();
+        let scale = if deviation > 0.0 { (rms / deviation).clamp(1e-37, 1e37) } else { 1.0 };
         Frame { centre: self.mean.iter().map(|&v| v as f32).collect(), scale: scale as f32 }
     }
 }
@@ -107,21 +102,21 @@ impl Frame {
     }
 
     /// Rows of the data in this frame.
-    pub fn enter(&self, rows: ArrayView2<f32>) -> Array2<f32> {
+    pub fn standardise(&self, rows: ArrayView2<f32>) -> Array2<f32> {
         let rows = rows.as_standard_layout();
-        self.enter_chosen(rows.view(), &Vec::from_iter(0..rows.nrows()))
+        self.standardise_chosen(rows.view(), &Vec::from_iter(0..rows.nrows()))
     }
 
     /// The `chosen` ones of contiguous `rows`, in this frame.
-    pub fn enter_chosen(&self, rows: ArrayView2<f32>, chosen: &[usize]) -> Array2<f32> {
+    pub fn standardise_chosen(&self, rows: ArrayView2<f32>, chosen: &[usize]) -> Array2<f32> {
         let columns = self.columns();
-        let values = rows.as_slice().expect("rows are contiguous");
-        let mut entered = vec![0.0; chosen.len() * columns];
+        let values = rows.contiguous();
+        let mut standardised = vec![0.0; chosen.len() * columns];
         vectorize(
             #[inline(always)]
             || {
                 for (place, (target, &row)) in
-                    entered.chunks_exact_mut(columns).zip(chosen).enumerate()
+                    standardised.chunks_exact_mut(columns).zip(chosen).enumerate()
                 {
                     if let Some(later) = chosen.get(place + 3) {
                         prefetch(&values[later * columns..][..columns]);
@@ -134,12 +129,12 @@ impl Frame {
                 }
             },
         );
-        Array2::from_shape_vec((chosen.len(), columns), entered)
+        Array2::from_shape_vec((chosen.len(), columns), standardised)
             .expect("one value for each row and column")
     }
 
     /// One row in this frame, without the rounding of f32.
-    pub fn enter_exactly(&self, row: ArrayView1<f32>) -> Vec<f64> {
+    pub fn standardise_exactly(&self, row: ArrayView1<f32>) -> Vec<f64> {
         let scale = f64::from(self.scale);
         row.iter()
             .zip(&self.centre)
@@ -148,14 +143,28 @@ impl Frame {
     }
 
     /// Points of this frame in the data's own units.
-    pub fn leave(&self, points: ArrayView2<f32>) -> Array2<f32> {
+    pub fn unstandardise(&self, points: ArrayView2<f32>) -> Array2<f32> {
         Array2::from_shape_fn(points.dim(), |(row, column)| {
             points[(row, column)] / self.scale + self.centre[column]
         })
     }
 
     /// A squared distance of this frame in the data's own units.
-    pub fn leave_squared(&self, squared: f64) -> f64 {
+    pub fn unscale_squared(&self, squared: f64) -> f64 {
         squared / f64::from(self.scale).powi(2)
+    }
+}
+
+impl Stored for Frame {
+    fn put(&self, record: &mut Record, at: &str) {
+        record.put_f32(&format!("{at}/centre"), &aview1(&self.centre));
+        record.put_at(at, "scale", &self.scale);
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        Ok(Self {
+            centre: record.get_at::<Array1<f32>>(at, "centre")?.to_vec(),
+            scale: record.get_at(at, "scale")?,
+        })
     }
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use ndarray::{Array1, Axis};
 
-use crate::ranks::{pack, unpack};
-use crate::{Assignment, Audience, Context, Pass, Result, check};
+use crate::run::exchange::{pack, unpack};
+use crate::{Assignment, Context, Pass, Recipients, Result, check};
 
 /// Each own row's last assignment.
 pub struct Membership {
@@ -24,7 +24,7 @@ impl Membership {
     /// The labels of all ranks' rows, for a checkpoint; only rank 0 gets them.
     pub fn snapshot(&self, context: &Context) -> Result<Array1<u8>> {
         let own = pack(self.assignments.iter().map(|best| best.label));
-        let mut parts = context.gather(own, Audience::First)?.into_iter();
+        let mut parts = context.gather(own, Recipients::First)?.into_iter();
         let mut all = parts.next().unwrap_or_default();
         parts.for_each(|part| all.append(Axis(0), part.view()).expect("vectors can be joined"));
         Ok(all)
@@ -64,7 +64,7 @@ impl Membership {
                 keep_worst(&mut worst);
             }
         }
-        let mut worst = context.gather_lists(worst, Audience::All)?;
+        let mut worst = context.gather_lists(worst, Recipients::All)?;
         keep_worst(&mut worst);
         Ok(worst.into_iter().map(|(_, row)| row).collect())
     }

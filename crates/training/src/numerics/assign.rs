@@ -8,7 +8,7 @@
 use std::cell::RefCell;
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
-use tensor::{Backend, Block, LANES, Lane, Projector, Ranking, load_strip, vectorize};
+use tensor::{Backend, Contiguous, LANES, Lane, Projector, Ranking, Tensor, load_strip, vectorize};
 
 use crate::{Context, Frame, Pass, Result, Rows, check};
 
@@ -94,12 +94,12 @@ impl<'a> Assigner<'a> {
         };
         let anchors = anchors.as_standard_layout();
         let columns = anchors.ncols();
-        let points = || anchors.as_slice().unwrap_or_default().chunks_exact(columns);
+        let points = || anchors.contiguous().chunks_exact(columns);
         let mut weights: Vec<f32> = points().flatten().map(|v| -2.0 * v).collect();
         let mut bias: Vec<f32> = points().map(|anchor| dot(anchor, anchor)).collect();
         for (anchor, directions) in points().zip(directions) {
             let directions = directions.as_standard_layout();
-            let values = directions.as_slice().unwrap_or_default();
+            let values = directions.contiguous();
             weights.extend_from_slice(values);
             bias.extend(values.chunks_exact(columns).map(|direction| -dot(direction, anchor)));
         }
@@ -122,7 +122,7 @@ impl<'a> Assigner<'a> {
         BUFFERS.with_borrow_mut(|Buffers { strip, features, scratch }| {
             strip.resize(columns, Lane::ZERO);
             features.resize(self.components.lanes(), Lane::ZERO);
-            for values in rows.as_slice().expect("rows are contiguous").chunks(LANES * columns) {
+            for values in rows.contiguous().chunks(LANES * columns) {
                 load_strip(values, &self.frame.centre, self.frame.scale, strip);
                 self.components.errors(strip, features, scratch);
                 let ranking = Ranking::of(&features[..count]);
@@ -137,7 +137,7 @@ impl<'a> Assigner<'a> {
                         label: ranking.label[lane],
                         error: ranking.best.0[lane] + norm,
                     };
-                    let doubt = rounding * (norm + best.error.abs());
+                    let rounding_bound = rounding * (norm + best.error.abs());
                     let mut row_errors = errors.as_mut().map(|errors| errors.row_mut(row));
                     if let Some(row_errors) = &mut row_errors {
                         row_errors
@@ -146,15 +146,15 @@ impl<'a> Assigner<'a> {
                             .for_each(|(component, error)| *error = error_of(component));
                     }
                     // NaN fails both comparisons, so bad input is looked at too.
-                    let is_clear = ranking.second.0[lane] - ranking.best.0[lane] > doubt
-                        && best.error > 64.0 * doubt;
+                    let is_clear = ranking.second.0[lane] - ranking.best.0[lane] > rounding_bound
+                        && best.error > 64.0 * rounding_bound;
                     if !is_clear {
                         check::finite(
-                            &Block::Dense(rows.slice(s![row..=row, ..]).into()),
+                            &Tensor::Dense(rows.slice(s![row..=row, ..]).into()),
                             first_row + row,
                         )?;
-                        let exact_row = self.frame.enter_exactly(rows.row(row));
-                        let limit = best.error + 2.0 * doubt;
+                        let exact_row = self.frame.standardise_exactly(rows.row(row));
+                        let limit = best.error + 2.0 * rounding_bound;
                         let mut least = f64::INFINITY;
                         for component in
                             (0..count).filter(|&c| error_of(c) <= limit || !limit.is_finite())
@@ -198,7 +198,7 @@ impl<'a> Assigner<'a> {
                 Ok(())
             })
         })?;
-        Ok((labels, self.frame.leave_squared(total[0] / x.row_count().max(1) as f64)))
+        Ok((labels, self.frame.unscale_squared(total[0] / x.row_count().max(1) as f64)))
     }
 
     /// Every row's error under every component, in the data's own units.
@@ -208,7 +208,7 @@ impl<'a> Assigner<'a> {
             Pass::over(x).within(context).map(self.components.count(), |tile, mut errors| {
                 self.tile(tile.block.into_dense().view(), tile.first_row, Some(errors.view_mut()))?;
                 errors.mapv_inplace(|error| {
-                    (self.frame.leave_squared(f64::from(error)) as f32).min(f32::MAX)
+                    (self.frame.unscale_squared(f64::from(error)) as f32).min(f32::MAX)
                 });
                 Ok(())
             })
@@ -230,7 +230,8 @@ impl<'a> Assigner<'a> {
                 let rows = tile.block.into_dense();
                 let assignments = self.tile(rows.view(), tile.first_row, None)?;
                 for (component, members) in self.members(&assignments) {
-                    let found = features(component, self.frame.enter_chosen(rows.view(), &members));
+                    let found =
+                        features(component, self.frame.standardise_chosen(rows.view(), &members));
                     for (&row, found) in members.iter().zip(found.rows()) {
                         out.slice_mut(s![row, ..found.len()]).assign(&found);
                     }

@@ -1,0 +1,99 @@
+//! The one type for a dense or sparse matrix, and its products.
+
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, CowArray, Ix2};
+
+use crate::vector::add_scaled;
+use crate::{Backend, Contiguous, SparseRows, vectorize};
+
+/// A matrix of rows, borrowed from memory or just read. `Block` is another name for it.
+#[derive(Clone, Debug)]
+pub enum Tensor<'a> {
+    /// Every value is stored.
+    Dense(CowArray<'a, f32, Ix2>),
+    /// Only non-zero values are stored.
+    Sparse(SparseRows),
+}
+
+impl<'a> Tensor<'a> {
+    /// Rows and columns.
+    pub fn dim(&self) -> (usize, usize) {
+        match self {
+            Self::Dense(dense) => dense.dim(),
+            Self::Sparse(sparse) => (sparse.nrows(), sparse.ncols()),
+        }
+    }
+
+    /// The rows as one contiguous row-major matrix, copied only if they are not one already.
+    pub fn into_dense(self) -> CowArray<'a, f32, Ix2> {
+        match self {
+            Self::Dense(dense) if dense.is_standard_layout() => dense,
+            Self::Dense(dense) => dense.as_standard_layout().into_owned().into(),
+            Self::Sparse(sparse) => sparse.to_dense().into(),
+        }
+    }
+
+    /// The rows without their zeros.
+    pub fn into_sparse(self) -> SparseRows {
+        match self {
+            Self::Dense(dense) => SparseRows::from_dense(dense.view()),
+            Self::Sparse(sparse) => sparse,
+        }
+    }
+}
+
+/// The two products of a gradient step: the rows' outputs, then the rows summed by the outputs'
+/// slopes. Dense rows go to the backend; sparse rows touch only their own columns.
+#[doc(hidden)]
+impl Tensor<'_> {
+    /// `self · weights`, where `weights` is columns × outputs.
+    pub fn product(&self, weights: ArrayView2<f32>, backend: Backend) -> Array2<f32> {
+        let rows = match self {
+            Self::Dense(rows) => return backend.product(rows.view(), weights),
+            Self::Sparse(rows) => rows,
+        };
+        let (weights, width) = (weights.as_standard_layout(), weights.ncols());
+        let mut outputs = Array2::zeros((rows.nrows(), width));
+        let (weights, targets) = (weights.contiguous(), outputs.contiguous_mut());
+        vectorize(
+            #[inline(always)]
+            || {
+                for (row, target) in targets.chunks_exact_mut(width.max(1)).enumerate() {
+                    for (column, value) in rows.entries(row) {
+                        add_scaled(target, value, &weights[column as usize * width..][..width]);
+                    }
+                }
+            },
+        );
+        outputs
+    }
+
+    /// `sums += factor · selfᵀ · slopes`, where `slopes` is rows × outputs. Sparse rows need `sums`
+    /// to be contiguous.
+    pub fn add_transposed_product(
+        &self,
+        mut sums: ArrayViewMut2<f32>,
+        factor: f32,
+        slopes: ArrayView2<f32>,
+        backend: Backend,
+    ) {
+        let rows = match self {
+            Self::Dense(rows) => {
+                return backend.multiply_add(sums.reversed_axes(), factor, slopes.t(), rows.view());
+            }
+            Self::Sparse(rows) => rows,
+        };
+        let (slopes, width) = (slopes.as_standard_layout(), slopes.ncols());
+        let (slopes, sums) = (slopes.contiguous(), sums.contiguous_mut());
+        vectorize(
+            #[inline(always)]
+            || {
+                for (row, slopes) in slopes.chunks_exact(width.max(1)).enumerate() {
+                    for (column, value) in rows.entries(row) {
+                        let sums = &mut sums[column as usize * width..][..width];
+                        add_scaled(sums, factor * value, slopes);
+                    }
+                }
+            },
+        );
+    }
+}
