@@ -1,10 +1,10 @@
 //! One fitted step, applied to a block of rows.
 
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, Axis, Zip, concatenate};
 use tensor::vector::{add_scaled, normalize};
 use tensor::{Backend, Contiguous, SparseRows, Tensor, vectorize};
 
-/// What a [`Step`](crate::Step) becomes once it is fitted.
+/// What a [`Step`](crate::Step) becomes once it is fitted, or a part of a clusterer's view.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stage {
     /// `x − centre`.
@@ -13,6 +13,19 @@ pub enum Stage {
     Scale(Array1<f32>),
     /// Each row at unit length.
     Normalize,
+    /// `√|x|`, with the sign of `x`.
+    Root,
+    /// `ln(1 + |x|)`, with the sign of `x`.
+    Log,
+    /// Each value held between its column's bounds.
+    Clamp {
+        /// The least value of each column.
+        low: Array1<f32>,
+        /// The greatest.
+        high: Array1<f32>,
+    },
+    /// What each of several chains makes of the row, side by side.
+    Join(Vec<Vec<Stage>>),
     /// `(x − centre) · matrix`.
     Project {
         /// One value for each input.
@@ -29,7 +42,13 @@ impl Stage {
             |values: &Array1<f32>| values.len() == columns && values.iter().all(|v| v.is_finite());
         match self {
             Self::Shift(values) | Self::Scale(values) => fits(values).then_some(columns),
-            Self::Normalize => Some(columns),
+            Self::Normalize | Self::Root | Self::Log => Some(columns),
+            Self::Clamp { low, high } => {
+                let are_ordered = low.iter().zip(high).all(|(low, high)| low <= high);
+                (fits(low) && fits(high) && are_ordered).then_some(columns)
+            }
+            Self::Join(chains) if chains.is_empty() => None,
+            Self::Join(chains) => chains.iter().map(|chain| width_after(chain, columns)).sum(),
             Self::Project { centre, matrix } => {
                 (fits(centre) && matrix.nrows() == columns && matrix.iter().all(|v| v.is_finite()))
                     .then_some(matrix.ncols())
@@ -38,12 +57,47 @@ impl Stage {
     }
 
     pub(crate) fn keeps_zeros(&self) -> bool {
-        matches!(self, Self::Scale(_) | Self::Normalize)
+        match self {
+            Self::Scale(_) | Self::Normalize | Self::Root | Self::Log => true,
+            Self::Clamp { low, high } => low.iter().zip(high).all(|(&a, &b)| a <= 0.0 && b >= 0.0),
+            Self::Shift(_) | Self::Join(_) | Self::Project { .. } => false,
+        }
     }
 
     pub(crate) fn apply<'a>(&self, block: Tensor<'a>, backend: Backend) -> Tensor<'a> {
         let owned = |block: Tensor| block.into_dense().into_owned();
         let dense = match (self, block) {
+            (Self::Root, block) => return map_cells(block, |v| v.abs().sqrt().copysign(v)),
+            (Self::Log, block) => {
+                // Most values are zeros where this is used, and the logarithm is slow.
+                return map_cells(
+                    block,
+                    |v| if v == 0.0 { v } else { v.abs().ln_1p().copysign(v) },
+                );
+            }
+            (Self::Clamp { low, high }, Tensor::Sparse(sparse)) if self.keeps_zeros() => {
+                return map_values(&sparse, |indices, values| {
+                    for (value, &column) in values.iter_mut().zip(indices) {
+                        *value = value.clamp(low[column as usize], high[column as usize]);
+                    }
+                });
+            }
+            (Self::Clamp { low, high }, block) => {
+                let mut rows = owned(block);
+                Zip::from(&mut rows)
+                    .and_broadcast(low)
+                    .and_broadcast(high)
+                    .for_each(|value, &low, &high| *value = value.clamp(low, high));
+                rows
+            }
+            (Self::Join(chains), block) => {
+                let part =
+                    |chain: &Vec<Self>| apply_all(chain, block.clone(), backend).into_dense();
+                let parts: Vec<_> = chains.iter().map(part).collect();
+                let views: Vec<_> = parts.iter().map(|part| part.view()).collect();
+                let joined = concatenate(Axis(1), &views).expect("each chain keeps every row");
+                joined.as_standard_layout().into_owned()
+            }
             (Self::Scale(factors), Tensor::Sparse(sparse)) => {
                 return map_values(&sparse, |indices, values| {
                     values
@@ -70,6 +124,25 @@ impl Stage {
             }
         };
         Tensor::Dense(dense.into())
+    }
+}
+
+/// The width of what `stages` make of so many `columns`, if they can take them.
+pub(crate) fn width_after(stages: &[Stage], columns: usize) -> Option<usize> {
+    stages.iter().try_fold(columns, |columns, stage| stage.output_columns(columns))
+}
+
+pub(crate) fn apply_all<'a>(stages: &[Stage], block: Tensor<'a>, backend: Backend) -> Tensor<'a> {
+    stages.iter().fold(block, |block, stage| stage.apply(block, backend))
+}
+
+/// `change` must keep zeros.
+fn map_cells<'a>(block: Tensor, change: impl Fn(f32) -> f32) -> Tensor<'a> {
+    match block {
+        Tensor::Dense(dense) => Tensor::Dense(dense.into_owned().mapv_into(change).into()),
+        Tensor::Sparse(sparse) => {
+            map_values(&sparse, |_, values| values.iter_mut().for_each(|v| *v = change(*v)))
+        }
     }
 }
 

@@ -18,6 +18,17 @@ impl Stored for Stage {
                 "scale"
             }
             Self::Normalize => "normalize",
+            Self::Root => "root",
+            Self::Log => "log",
+            Self::Clamp { low, high } => {
+                record.put_at(at, "low", low);
+                record.put_at(at, "high", high);
+                "clamp"
+            }
+            Self::Join(chains) => {
+                record.put_at(at, "chains", chains);
+                "join"
+            }
             Self::Project { centre, matrix } => {
                 record.put_at(at, "centre", centre);
                 record.put_at(at, "matrix", matrix);
@@ -32,6 +43,12 @@ impl Stored for Stage {
             "shift" => Self::Shift(record.get_at(at, "centre")?),
             "scale" => Self::Scale(record.get_at(at, "factors")?),
             "normalize" => Self::Normalize,
+            "root" => Self::Root,
+            "log" => Self::Log,
+            "clamp" => {
+                Self::Clamp { low: record.get_at(at, "low")?, high: record.get_at(at, "high")? }
+            }
+            "join" => Self::Join(record.get_at(at, "chains")?),
             "project" => Self::Project {
                 centre: record.get_at(at, "centre")?,
                 matrix: record.get_at(at, "matrix")?,

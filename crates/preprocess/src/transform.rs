@@ -6,7 +6,8 @@ use ndarray::Array2;
 use tensor::{Backend, Tensor};
 use training::{Context, Pass, Result, Rows, check};
 
-use crate::{Stage, Step};
+use crate::stage::{Stage, apply_all, width_after};
+use crate::step::Step;
 
 /// Fitted [`Step`]s, applied in order.
 #[derive(Clone, Debug, PartialEq)]
@@ -80,9 +81,8 @@ impl Transform {
 
 #[doc(hidden)]
 impl Transform {
-    pub(crate) fn from_stages(columns: usize, stages: Vec<Stage>) -> Result<Self> {
-        let output_columns =
-            stages.iter().try_fold(columns, |columns, stage| stage.output_columns(columns));
+    pub fn from_stages(columns: usize, stages: Vec<Stage>) -> Result<Self> {
+        let output_columns = width_after(&stages, columns);
         check::parts(output_columns.is_some(), "preprocessing")?;
         Ok(Self { columns, output_columns: output_columns.unwrap_or(columns), stages })
     }
@@ -115,11 +115,7 @@ impl Rows for Transformed<'_> {
             // Afterwards a NaN could no longer be traced to its column.
             check::finite(&block, range.start)?;
         }
-        Ok(self
-            .transform
-            .stages
-            .iter()
-            .fold(block, |block, stage| stage.apply(block, self.backend)))
+        Ok(apply_all(&self.transform.stages, block, self.backend))
     }
 
     fn is_sparse(&self) -> bool {
