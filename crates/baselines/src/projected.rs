@@ -4,6 +4,7 @@ use kmeans::KMeans;
 use ndarray::Array2;
 use preprocess::{Step, Transform};
 use rbm_core::Rbm;
+#[cfg(feature = "tsne")]
 use tensor::Contiguous;
 use training::{Context, Result, Rows};
 

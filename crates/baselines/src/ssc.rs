@@ -18,15 +18,22 @@ const RHO: f32 = 50.0;
 /// For flats, the weight of a constant column that makes the coefficients sum to about 1.
 const AFFINE_WEIGHT: f32 = 3.0;
 
-/// The settings of SSC. Its time grows with the square of the rows.
-#[derive(Clone, Debug)]
-pub struct Ssc {
-    k: usize,
-    dim: Option<usize>,
-    alpha: f32,
-    affine: bool,
-    epochs: usize,
-    seed: u64,
+training::settings! {
+    /// Sparse subspace clustering: the baseline; quadratic in the rows, and without a model.
+    pub struct Ssc: "Sparse subspace clustering" {
+        /// Number of clusters.
+        k: usize = 0 => clusters(),
+        /// Dimension of the subspaces: each row keeps this many of its strongest links (default: all).
+        pub dim: usize => value("Q"),
+        /// Weight of the fit against sparsity, as a multiple of the least that links every row.
+        pub alpha: f32 = Self::DEFAULT_ALPHA,
+        /// Find affine flats rather than subspaces through the origin.
+        pub affine: bool = false,
+        /// Cap on the iterations of ADMM.
+        pub epochs: usize = Self::DEFAULT_EPOCHS => value("N"),
+        /// Seeds the random choices.
+        pub seed: u64 = 0,
+    }
 }
 
 impl Ssc {
@@ -37,39 +44,7 @@ impl Ssc {
 
     /// `k` subspaces through the origin.
     pub fn new(k: usize) -> Self {
-        Self {
-            k,
-            dim: None,
-            alpha: Self::DEFAULT_ALPHA,
-            affine: false,
-            epochs: Self::DEFAULT_EPOCHS,
-            seed: 0,
-        }
-    }
-
-    /// Keeps only each row's `dim` strongest links.
-    pub fn dim(self, dim: usize) -> Self {
-        Self { dim: Some(dim), ..self }
-    }
-
-    /// The weight of the fit against sparsity, as a multiple of the least that links every row.
-    pub fn alpha(self, alpha: f32) -> Self {
-        Self { alpha, ..self }
-    }
-
-    /// Finds affine flats.
-    pub fn affine(self, affine: bool) -> Self {
-        Self { affine, ..self }
-    }
-
-    /// Caps the iterations of ADMM.
-    pub fn epochs(self, epochs: usize) -> Self {
-        Self { epochs, ..self }
-    }
-
-    /// Seeds the spectral step (default 0).
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+        Self::default().k(k)
     }
 
     /// Each row's cluster. Fails on values that are not finite, or `k` outside `1..=rows`.

@@ -2,7 +2,7 @@
 
 use classify::{LinearSvm, LinearSvmModel, Solver, Truth};
 use ndarray::{Array2, ArrayView2};
-use training::{Context, Error, Result, Rows, check};
+use training::{Context, Error, History, Model, Output, Result, Rows, check};
 use vision_features::Images;
 
 use crate::{Encoder, Encoding, Recipe, Vocabulary};
@@ -190,7 +190,30 @@ impl BowModel {
 
     #[doc(hidden)]
     pub(crate) fn from_parts(encoder: Encoder, svm: LinearSvmModel) -> Result<Self> {
-        check::parts(encoder.columns() == svm.parts().0.columns(), "image")?;
+        check::parts(encoder.columns() == svm.columns(), "image")?;
         Ok(Self { encoder, svm })
+    }
+}
+
+/// As a model of rows, it takes the encoder's vectors.
+impl Model for BowModel {
+    fn columns(&self) -> usize {
+        self.encoder.columns()
+    }
+
+    fn label_count(&self) -> usize {
+        self.svm.classes()
+    }
+
+    fn output(&self, output: Output, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
+        self.svm.output(output, x, context)
+    }
+
+    fn histories(&self) -> Vec<&History> {
+        vec![self.encoder.history()]
+    }
+
+    fn objective(&self) -> &'static str {
+        "objective of the vocabulary"
     }
 }

@@ -31,6 +31,7 @@ impl Encoder {
     /// Fits the vocabulary on a sample of the images' descriptors. Fails on a setting out of range,
     /// or if no image has a descriptor.
     pub fn fit(recipe: &Recipe, images: &dyn Images, seed: u64, context: &Context) -> Result<Self> {
+        training::stage!("vocabulary");
         recipe.check()?;
         if recipe.vocabulary == crate::Vocabulary::KRbm && recipe.machines.is_none() {
             return Err(Error::setting("machines", "must be given when there are no labels"));
@@ -77,6 +78,7 @@ impl Encoder {
 
     /// A row for each image; zeros for one without descriptors.
     pub fn encode(&self, images: &dyn Images, context: &Context) -> Result<Array2<f32>> {
+        training::stage!("encode", images = images.count());
         let encoded = self.view(images, context)?;
         let block = |range| Ok(encoded.block(range)?.into_dense().into_owned());
         let (count, ranks) = (images.count(), context.place().1);

@@ -7,6 +7,7 @@ mod encoder;
 mod front;
 mod pooling;
 mod recipe;
+mod settings;
 mod stored;
 mod typical;
 
@@ -17,6 +18,8 @@ pub use codebook::QuantisationError;
 pub use encoded::Encoded;
 pub use encoder::Encoder;
 pub use recipe::{Encoding, Features, Preset, Recipe, Vocabulary};
+#[doc(hidden)]
+pub use settings::BowSettings;
 pub use typical::Word;
 pub use vision_features::{Descriptors, Images, Subset};
 

@@ -3,51 +3,55 @@
 use serde::{Deserialize, Serialize};
 use training::{Error, Result, check};
 
-/// A starting point for a [`Recipe`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Preset {
-    /// RootSIFT at several scales, as Fisher vectors over a Gaussian mixture.
-    #[default]
-    Best,
-    /// The K-RBM paper's pipeline: SIFT at one scale, 1000 two-level words, a level-2 pyramid and
-    /// the χ² map.
-    Paper,
+training::choices! {
+    /// A starting point for a [`Recipe`].
+    #[derive(Default)]
+    pub enum Preset {
+        /// RootSIFT at several scales, as Fisher vectors over a Gaussian mixture.
+        #[default]
+        Best = "best",
+        /// The K-RBM paper's pipeline: SIFT at one scale, 1000 two-level words, a level-2 pyramid and
+        /// the χ² map.
+        Paper = "paper",
+    }
 }
 
-/// The local descriptor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Features {
-    /// Dense SIFT.
-    Sift,
-    /// Contrast-normalised, whitened patches of pixels.
-    Patches,
+training::choices! {
+    /// The local descriptor.
+    #[derive(Serialize, Deserialize)]
+    #[serde(rename_all = "lowercase")]
+    pub enum Features {
+        /// Dense SIFT.
+        Sift = "sift",
+        /// Contrast-normalised, whitened patches of pixels.
+        Patches = "patches",
+    }
 }
 
-/// The model of the descriptors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Vocabulary {
-    /// K-RBMs; for words, with k-means in each machine's hidden space.
-    KRbm,
-    /// k-means, which gives only words.
-    KMeans,
-    /// A diagonal Gaussian mixture.
-    Gmm,
+training::choices! {
+    /// The model of the descriptors.
+    #[derive(Serialize, Deserialize)]
+    #[serde(rename_all = "lowercase")]
+    pub enum Vocabulary {
+        /// K-RBMs; for words, with k-means in each machine's hidden space.
+        KRbm = "krbm",
+        /// k-means, which gives only words.
+        KMeans = "kmeans",
+        /// A diagonal Gaussian mixture.
+        Gmm = "gmm",
+    }
 }
 
-/// What is summed over a region's descriptors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Encoding {
-    /// Counts of words, passed through the χ² map.
-    Words,
-    /// How the descriptors' first and second moments depart from each component's.
-    Fisher,
+training::choices! {
+    /// What is summed over a region's descriptors.
+    #[derive(Serialize, Deserialize)]
+    #[serde(rename_all = "lowercase")]
+    pub enum Encoding {
+        /// Counts of words, passed through the χ² map.
+        Words = "words",
+        /// How the descriptors' first and second moments depart from each component's.
+        Fisher = "fisher",
+    }
 }
 
 /// How images become vectors. Start from a constructor, then change any field.

@@ -2,13 +2,25 @@
 
 use ndarray::Array2;
 use training::{
-    Assigner, Context, Error, Pass, Record, Result, Rows, Stored, Subset, check, group_by_label,
+    Assigner, Context, Error, Examples, Fields, History, Model, Output, Pass, Record, Result, Rows,
+    Stored, Subset, check, group_by_label,
 };
 
-use crate::best_classes;
+/// For `--tune`: factors on the number of subspaces and on their dimension, the default first.
+const SUBSPACE_STEPS: [[f32; 2]; 9] = [
+    [1.0, 1.0],
+    [1.0, 0.5],
+    [1.0, 0.75],
+    [1.0, 1.5],
+    [1.0, 2.5],
+    [0.5, 1.0],
+    [0.25, 1.5],
+    [2.0, 0.75],
+    [4.0, 0.5],
+];
 
 /// A model with an error for each of its components.
-pub trait Reconstructs {
+pub trait Reconstructs: Model {
     fn assigner(&self, context: &Context) -> Assigner<'_>;
 }
 
@@ -31,7 +43,7 @@ impl<M: Reconstructs> ByClass<M> {
 
     /// [`predict`](Self::predict), run as `context` says.
     pub fn predict_with(&self, x: &impl Rows, context: &Context) -> Result<Vec<usize>> {
-        Ok(best_classes(self.scores_with(x, context)?.view()))
+        Ok(self.labels(x, context)?.0)
     }
 
     /// Rows × classes: minus the least squared error among each class's flats or machines.
@@ -46,6 +58,40 @@ impl<M: Reconstructs> ByClass<M> {
             x,
             context,
         )
+    }
+}
+
+impl<M: Reconstructs> Model for ByClass<M> {
+    fn columns(&self) -> usize {
+        self.classes[0].columns()
+    }
+
+    fn label_count(&self) -> usize {
+        self.classes.len()
+    }
+
+    fn output(&self, output: Output, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
+        match output {
+            Output::Errors => Ok(-self.scores_with(&x, context)?),
+            Output::Scores | Output::Features => self.scores_with(&x, context),
+            _ => Err(output.missing()),
+        }
+    }
+
+    fn histories(&self) -> Vec<&History> {
+        self.classes.iter().flat_map(M::histories).collect()
+    }
+
+    fn summary(&self) -> Fields {
+        self.classes[0]
+            .summary()
+            .into_iter()
+            .filter(|(key, _)| key == "own_preprocessing")
+            .collect()
+    }
+
+    fn weights(&self, count: usize) -> Result<Vec<Array2<f32>>> {
+        self.classes.iter().map(|class| Ok(class.weights(count)?.swap_remove(0))).collect()
     }
 }
 
@@ -159,4 +205,25 @@ pub fn subspace_shape(
     let rows = classes.iter().map(Vec::len).sum::<usize>() / classes.len();
     let dim = dim.unwrap_or((2 * columns / 5).min(rows / 10).min(40));
     (k.unwrap_or((rows / (15 * (dim + 1))).clamp(1, 32)), dim)
+}
+
+/// The shapes that `--tune` tries, around [`subspace_shape`]. What is given stays.
+pub fn subspace_variants(
+    k: Option<usize>,
+    dim: Option<usize>,
+    least_dim: usize,
+    examples: Examples,
+) -> Result<[(Option<usize>, Option<usize>); 9]> {
+    let (classes, columns) =
+        (rows_by_class(examples.rows, examples.classes()?)?, examples.rows.column_count());
+    let usual = subspace_shape(k, dim, &classes, columns);
+    Ok(SUBSPACE_STEPS.map(|[more, wider]| {
+        let varied = ((usual.1 as f32 * wider) as usize).min(columns - 1);
+        (k.or(Some(scaled(usual.0, more))), dim.or((varied >= least_dim).then_some(varied)))
+    }))
+}
+
+/// `count` times `factor`, and at least 1.
+pub fn scaled(count: usize, factor: f32) -> usize {
+    ((count as f32 * factor).round() as usize).max(1)
 }

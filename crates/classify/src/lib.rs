@@ -11,9 +11,9 @@ mod vote;
 pub use by_class::ByClass;
 pub use chi_squared::ChiSquaredMap;
 pub use search::{Winner, search};
-pub use svm::{LinearSvm, LinearSvmModel, Solver};
 #[doc(hidden)]
-pub use svm::{Truth, best_classes};
+pub use svm::Truth;
+pub use svm::{LinearSvm, LinearSvmModel, Solver};
 pub use vote::Join;
 
 training::reexport_shared_types!();

@@ -30,6 +30,7 @@ pub fn search<C: Sync>(
     context: &Context,
     predict: impl Fn(&C, (&dyn Rows, &[usize]), &dyn Rows, &Context) -> Result<Vec<usize>> + Sync,
 ) -> Result<Winner> {
+    training::stage!("search", candidates = candidates.len());
     crate::by_class::rows_by_class(x, labels)?;
     check::at_least("the number of candidates", candidates.len(), 1)?;
     context.install(|| {

@@ -2,18 +2,18 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use crate::best_classes;
+use training::best_classes;
 
-/// How the members of an ensemble are joined.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Join {
-    /// A class's score is the mean of the members' scores for it.
-    #[default]
-    Average,
-    /// A class's score is the number of members that put it first. A fraction below one half, which
-    /// rises with its mean score, breaks ties.
-    Vote,
+training::choices! {
+    /// How the members of an ensemble are joined.
+    #[derive(Default)]
+    pub enum Join {
+        /// A class's score is the mean of the members' scores for it.
+        #[default]
+        Average = "average",
+        /// A class's score is the number of members that put it first; its mean score breaks ties.
+        Vote = "vote",
+    }
 }
 
 impl Join {

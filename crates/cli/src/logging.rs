@@ -4,15 +4,12 @@ use std::fmt;
 use std::io::{self, Write};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use pipeline::{Fields, fields};
-use serde_json::{Value, json};
-use tracing::field::{Field, Visit};
 use tracing::{Event, Level, Subscriber};
-use tracing_subscriber::fmt::format::Writer;
+use tracing_subscriber::fmt::format::{JsonFields, Writer, debug_fn};
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::registry::LookupSpan;
 
-use crate::args::{Global, LogFormat};
+use crate::global::{Global, LogFormat};
 use crate::progress;
 
 pub fn start(global: &Global) {
@@ -40,15 +37,14 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
         mut writer: Writer<'_>,
         event: &Event<'_>,
     ) -> fmt::Result {
-        let (level, mut entries) = (*event.metadata().level(), Entries::default());
-        event.record(&mut entries);
+        let (level, mut text) = (*event.metadata().level(), String::new());
         if self.0 == LogFormat::Json {
-            let time = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis()
-                as f64
-                / 1e3;
-            let mut line = fields(json!({ "time": time, "level": level.as_str().to_lowercase() }));
-            line.extend(entries.0);
-            return writeln!(writer, "{}", Value::from(line));
+            // The library's own `timestamp` and upper-case level are not the released keys.
+            JsonFields::new().format_fields(Writer::new(&mut text), event)?;
+            let time =
+                SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
+            let level = level.as_str().to_lowercase();
+            return writeln!(writer, r#"{{"time":{time:.3},"level":"{level}",{}"#, &text[1..]);
         }
         match level {
             Level::ERROR => write!(writer, "error: ")?,
@@ -56,29 +52,13 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
             _ => {}
         }
         // Messages quote users' files, which must not steer the terminal.
-        let message = entries.0.get("message").and_then(Value::as_str).unwrap_or_default();
-        writeln!(writer, "{}", pipeline::wording::printable(message))
-    }
-}
-
-#[derive(Default)]
-struct Entries(Fields);
-
-impl Visit for Entries {
-    fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
-        self.record_str(field, &format!("{value:?}"));
-    }
-
-    fn record_str(&mut self, field: &Field, value: &str) {
-        self.0.insert(field.name().into(), value.into());
-    }
-
-    fn record_u64(&mut self, field: &Field, value: u64) {
-        self.0.insert(field.name().into(), value.into());
-    }
-
-    fn record_f64(&mut self, field: &Field, value: f64) {
-        self.0.insert(field.name().into(), value.into());
+        debug_fn(
+            |out, field, value| {
+                if field.name() == "message" { write!(out, "{value:?}") } else { Ok(()) }
+            },
+        )
+        .format_fields(Writer::new(&mut text), event)?;
+        writeln!(writer, "{}", pipeline::wording::printable(&text))
     }
 }
 

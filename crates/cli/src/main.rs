@@ -1,15 +1,17 @@
 //! The `ksub` command: a thin face on `ksub-pipeline` and `ksub-dataio`.
 
-mod args;
 mod commands;
 mod failure;
+mod global;
 mod images;
 mod input;
 mod logging;
+mod outputs;
 mod progress;
 mod ranks;
 mod resume;
 mod runtime;
+mod settings;
 mod summary;
 
 use std::process::ExitCode;
@@ -21,7 +23,7 @@ use crate::ranks::World;
 use crate::runtime::Runtime;
 
 fn main() -> ExitCode {
-    let (cli, world) = (args::Cli::parse(), World::join());
+    let (cli, world) = (commands::Cli::parse(), World::join());
     // Rank 0 speaks for all.
     if !matches!(&world, Ok(Some(world)) if world.ranks().place().0 > 0) {
         logging::start(&cli.global);

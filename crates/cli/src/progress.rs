@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use training::Progress;
 
-use crate::args::{Global, LogFormat};
+use crate::global::{Global, LogFormat};
 
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
 

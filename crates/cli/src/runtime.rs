@@ -5,8 +5,8 @@ use std::time::Instant;
 use serde_json::{Value, json};
 use training::{Context, Recipients};
 
-use crate::args::{Backend, Global};
 use crate::failure::{About, Failure, Outcome};
+use crate::global::{Backend, Global};
 use crate::progress;
 use crate::ranks::World;
 

@@ -17,7 +17,7 @@ pub struct Summary(Fields);
 impl Summary {
     pub fn of_model(pipeline: &Pipeline) -> Self {
         Self::default()
-            .with(json!({ "method": pipeline.method(), "settings": pipeline.settings() }))
+            .with(json!({ "method": pipeline.method().name, "settings": pipeline.settings() }))
     }
 
     /// Adds the entries of a JSON object, but for those that are null.

@@ -2,52 +2,33 @@
 
 use classify::ByClass;
 use classify::by_class::{
-    Reconstructs, fit_each_class, rows_by_class, same_classes, subspace_shape,
+    Reconstructs, fit_each_class, rows_by_class, same_classes, subspace_shape, subspace_variants,
 };
-use training::{Assigner, Context, Result, Rows, substream};
+use training::{Assigner, Context, Estimator, Examples, Result, Role, Rows, substream};
 
 use crate::{KFlats, KFlatsModel, Start};
 
-/// The settings of supervised k q-flats. Those left unset are worked out from the data.
-#[derive(Clone, Debug, Default)]
-pub struct KFlatsClassifier {
-    k: Option<usize>,
-    dim: Option<usize>,
-    through_origin: bool,
-    restarts: Option<usize>,
-    seed: u64,
-    earlier: Option<KFlatsClassifierModel>,
+training::settings! {
+    /// Supervised k q-flats: a row goes to the class of the nearest flat.
+    pub struct KFlatsClassifier: "Subspaces" {
+        /// Subspaces for each class, at most one for each of its rows (default: from the data's shape).
+        pub k: usize => short('k').fixed(),
+        /// Dimension of each (default: from the data's shape).
+        pub dim: usize => value("Q").fixed(),
+        /// Fits of each class; the one with the least error is kept.
+        pub restarts: usize = 1 => value("R"),
+        /// Fit linear subspaces rather than affine flats.
+        pub through_origin: bool = false => fixed(),
+        /// Seeds the random choices.
+        pub seed: u64 = 0,
+    }
+    state { earlier: Option<KFlatsClassifierModel>, }
 }
 
 impl KFlatsClassifier {
     /// All defaults.
     pub fn new() -> Self {
         Self::default()
-    }
-
-    /// The flats of each class; a class with fewer rows gets one for each row.
-    pub fn k(self, k: usize) -> Self {
-        Self { k: Some(k), ..self }
-    }
-
-    /// The dimension of each flat.
-    pub fn dim(self, dim: usize) -> Self {
-        Self { dim: Some(dim), ..self }
-    }
-
-    /// Makes the flats linear subspaces.
-    pub fn through_origin(self, through_origin: bool) -> Self {
-        Self { through_origin, ..self }
-    }
-
-    /// Fits each class this many times (default 1), and keeps the fit with the least error.
-    pub fn restarts(self, restarts: usize) -> Self {
-        Self { restarts: Some(restarts), ..self }
-    }
-
-    /// Seeds the random choices (default 0).
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
     }
 
     /// Starts each class from its flats in `model`, whose number and dimension then hold.
@@ -68,15 +49,17 @@ impl KFlatsClassifier {
         labels: &[usize],
         context: &Context,
     ) -> Result<KFlatsClassifierModel> {
-        self.fit_rows(x, labels, context)
+        self.fit_examples(Examples::labelled(x, labels), context)
     }
+}
 
-    fn fit_rows(
-        &self,
-        x: &dyn Rows,
-        labels: &[usize],
-        context: &Context,
-    ) -> Result<KFlatsClassifierModel> {
+impl Estimator for KFlatsClassifier {
+    type Model = KFlatsClassifierModel;
+    const ROLE: Role = Role::Classifier;
+
+    fn fit_examples(&self, examples: Examples, context: &Context) -> Result<Self::Model> {
+        let (x, labels) = (examples.rows, examples.classes()?);
+        training::stage!("kflats classifier");
         let classes = rows_by_class(x, labels)?;
         self.earlier.iter().try_for_each(|model| same_classes(model.classes().len(), &classes))?;
         let (k, dim) = subspace_shape(self.k, self.dim, &classes, x.column_count());
@@ -91,10 +74,26 @@ impl KFlatsClassifier {
                 .iter()
                 .fold(flats, |flats, model| flats.start_from(model.classes()[class].clone()));
             flats
-                .restarts(self.restarts.unwrap_or(1))
+                .restarts(self.restarts)
                 .seed(substream(self.seed, class as u64))
                 .fit_with(&rows, context)
         })
+    }
+
+    fn settle(&mut self, model: &Self::Model) -> Vec<String> {
+        self.k = model.classes().iter().map(KFlatsModel::k).max();
+        self.dim = Some(model.classes()[0].dim());
+        Vec::new()
+    }
+
+    fn warm_start(self, model: Self::Model) -> Result<Self> {
+        Ok(self.start_from(model))
+    }
+
+    fn variants(&self, examples: Examples, _: &Context) -> Result<Vec<Self>> {
+        let shapes =
+            subspace_variants(self.k, self.dim, usize::from(self.through_origin), examples)?;
+        Ok(shapes.into_iter().map(|(k, dim)| Self { k, dim, ..self.clone() }).collect())
     }
 }
 

@@ -1,7 +1,8 @@
 //! Settings, and the run from seeding to fitted flats.
 
 use training::{
-    Context, Error, Frame, Moments, Random, Result, Rows, best_of, check, sample, substream,
+    Context, Error, Estimator, Examples, Frame, Moments, Random, Result, Role, Rows, best_of,
+    check, sample, substream,
 };
 
 use crate::KFlatsModel;
@@ -11,34 +12,48 @@ use crate::seeding::{self, Request};
 
 const PILOT_ROWS: usize = 1000;
 
-/// The partition that training starts from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Start {
-    /// The best of k-means and of several spectral partitions, judged without labels.
-    #[default]
-    Seeded,
-    /// k-means alone, which is much quicker, and enough when the flats only have to cover the data.
-    KMeans,
-    /// A random partition.
-    Random,
+training::choices! {
+    /// The partition that training starts from.
+    #[derive(Default)]
+    pub enum Start {
+        /// The best of k-means and of several spectral partitions, chosen without labels.
+        #[default]
+        Seeded = "seeded",
+        /// k-means alone, which is much quicker, and enough when the flats only have to cover the data.
+        KMeans = "kmeans",
+        /// A random partition.
+        Random = "random",
+    }
 }
 
 /// The flats that a run starts from, with their dimension and a few words on their source.
 type Beginning = (Vec<Flat>, (usize, String));
 
-/// The settings of k q-flats.
-#[derive(Clone, Debug)]
-pub struct KFlats {
-    k: usize,
-    dim: Option<usize>,
-    through_origin: bool,
-    start: Start,
-    sample: usize,
-    restarts: usize,
-    limits: Limits,
-    seed: u64,
-    earlier: Option<KFlatsModel>,
+training::settings! {
+    /// k q-flats: each row goes to the nearest of K affine subspaces.
+    pub struct KFlats: "k q-flats" {
+        /// Number of clusters; needed unless an earlier model gives it.
+        k: usize = 0 => clusters(),
+        /// Dimension of each flat, below the number of columns (default: chosen from the data).
+        pub dim: usize => value("Q").fixed(),
+        /// Fit linear subspaces rather than affine flats.
+        pub through_origin: bool = false => fixed(),
+        /// The partition to start from.
+        pub start: Start = Start::Seeded,
+        /// Rows that the seeding looks at, raised if need be to ten for each cluster.
+        ///
+        /// Its time grows with their square; a cluster with only a few rows among them may be missed.
+        pub sample: usize = KFlats::DEFAULT_SAMPLE => value("ROWS"),
+        /// Runs from different starts; the one with the least error is kept.
+        pub restarts: usize = 1 => value("R"),
+        /// Cap on passes over the data; 0 keeps the seeding's flats.
+        pub epochs: usize = Self::DEFAULT_EPOCHS => value("N"),
+        /// Stop when an epoch lowers the error by at most this share.
+        pub tolerance: f64 = Self::DEFAULT_TOLERANCE => value("SHARE"),
+        /// Seeds the random choices.
+        pub seed: u64 = 0,
+    }
+    state { earlier: Option<KFlatsModel>, }
 }
 
 impl KFlats {
@@ -51,58 +66,7 @@ impl KFlats {
 
     /// `k` affine flats, of a dimension that is chosen from the data.
     pub fn new(k: usize) -> Self {
-        Self {
-            k,
-            dim: None,
-            through_origin: false,
-            start: Start::default(),
-            sample: Self::DEFAULT_SAMPLE,
-            restarts: 1,
-            limits: Limits { epochs: Self::DEFAULT_EPOCHS, tolerance: Self::DEFAULT_TOLERANCE },
-            seed: 0,
-            earlier: None,
-        }
-    }
-
-    /// The dimension `q` of every flat, below the number of columns.
-    pub fn dim(self, dim: usize) -> Self {
-        Self { dim: Some(dim), ..self }
-    }
-
-    /// Makes the flats linear subspaces.
-    pub fn through_origin(self, through_origin: bool) -> Self {
-        Self { through_origin, ..self }
-    }
-
-    /// The partition to start from.
-    pub fn start(self, start: Start) -> Self {
-        Self { start, ..self }
-    }
-
-    /// The rows that seeding looks at, raised if need be to ten for each cluster. Its time grows with
-    /// their square; a cluster with only a few rows among them may be missed.
-    pub fn sample(self, sample: usize) -> Self {
-        Self { sample, ..self }
-    }
-
-    /// Seeds and trains this many times (default 1), and keeps the run with the least error.
-    pub fn restarts(self, restarts: usize) -> Self {
-        Self { restarts, ..self }
-    }
-
-    /// Caps the passes over the data in each run; 0 keeps the flats of the seeding's sample.
-    pub fn epochs(self, epochs: usize) -> Self {
-        Self { limits: Limits { epochs, ..self.limits }, ..self }
-    }
-
-    /// Stops once an epoch lowers the error by no more than this share of it.
-    pub fn tolerance(self, tolerance: f64) -> Self {
-        Self { limits: Limits { tolerance, ..self.limits }, ..self }
-    }
-
-    /// Seeds the random choices (default 0).
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+        Self::default().k(k)
     }
 
     /// Makes a single run from the flats of `model`, whose number and dimension replace those set so far.
@@ -118,47 +82,13 @@ impl KFlats {
 
     /// [`fit`](Self::fit), run as `context` says.
     pub fn fit_with(&self, x: &impl Rows, context: &Context) -> Result<KFlatsModel> {
-        self.fit_rows(x, context)
-    }
-
-    fn fit_rows(&self, x: &dyn Rows, context: &Context) -> Result<KFlatsModel> {
-        self.check(x)?;
-        context.install(|| {
-            if let Some(model) = &self.earlier {
-                check::width(x, model.frame.columns())?;
-                let (flats, seeding) = (model.flats.clone(), "an earlier model".into());
-                return self.improve(
-                    x,
-                    &model.frame,
-                    (flats, (model.dim, seeding)),
-                    self.seed,
-                    context,
-                );
-            }
-            let frame = context.once(|context| {
-                let mut moments = Moments::of(x, context)?;
-                if self.through_origin {
-                    moments.variance += &moments.mean.mapv(|mean| mean * mean);
-                    moments.mean.fill(0.0);
-                }
-                Ok(moments.frame(1.0))
-            })?;
-            let run = |restart: usize, best: Option<&KFlatsModel>, context: &Context| {
-                // Errors compare only at one dimension, so the first run settles it for all.
-                let (dim, seed) =
-                    (best.map(KFlatsModel::dim).or(self.dim), substream(self.seed, restart as u64));
-                let beginning =
-                    context.once(|context| self.begin(x, &frame, dim, seed, context))?;
-                self.improve(x, &frame, beginning, substream(seed, 1), context)
-            };
-            best_of(self.restarts, context, run, |model| model.history.final_error())
-        })
+        self.fit_examples(Examples::of(x), context)
     }
 
     fn check(&self, x: &dyn Rows) -> Result<()> {
         check::cluster_count(x, self.k)?;
         check::at_least("restarts", self.restarts, 1)?;
-        check::within("tolerance", self.limits.tolerance, 0.0..1.0, "from 0 to below 1")?;
+        check::within("tolerance", self.tolerance, 0.0..1.0, "from 0 to below 1")?;
         let (least, columns) = (usize::from(self.through_origin), x.column_count());
         let dim = self.dim.unwrap_or(least);
         if dim >= columns {
@@ -178,6 +108,7 @@ impl KFlats {
         seed: u64,
         context: &Context,
     ) -> Result<Beginning> {
+        training::stage!("seeding");
         let mut random = Random::new(seed);
         // Very wide rows are sampled more thinly, to keep the sample near 64 MB.
         let count = self.sample.min(((1 << 24) / x.column_count()).max(500)).max(10 * self.k);
@@ -221,7 +152,58 @@ impl KFlats {
         context: &Context,
     ) -> Result<KFlatsModel> {
         let shape = Shape { k: flats.len(), dim, is_affine: !self.through_origin };
-        let (history, _) = refine(x, frame, &mut flats, shape, self.limits, seed, context)?;
+        let limits = Limits { epochs: self.epochs, tolerance: self.tolerance };
+        let (history, _) = refine(x, frame, &mut flats, shape, limits, seed, context)?;
         KFlatsModel::from_parts(frame.clone(), flats, dim, seeding, history)
+    }
+}
+
+impl Estimator for KFlats {
+    type Model = KFlatsModel;
+    const ROLE: Role = Role::Clusterer;
+
+    fn fit_examples(&self, examples: Examples, context: &Context) -> Result<Self::Model> {
+        let x = examples.rows;
+        training::stage!("kflats");
+        self.check(x)?;
+        context.install(|| {
+            if let Some(model) = &self.earlier {
+                check::width(x, model.frame.columns())?;
+                let (flats, seeding) = (model.flats.clone(), "an earlier model".into());
+                return self.improve(
+                    x,
+                    &model.frame,
+                    (flats, (model.dim, seeding)),
+                    self.seed,
+                    context,
+                );
+            }
+            let frame = context.once(|context| {
+                let mut moments = Moments::of(x, context)?;
+                if self.through_origin {
+                    moments.variance += &moments.mean.mapv(|mean| mean * mean);
+                    moments.mean.fill(0.0);
+                }
+                Ok(moments.frame(1.0))
+            })?;
+            let run = |restart: usize, best: Option<&KFlatsModel>, context: &Context| {
+                // Errors compare only at one dimension, so the first run settles it for all.
+                let (dim, seed) =
+                    (best.map(KFlatsModel::dim).or(self.dim), substream(self.seed, restart as u64));
+                let beginning =
+                    context.once(|context| self.begin(x, &frame, dim, seed, context))?;
+                self.improve(x, &frame, beginning, substream(seed, 1), context)
+            };
+            best_of(self.restarts, context, run, |model| model.history.final_error())
+        })
+    }
+
+    fn settle(&mut self, model: &Self::Model) -> Vec<String> {
+        self.dim = Some(model.dim());
+        Vec::new()
+    }
+
+    fn warm_start(self, model: Self::Model) -> Result<Self> {
+        Ok(self.start_from(model))
     }
 }

@@ -2,7 +2,10 @@
 
 use ndarray::{Array2, s};
 use tensor::SparseRows;
-use training::{Assigner, Context, Frame, History, Result, Rows, check};
+use training::{
+    Assigner, Context, Error, Fields, Frame, History, Model, Output, Result, Rows, check, each_row,
+    fields, serde_json::json,
+};
 
 use crate::flat::{Flat, assigner};
 
@@ -143,5 +146,43 @@ impl KFlatsModel {
 
     pub fn assigner(&self, context: &Context) -> Assigner<'_> {
         assigner(&self.frame, &self.flats, context.chosen_backend())
+    }
+}
+
+impl Model for KFlatsModel {
+    fn columns(&self) -> usize {
+        self.frame.columns()
+    }
+
+    fn label_count(&self) -> usize {
+        self.k()
+    }
+
+    fn output(&self, output: Output, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
+        match output {
+            Output::Errors => self.errors_with(&x, context),
+            Output::Features if self.dim == 0 => Err(Error::setting(
+                "this model",
+                "has no coordinates, since its flats are points; fit it again with --dim",
+            )),
+            Output::Features => self.transform_with(&x, context),
+            _ => Err(output.missing()),
+        }
+    }
+
+    fn labels(&self, x: &dyn Rows, context: &Context) -> Result<(Vec<usize>, Option<f64>)> {
+        self.assigner(context).predict(x, context)
+    }
+
+    fn histories(&self) -> Vec<&History> {
+        vec![&self.history]
+    }
+
+    fn summary(&self) -> Fields {
+        fields(json!({ "seeding": self.seeding }))
+    }
+
+    fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {
+        Ok(if self.dim == 0 { each_row(&self.anchors()) } else { self.bases().cloned().collect() })
     }
 }

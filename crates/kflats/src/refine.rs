@@ -45,6 +45,7 @@ pub(crate) fn refine(
     seed: u64,
     context: &Context,
 ) -> Result<(History, Membership)> {
+    training::stage!("refine flats");
     let (backend, columns) = (context.chosen_backend(), frame.columns());
     let width = if shape.dim == 0 { 0 } else { (shape.dim + 4 + shape.dim / 4).min(columns) };
     let mut random = Random::new(seed);

@@ -3,21 +3,28 @@
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, s};
 use tensor::{Contiguous, vectorize};
 use training::{
-    Assignment, Context, Frame, History, Membership, Moments, Pass, Random, Result, Rows, Tally,
+    Assignment, Context, Estimator, Examples, Frame, History, Membership, Moments, Pass, Random,
+    Result, Role, Rows, Tally,
 };
 use training::{best_of, check, gather, sample, stored_by_field, substream};
 
 use crate::{KMeansModel, plus_plus};
 
-/// The settings of k-means.
-#[derive(Clone, Debug)]
-pub struct KMeans {
-    k: usize,
-    seed: u64,
-    restarts: usize,
-    epochs: usize,
-    tolerance: f64,
-    start: Option<Array2<f32>>,
+training::settings! {
+    /// k-means: each row goes to the nearest of K centres.
+    pub struct KMeans: "k-means" {
+        /// Number of clusters; needed unless an earlier model gives it.
+        k: usize = 0 => clusters(),
+        /// Runs from different starts; the one with the least error is kept.
+        pub restarts: usize = Self::DEFAULT_RESTARTS => value("R"),
+        /// Cap on passes over the data.
+        pub epochs: usize = Self::DEFAULT_EPOCHS => value("N"),
+        /// Stop when an epoch lowers the error by at most this share.
+        pub tolerance: f64 = Self::DEFAULT_TOLERANCE => value("SHARE"),
+        /// Seeds the random choices.
+        pub seed: u64 = 0,
+    }
+    state { start: Option<Array2<f32>>, }
 }
 
 impl KMeans {
@@ -30,28 +37,7 @@ impl KMeans {
 
     /// k-means with `k` centres.
     pub fn new(k: usize) -> Self {
-        let (restarts, epochs) = (Self::DEFAULT_RESTARTS, Self::DEFAULT_EPOCHS);
-        Self { k, seed: 0, restarts, epochs, tolerance: Self::DEFAULT_TOLERANCE, start: None }
-    }
-
-    /// Seeds the random choices (default 0).
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
-    }
-
-    /// Runs from this many starts, and keeps the run with the least error.
-    pub fn restarts(self, restarts: usize) -> Self {
-        Self { restarts, ..self }
-    }
-
-    /// Caps the passes over the data in each run.
-    pub fn epochs(self, epochs: usize) -> Self {
-        Self { epochs, ..self }
-    }
-
-    /// Stops once an epoch lowers the error by no more than this share of it.
-    pub fn tolerance(self, tolerance: f64) -> Self {
-        Self { tolerance, ..self }
+        Self::default().k(k)
     }
 
     /// Makes a single run from these centres, whose number replaces `k`.
@@ -71,40 +57,7 @@ impl KMeans {
 
     /// [`fit`](Self::fit), run as `context` says.
     pub fn fit_with(&self, x: &impl Rows, context: &Context) -> Result<KMeansModel> {
-        self.fit_rows(x, context)
-    }
-
-    fn fit_rows(&self, x: &dyn Rows, context: &Context) -> Result<KMeansModel> {
-        check::cluster_count(x, self.k)?;
-        check::at_least("restarts", self.restarts, 1)?;
-        check::at_least("epochs", self.epochs, 1)?;
-        check::within("tolerance", self.tolerance, 0.0..1.0, "from 0 to below 1")?;
-        context.install(|| {
-            let frame = context.once(|context| Ok(Moments::of(x, context)?.frame(1.0)))?;
-            if let Some(centres) = &self.start {
-                check::parts(centres.dim() == (self.k, x.column_count()), "starting")?;
-                let start = KMeansModel::from_parts(
-                    frame.clone(),
-                    frame.standardise(centres.view()),
-                    History::default(),
-                )?;
-                return self.iterate(x, start, context);
-            }
-            let run = |restart: usize, _: Option<&KMeansModel>, context: &Context| {
-                let mut random = Random::new(substream(self.seed, restart as u64));
-                let centres = context.once(|context| {
-                    let rows =
-                        frame.standardise(sample(x, self.sample_size(x), random.seed())?.view());
-                    plus_plus::choose_centres(rows.view(), self.k, &mut random, context)
-                })?;
-                self.iterate(
-                    x,
-                    KMeansModel { frame: frame.clone(), centres, history: History::default() },
-                    context,
-                )
-            };
-            best_of(self.restarts, context, run, |model| model.history.final_error())
-        })
+        self.fit_examples(Examples::of(x), context)
     }
 
     /// Rows for k-means++: many for each centre, and more while they take little memory.
@@ -167,6 +120,51 @@ impl KMeans {
             context.report("kmeans", model.history.epochs.len(), self.epochs, Some(epoch.error))?;
         }
         Ok(model)
+    }
+}
+
+impl Estimator for KMeans {
+    type Model = KMeansModel;
+    const ROLE: Role = Role::Clusterer;
+
+    fn fit_examples(&self, examples: Examples, context: &Context) -> Result<Self::Model> {
+        let x = examples.rows;
+        training::stage!("kmeans");
+        check::cluster_count(x, self.k)?;
+        check::at_least("restarts", self.restarts, 1)?;
+        check::at_least("epochs", self.epochs, 1)?;
+        check::within("tolerance", self.tolerance, 0.0..1.0, "from 0 to below 1")?;
+        context.install(|| {
+            let frame = context.once(|context| Ok(Moments::of(x, context)?.frame(1.0)))?;
+            if let Some(centres) = &self.start {
+                check::parts(centres.dim() == (self.k, x.column_count()), "starting")?;
+                let start = KMeansModel::from_parts(
+                    frame.clone(),
+                    frame.standardise(centres.view()),
+                    History::default(),
+                )?;
+                return self.iterate(x, start, context);
+            }
+            let run = |restart: usize, _: Option<&KMeansModel>, context: &Context| {
+                let mut random = Random::new(substream(self.seed, restart as u64));
+                let centres = context.once(|context| {
+                    training::stage!("k-means++");
+                    let rows =
+                        frame.standardise(sample(x, self.sample_size(x), random.seed())?.view());
+                    plus_plus::choose_centres(rows.view(), self.k, &mut random, context)
+                })?;
+                self.iterate(
+                    x,
+                    KMeansModel { frame: frame.clone(), centres, history: History::default() },
+                    context,
+                )
+            };
+            best_of(self.restarts, context, run, |model| model.history.final_error())
+        })
+    }
+
+    fn warm_start(self, model: Self::Model) -> Result<Self> {
+        Ok(self.start_from(model))
     }
 }
 

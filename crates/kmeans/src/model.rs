@@ -2,7 +2,9 @@
 
 use ndarray::Array2;
 use tensor::{Lane, Projector};
-use training::{Assigner, Components, Context, Frame, History, Result, Rows, check};
+use training::{
+    Assigner, Components, Context, Frame, History, Model, Output, Result, Rows, check, each_row,
+};
 
 /// The centres that [`KMeans`](crate::KMeans) found.
 #[derive(Clone, Debug, PartialEq)]
@@ -69,6 +71,37 @@ impl KMeansModel {
             std::iter::empty(),
         );
         Assigner::new(&self.frame, Centres { centres: &self.centres, projector })
+    }
+}
+
+impl Model for KMeansModel {
+    fn columns(&self) -> usize {
+        self.frame.columns()
+    }
+
+    fn label_count(&self) -> usize {
+        self.k()
+    }
+
+    fn output(&self, output: Output, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
+        match output {
+            Output::Errors => self.errors_with(&x, context),
+            // A centre has no coordinates of its own; the distances to all centres stand in.
+            Output::Features => Ok(self.errors_with(&x, context)?.mapv_into(f32::sqrt)),
+            _ => Err(output.missing()),
+        }
+    }
+
+    fn labels(&self, x: &dyn Rows, context: &Context) -> Result<(Vec<usize>, Option<f64>)> {
+        self.assigner(context).predict(x, context)
+    }
+
+    fn histories(&self) -> Vec<&History> {
+        vec![&self.history]
+    }
+
+    fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {
+        Ok(each_row(&self.centres()))
     }
 }
 

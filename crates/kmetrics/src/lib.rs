@@ -2,6 +2,7 @@
 
 mod defaults;
 mod descent;
+mod estimator;
 mod learner;
 mod lift;
 mod model;

@@ -1,12 +1,15 @@
 //! Trained metrics, and the scores that they give.
 
-use classify::{Join, best_classes};
+use classify::Join;
 use ndarray::{Array2, Array3, ArrayView2, ArrayViewMut3, Axis, s};
 use tensor::lane_matrix::multiply_sparse;
 use tensor::{
     Backend, Contiguous, LANES, Lane, Projector, SparseRows, Tensor, load_strip, vectorize,
 };
-use training::{Context, History, Pass, Result, Rows, check, principal_directions};
+use training::{
+    Context, Fields, History, Model, Output, Pass, Result, Rows, best_classes, check, fields,
+    principal_directions, serde_json::json,
+};
 
 use crate::Chosen;
 use crate::lift::{Lift, Lifted};
@@ -142,12 +145,50 @@ impl KMetricsModel {
         Ok(Self { lift, metrics, chosen, join, history })
     }
 
-    pub fn columns(&self) -> usize {
+    pub(crate) fn parts(&self) -> (&Lift, &Array2<f32>, Join) {
+        (&self.lift, &self.metrics, self.join)
+    }
+}
+
+impl Model for KMetricsModel {
+    fn columns(&self) -> usize {
         self.lift.columns()
     }
 
-    pub(crate) fn parts(&self) -> (&Lift, &Array2<f32>, Join) {
-        (&self.lift, &self.metrics, self.join)
+    fn label_count(&self) -> usize {
+        self.classes()
+    }
+
+    fn output(&self, output: Output, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
+        match output {
+            Output::Scores | Output::Features => self.scores_with(&x, context),
+            _ => Err(output.missing()),
+        }
+    }
+
+    fn labels(&self, x: &dyn Rows, context: &Context) -> Result<(Vec<usize>, Option<f64>)> {
+        Ok((self.predict_with(&x, context)?, None))
+    }
+
+    fn histories(&self) -> Vec<&History> {
+        vec![&self.history]
+    }
+
+    fn objective(&self) -> &'static str {
+        "energy"
+    }
+
+    fn summary(&self) -> Fields {
+        let first = if self.standardizes() {
+            "columns standardized, as their spreads differ widely"
+        } else {
+            "centred unless sparse"
+        };
+        fields(json!({ "own_preprocessing": format!("{first}; a constant appended; unit rows") }))
+    }
+
+    fn weights(&self, count: usize) -> Result<Vec<Array2<f32>>> {
+        self.directions(count)
     }
 }
 

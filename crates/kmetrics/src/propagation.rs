@@ -28,6 +28,7 @@ pub fn to_all_rows(
     seed: u64,
     context: &Context,
 ) -> Result<Vec<usize>> {
+    training::stage!("label propagation");
     context.report("graph", 0, 2, None)?;
     let columns = all.column_count();
     let steps = match (all.is_sparse(), columns > GRAPH_COLUMNS) {
@@ -50,7 +51,7 @@ pub fn to_all_rows(
     let mut scores = graph.diffuse(sources.view(), RETENTION, context)?;
     adopt_unreached(&mut scores, &points, known);
     balance(&mut scores, &(counts + PRIOR_ROWS));
-    let mut labels = classify::best_classes(scores.view());
+    let mut labels = training::best_classes(scores.view());
     labels[..known.len()].copy_from_slice(known);
     Ok(labels)
 }

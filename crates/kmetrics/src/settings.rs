@@ -7,25 +7,45 @@ use training::{Context, Result, Rows, Stack, check};
 use crate::lift::Lift;
 use crate::{KMetricsModel, defaults, propagation, train};
 
-/// The settings of k-metrics. Those left unset are worked out from the data.
-#[derive(Clone, Debug, Default)]
-pub struct KMetrics {
-    pub(crate) k: Option<usize>,
-    pub(crate) dim: Option<usize>,
-    pub(crate) constant: Option<f32>,
-    pub(crate) own_margin: Option<f32>,
-    pub(crate) other_margin: Option<f32>,
-    pub(crate) own_weight: Option<f32>,
-    pub(crate) other_weight: Option<f32>,
-    pub(crate) rate: Option<f32>,
-    pub(crate) noise: Option<f32>,
-    pub(crate) push: Option<f32>,
-    pub(crate) epochs: Option<usize>,
-    pub(crate) restarts: Option<usize>,
-    pub(crate) join: Join,
-    pub(crate) validation: f32,
-    pub(crate) seed: u64,
-    pub(crate) earlier: Option<KMetricsModel>,
+training::settings! {
+    /// Discriminative k-metrics: a kernel SVM's accuracy at a fraction of its cost.
+    pub struct KMetrics: "k-metrics (unset values are chosen from the data)" {
+        /// Metrics for each class.
+        pub k: usize => short('k').fixed(),
+        /// Rows of each metric.
+        pub dim: usize => value("Q").fixed(),
+        /// The coordinate appended to each row, as a multiple of their typical length.
+        ///
+        /// A larger one makes a row's place count for more, and its direction for less.
+        pub constant: f32 => value("VALUE").fixed(),
+        /// μ₁, which a row's score in its own class should exceed (default 1.05).
+        pub own_margin: f32 => value("MU1"),
+        /// μ₂, which its scores in other classes should stay under.
+        pub other_margin: f32 => value("MU2"),
+        /// α₁, the weight of falling short of μ₁.
+        pub own_weight: f32 => value("ALPHA1"),
+        /// α₂, the weight of exceeding μ₂ (default 1).
+        pub other_weight: f32 => value("ALPHA2"),
+        /// The first step; it falls to 0.
+        pub rate: f32,
+        /// Length of the Gaussian noise that training adds to each unit row.
+        ///
+        /// It smooths the boundaries. Sparse rows get it on their stored values alone.
+        pub noise: f32 => value("LENGTH"),
+        /// Length of the adversarial step on a unit row near its margin; without it and noise, the energy is the paper's.
+        pub push: f32 => value("LENGTH"),
+        /// Passes over the rows; 0 keeps the starting flats.
+        pub epochs: usize => value("N"),
+        /// Models from different starts, which are joined (default 1).
+        pub restarts: usize => value("R").fixed(),
+        /// How restarts are joined.
+        pub join: Join = Join::Average,
+        /// Hold this share of the rows out of training, and record their error after each pass.
+        pub validation: f32 => value("SHARE"),
+        /// Seeds the random choices.
+        pub seed: u64 = 0,
+    }
+    state { earlier: Option<KMetricsModel>, }
 }
 
 /// The values that a model was trained with; see the setters of [`KMetrics`].
@@ -62,85 +82,6 @@ impl KMetrics {
     /// All defaults.
     pub fn new() -> Self {
         Self::default()
-    }
-
-    /// The metrics of each class.
-    pub fn k(self, k: usize) -> Self {
-        Self { k: Some(k), ..self }
-    }
-
-    /// The rows `q` of each metric. Training costs the same up to each multiple of 32.
-    pub fn dim(self, dim: usize) -> Self {
-        Self { dim: Some(dim), ..self }
-    }
-
-    /// The coordinate that is appended to rows whose mean squared length is 1. A larger one makes
-    /// their place count for more, and their direction for less.
-    pub fn constant(self, constant: f32) -> Self {
-        Self { constant: Some(constant), ..self }
-    }
-
-    /// `μ₁`, which a row's best score in its own class should exceed (default 1.05).
-    pub fn own_margin(self, margin: f32) -> Self {
-        Self { own_margin: Some(margin), ..self }
-    }
-
-    /// `μ₂`, which its scores in other classes should stay under.
-    pub fn other_margin(self, margin: f32) -> Self {
-        Self { other_margin: Some(margin), ..self }
-    }
-
-    /// `α₁`, the weight of falling short of `μ₁`.
-    pub fn own_weight(self, weight: f32) -> Self {
-        Self { own_weight: Some(weight), ..self }
-    }
-
-    /// `α₂`, the weight of exceeding `μ₂` (default 1).
-    pub fn other_weight(self, weight: f32) -> Self {
-        Self { other_weight: Some(weight), ..self }
-    }
-
-    /// The step for each row, which falls linearly to 0. Steps that would overshoot are shortened.
-    pub fn rate(self, rate: f32) -> Self {
-        Self { rate: Some(rate), ..self }
-    }
-
-    /// The length of the Gaussian noise that training adds to each unit row, which smooths the
-    /// boundaries. Sparse rows get it on their stored values alone.
-    pub fn noise(self, noise: f32) -> Self {
-        Self { noise: Some(noise), ..self }
-    }
-
-    /// How far training moves a unit row that lies near a margin, in the direction that harms its
-    /// score most. This widens the margins among the rows themselves. With no push and no noise,
-    /// the energy is the paper's.
-    pub fn push(self, push: f32) -> Self {
-        Self { push: Some(push), ..self }
-    }
-
-    /// The passes over the rows; 0 keeps the flats.
-    pub fn epochs(self, epochs: usize) -> Self {
-        Self { epochs: Some(epochs), ..self }
-    }
-
-    /// Trains this many models from different starts (default 1), and joins them.
-    pub fn restarts(self, restarts: usize) -> Self {
-        Self { restarts: Some(restarts), ..self }
-    }
-
-    /// How the restarts are joined.
-    pub fn join(self, join: Join) -> Self {
-        Self { join, ..self }
-    }
-
-    /// Holds this share of the rows out of training (default 0), and records their error after each pass.
-    pub fn validation(self, share: f32) -> Self {
-        Self { validation: share, ..self }
-    }
-
-    /// Seeds the random choices (default 0).
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
     }
 
     /// Starts from the metrics of `model`. Its `k`, `dim`, constant and restarts hold, and its other
@@ -241,6 +182,6 @@ impl KMetrics {
         self.noise
             .map_or(Ok(()), |noise| check::within("noise", noise, 0.0..=2.0, "from 0 to 2"))?;
         self.push.map_or(Ok(()), |push| check::within("push", push, 0.0..=1.0, "from 0 to 1"))?;
-        check::within("validation", self.validation, 0.0..=0.5, "from 0 to 0.5")
+        check::within("validation", self.validation.unwrap_or(0.0), 0.0..=0.5, "from 0 to 0.5")
     }
 }

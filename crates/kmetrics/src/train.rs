@@ -6,7 +6,8 @@ use evaluate::stratified_folds;
 use ndarray::{Array2, Axis, concatenate};
 use rayon::prelude::*;
 use training::{
-    Context, Epoch, History, Random, Recipients, Result, Rows, Subset, Windows, check, substream,
+    Context, Epoch, History, Model, Random, Recipients, Result, Rows, Subset, Windows, check,
+    substream,
 };
 
 use crate::descent::{Metrics, Noise};
@@ -21,10 +22,12 @@ pub fn train(
     context: &Context,
 ) -> Result<KMetricsModel> {
     let classes = rows_by_class(x, labels)?;
-    if settings.validation == 0.0 {
+    training::stage!("kmetrics");
+    let share = settings.validation.unwrap_or(0.0);
+    if share == 0.0 {
         return choose_and_descend(settings, x, labels, None, context);
     }
-    let folds = (1.0 / settings.validation).round().min(labels.len() as f32) as usize;
+    let folds = (1.0 / share).round().min(labels.len() as f32) as usize;
     let split = stratified_folds(labels, folds, settings.seed).swap_remove(0);
     // A class's only row stays in training.
     let (held_out, kept): (Vec<usize>, Vec<usize>) =

@@ -2,26 +2,28 @@
 
 use classify::ByClass;
 use classify::by_class::{
-    Reconstructs, fit_each_class, rows_by_class, same_classes, subspace_shape,
+    Reconstructs, fit_each_class, rows_by_class, same_classes, subspace_shape, subspace_variants,
 };
-use training::{Assigner, Context, Result, Rows, substream};
+use training::{Assigner, Context, Estimator, Examples, Result, Role, Rows, substream};
 
 use crate::settings::Hidden;
 use crate::{KRbm, KRbmModel};
 
-/// The settings of supervised K-RBMs. Those left unset are worked out from the data.
-#[derive(Clone, Debug)]
-pub struct KRbmClassifier {
-    k: Option<usize>,
-    dim: Option<usize>,
-    each: KRbm,
-    earlier: Option<KRbmClassifierModel>,
-}
-
-impl Default for KRbmClassifier {
-    fn default() -> Self {
-        Self::like(KRbm::new(1))
+training::settings! {
+    /// Supervised K-RBMs: a row goes to the class that reconstructs it best.
+    pub struct KRbmClassifier: "Subspaces" {
+        /// Subspaces for each class, at most one for each of its rows (default: from the data's shape).
+        pub k: usize => short('k').fixed(),
+        /// Hidden units of each (default: from the data's shape).
+        pub dim: usize => value("Q").fixed(),
     }
+    including {
+        each: KRbm = [
+            "restarts", "visible", "start", "epochs", "tolerance", "seed",
+            "batch", "rate", "momentum", "weight_decay", "sample_hidden",
+        ],
+    }
+    state { earlier: Option<KRbmClassifierModel>, }
 }
 
 impl KRbmClassifier {
@@ -33,16 +35,6 @@ impl KRbmClassifier {
     /// Trains each class as `settings` would, but for their `k` and hidden size.
     pub fn like(settings: KRbm) -> Self {
         Self { k: None, dim: None, each: settings, earlier: None }
-    }
-
-    /// The machines of each class; a class with fewer rows gets one for each row.
-    pub fn k(self, k: usize) -> Self {
-        Self { k: Some(k), ..self }
-    }
-
-    /// The hidden units of each machine.
-    pub fn dim(self, dim: usize) -> Self {
-        Self { dim: Some(dim), ..self }
     }
 
     /// Seeds the random choices (default 0).
@@ -68,20 +60,23 @@ impl KRbmClassifier {
         labels: &[usize],
         context: &Context,
     ) -> Result<KRbmClassifierModel> {
-        self.fit_rows(x, labels, context)
+        self.fit_examples(Examples::labelled(x, labels), context)
     }
+}
 
-    fn fit_rows(
-        &self,
-        x: &dyn Rows,
-        labels: &[usize],
-        context: &Context,
-    ) -> Result<KRbmClassifierModel> {
+impl Estimator for KRbmClassifier {
+    type Model = KRbmClassifierModel;
+    const ROLE: Role = Role::Classifier;
+
+    fn fit_examples(&self, examples: Examples, context: &Context) -> Result<Self::Model> {
+        let (x, labels) = (examples.rows, examples.classes()?);
+        training::stage!("krbm classifier");
         let classes = rows_by_class(x, labels)?;
         self.earlier.iter().try_for_each(|model| same_classes(model.classes().len(), &classes))?;
         let (k, dim) = subspace_shape(self.k, self.dim, &classes, x.column_count());
         fit_each_class(x, &classes, context, |class, rows, context| {
-            let mut settings = self.each.clone().seed(substream(self.each.seed, class as u64));
+            let mut settings =
+                self.each.for_weights().seed(substream(self.each.seed, class as u64));
             settings.k = k.min(rows.row_count());
             settings.hidden =
                 if dim == 0 && self.dim.is_none() { Hidden::Idle } else { Hidden::Same(dim) };
@@ -89,8 +84,23 @@ impl KRbmClassifier {
             let settings = self.earlier.iter().fold(settings, |settings, model| {
                 settings.start_from(model.classes()[class].clone())
             });
-            settings.fit_rows(rows, context)
+            settings.fit_with(&rows, context)
         })
+    }
+
+    fn settle(&mut self, model: &Self::Model) -> Vec<String> {
+        self.k = model.classes().iter().map(KRbmModel::k).max();
+        self.dim = Some(model.classes()[0].dims()[0]);
+        Vec::new()
+    }
+
+    fn warm_start(self, model: Self::Model) -> Result<Self> {
+        Ok(self.start_from(model))
+    }
+
+    fn variants(&self, examples: Examples, _: &Context) -> Result<Vec<Self>> {
+        let shapes = subspace_variants(self.k, self.dim, 1, examples)?;
+        Ok(shapes.into_iter().map(|(k, dim)| Self { k, dim, ..self.clone() }).collect())
     }
 }
 

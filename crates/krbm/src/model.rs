@@ -1,8 +1,11 @@
 //! Trained machines.
 
 use ndarray::Array2;
-use rbm_core::parts::{Machine, Plan, assigner};
-use training::{Assigner, Context, Frame, History, Result, Rows, check};
+use rbm_core::parts::{Machine, OWN_PREPROCESSING, Plan, assigner};
+use training::{
+    Assigner, Context, Fields, Frame, History, Model, Output, Result, Rows, check, fields,
+    serde_json::json,
+};
 
 /// The machines that [`KRbm`](crate::KRbm) trained. It takes and gives the data's own units.
 #[derive(Clone, Debug, PartialEq)]
@@ -97,5 +100,39 @@ impl KRbmModel {
 
     pub fn assigner(&self, context: &Context) -> Assigner<'_> {
         assigner(&self.frame, &self.machines, context.chosen_backend())
+    }
+}
+
+impl Model for KRbmModel {
+    fn columns(&self) -> usize {
+        self.frame.columns()
+    }
+
+    fn label_count(&self) -> usize {
+        self.k()
+    }
+
+    fn output(&self, output: Output, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
+        match output {
+            Output::Errors => self.errors_with(&x, context),
+            Output::Features => self.transform_with(&x, context),
+            _ => Err(output.missing()),
+        }
+    }
+
+    fn labels(&self, x: &dyn Rows, context: &Context) -> Result<(Vec<usize>, Option<f64>)> {
+        self.assigner(context).predict(x, context)
+    }
+
+    fn histories(&self) -> Vec<&History> {
+        vec![&self.history]
+    }
+
+    fn summary(&self) -> Fields {
+        fields(json!({ "own_preprocessing": OWN_PREPROCESSING, "seeding": self.seeding }))
+    }
+
+    fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {
+        Ok(self.weights())
     }
 }

@@ -2,19 +2,23 @@
 
 use kflats::KFlats;
 use rbm_core::{Learning, Start, Visible};
-use training::{Context, Error, Result, Rows, best_of, check, substream};
+use training::{
+    Context, Error, Estimator, Examples, Form, Result, Role, Rows, Setting, best_of, check,
+    serde_json::Value, substream,
+};
 
 use crate::{Annealing, KRbmModel, start, train};
 
-/// What ends training before the cap on epochs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Stop {
-    /// More than 99% of the rows keep their cluster. Enough for clustering.
-    #[default]
-    Labels,
-    /// The total error is stable, which comes later. Better when the hidden features are wanted.
-    Error,
+training::choices! {
+    /// What ends training before the cap on epochs.
+    #[derive(Default)]
+    pub enum Stop {
+        /// More than 99% of the rows keep their cluster. Enough for clustering.
+        #[default]
+        Labels = "labels",
+        /// The total error is stable, which comes later. Better when the hidden features are wanted.
+        Error = "error",
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -26,23 +30,62 @@ pub(crate) enum Hidden {
     Each(Vec<usize>),
 }
 
-/// The settings of a K-RBM.
-#[derive(Clone, Debug)]
-pub struct KRbm {
-    pub(crate) k: usize,
-    pub(crate) hidden: Hidden,
-    pub(crate) visible: Visible,
-    pub(crate) start: Start,
-    pub(crate) partition: kflats::Start,
-    pub(crate) sample: usize,
-    pub(crate) learning: Learning,
-    pub(crate) annealing: Option<Annealing>,
-    pub(crate) stop: Stop,
-    pub(crate) tolerance: f64,
-    pub(crate) epochs: usize,
-    restarts: usize,
-    pub(crate) seed: u64,
-    pub(crate) earlier: Option<KRbmModel>,
+impl Setting for Hidden {
+    fn form() -> Form {
+        Form::List
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        Vec::parse(text)
+            .map(|dims| if let [dim] = dims[..] { Self::Same(dim) } else { Self::Each(dims) })
+    }
+
+    fn to_json(&self) -> Value {
+        match self {
+            Self::FromData | Self::Idle => Value::Null,
+            Self::Same(dim) => dim.to_json(),
+            Self::Each(dims) if dims.windows(2).all(|pair| pair[0] == pair[1]) => {
+                dims.first().copied().to_json()
+            }
+            Self::Each(dims) => dims.to_json(),
+        }
+    }
+}
+
+training::settings! {
+    /// K-RBMs: each row goes to the RBM that reconstructs it best.
+    pub struct KRbm: "K-RBM" {
+        /// Number of clusters; needed unless an earlier model gives it.
+        k: usize = 0 => clusters(),
+        /// Hidden units of each RBM: one number, or K with commas between (default: chosen from the data).
+        hidden: Hidden = Hidden::FromData => named("dim").value("J").fixed(),
+        /// What ends training (default: labels; error for words, classes or a random start).
+        pub stop: Stop,
+        /// Train every RBM on every row, in proportion to exp(-error / T).
+        is_soft: bool = false => named("soft"),
+        /// The first T, in the data's squared units; implies soft training (default: from the gaps between errors).
+        temperature: f32 => value("T"),
+        /// Factor on T after each epoch; implies soft training (default 0.8).
+        cooling: f32 => value("FACTOR"),
+        /// Rows that the seeding looks at, raised if need be to ten for each cluster.
+        ///
+        /// Its time grows with their square; a cluster with only a few rows among them may be missed.
+        pub sample: usize = KFlats::DEFAULT_SAMPLE => value("ROWS"),
+        /// Runs from different starts; the one with the least error is kept.
+        pub restarts: usize = 1 => value("R"),
+        /// The kind of visible units.
+        pub visible: Visible = Visible::Gaussian => fixed(),
+        /// Where the weights start.
+        pub start: Start = Start::Seeded,
+        /// Cap on passes over the data; 0 keeps the machines as they start.
+        pub epochs: usize = Self::DEFAULT_EPOCHS => value("N"),
+        /// The error is stable once three epochs each move it by at most this share.
+        pub tolerance: f64 = Self::DEFAULT_TOLERANCE => value("SHARE"),
+        /// Seeds the random choices.
+        pub seed: u64 = 0,
+    }
+    including { learning: Learning, }
+    state { partition: kflats::Start, earlier: Option<KRbmModel>, }
 }
 
 impl KRbm {
@@ -53,22 +96,7 @@ impl KRbm {
 
     /// `k` machines with Gaussian visible units, and a hidden size that is chosen from the data.
     pub fn new(k: usize) -> Self {
-        Self {
-            k,
-            hidden: Hidden::FromData,
-            visible: Visible::default(),
-            start: Start::default(),
-            partition: kflats::Start::Seeded,
-            sample: KFlats::DEFAULT_SAMPLE,
-            learning: Learning::new(),
-            annealing: None,
-            stop: Stop::default(),
-            tolerance: Self::DEFAULT_TOLERANCE,
-            epochs: Self::DEFAULT_EPOCHS,
-            restarts: 1,
-            seed: 0,
-            earlier: None,
-        }
+        Self::default().k(k)
     }
 
     /// The hidden units of every machine.
@@ -81,22 +109,6 @@ impl KRbm {
         Self { hidden: Hidden::Each(dims.into()), ..self }
     }
 
-    /// The kind of visible units.
-    pub fn visible(self, visible: Visible) -> Self {
-        Self { visible, ..self }
-    }
-
-    /// Where the weights start.
-    pub fn start(self, start: Start) -> Self {
-        Self { start, ..self }
-    }
-
-    /// The rows that seeding looks at, raised if need be to ten for each cluster. Its time grows with
-    /// their square; a cluster with only a few rows among them may be missed.
-    pub fn sample(self, sample: usize) -> Self {
-        Self { sample, ..self }
-    }
-
     /// The settings of CD-1.
     pub fn learning(self, learning: Learning) -> Self {
         Self { learning, ..self }
@@ -105,32 +117,26 @@ impl KRbm {
     /// Trains every machine on every row, in proportion to `exp(−error / T)`, while `T` falls.
     /// Predictions stay hard.
     pub fn soft(self, annealing: Annealing) -> Self {
-        Self { annealing: Some(annealing), ..self }
+        let Annealing { temperature, cooling } = annealing;
+        Self { is_soft: true, temperature, cooling: Some(cooling), ..self }
     }
 
-    /// The stopping rule.
-    pub fn stop(self, stop: Stop) -> Self {
-        Self { stop, ..self }
+    pub(crate) fn annealing(&self) -> Option<Annealing> {
+        let Self { is_soft, temperature, cooling, .. } = *self;
+        (is_soft || temperature.or(cooling).is_some()).then(|| Annealing {
+            temperature,
+            cooling: cooling.unwrap_or(Annealing::DEFAULT_COOLING),
+        })
     }
 
-    /// For [`Stop::Error`]: the share of the error by which three epochs running may each move it.
-    pub fn tolerance(self, tolerance: f64) -> Self {
-        Self { tolerance, ..self }
+    /// From random weights, labels hold still before anything is learnt.
+    pub(crate) fn stopping_rule(&self) -> Stop {
+        self.stop.unwrap_or(if self.start == Start::Random { Stop::Error } else { Stop::Labels })
     }
 
-    /// Caps the epochs of CD-1 in each run; 0 keeps the machines as they start.
-    pub fn epochs(self, epochs: usize) -> Self {
-        Self { epochs, ..self }
-    }
-
-    /// Seeds and trains this many times (default 1), and keeps the run with the least error.
-    pub fn restarts(self, restarts: usize) -> Self {
-        Self { restarts, ..self }
-    }
-
-    /// Seeds the random choices (default 0).
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+    /// The same settings for a use that needs settled weights, and not only settled labels.
+    pub(crate) fn for_weights(&self) -> Self {
+        self.clone().stop(self.stop.unwrap_or(Stop::Error))
     }
 
     /// Starts from the machines of `model`, whose number, sizes and units replace those set so far.
@@ -145,30 +151,14 @@ impl KRbm {
 
     /// [`fit`](Self::fit), run as `context` says.
     pub fn fit_with(&self, x: &impl Rows, context: &Context) -> Result<KRbmModel> {
-        self.fit_rows(x, context)
-    }
-
-    pub(crate) fn fit_rows(&self, x: &dyn Rows, context: &Context) -> Result<KRbmModel> {
-        self.check(x)?;
-        let plan = self.learning.plan(x.row_count(), self.k)?;
-        context.install(|| {
-            // Errors compare only at one dimension, so the first run settles it for all.
-            let run = |restart: usize, best: Option<&(KRbmModel, usize)>, context: &Context| {
-                let (seed, dim) = (substream(self.seed, restart as u64), best.map(|best| best.1));
-                let beginning =
-                    context.once(|context| start::begin(self, x, dim, &plan, seed, context))?;
-                let flat_dim = beginning.flat_dim;
-                Ok((train::train(self, x, beginning, plan, substream(seed, 1), context)?, flat_dim))
-            };
-            Ok(best_of(self.restarts, context, run, |run| run.0.history().final_error())?.0)
-        })
+        self.fit_examples(Examples::of(x), context)
     }
 
     fn check(&self, x: &dyn Rows) -> Result<()> {
         check::cluster_count(x, self.k)?;
         check::at_least("restarts", self.restarts, 1)?;
         check::within("tolerance", self.tolerance, 0.0..1.0, "from 0 to below 1")?;
-        self.annealing.as_ref().map_or(Ok(()), Annealing::check)?;
+        self.annealing().as_ref().map_or(Ok(()), Annealing::check)?;
         match &self.hidden {
             Hidden::FromData | Hidden::Idle => Ok(()),
             Hidden::Same(dim) => check::hidden_units(*dim),
@@ -184,5 +174,38 @@ impl KRbm {
                 ),
             )),
         }
+    }
+}
+
+impl Estimator for KRbm {
+    type Model = KRbmModel;
+    const ROLE: Role = Role::Clusterer;
+
+    fn fit_examples(&self, examples: Examples, context: &Context) -> Result<Self::Model> {
+        let x = examples.rows;
+        training::stage!("krbm");
+        self.check(x)?;
+        let plan = self.learning.plan(x.row_count(), self.k)?;
+        context.install(|| {
+            // Errors compare only at one dimension, so the first run settles it for all.
+            let run = |restart: usize, best: Option<&(KRbmModel, usize)>, context: &Context| {
+                let (seed, dim) = (substream(self.seed, restart as u64), best.map(|best| best.1));
+                let beginning =
+                    context.once(|context| start::begin(self, x, dim, &plan, seed, context))?;
+                let flat_dim = beginning.flat_dim;
+                Ok((train::train(self, x, beginning, plan, substream(seed, 1), context)?, flat_dim))
+            };
+            Ok(best_of(self.restarts, context, run, |run| run.0.history().final_error())?.0)
+        })
+    }
+
+    fn settle(&mut self, model: &Self::Model) -> Vec<String> {
+        let settled = self.clone().dims(model.dims()).stop(self.stopping_rule());
+        *self = self.annealing().into_iter().fold(settled, Self::soft);
+        self.learning.settle(model.parts().2)
+    }
+
+    fn warm_start(self, model: Self::Model) -> Result<Self> {
+        Ok(self.start_from(model))
     }
 }

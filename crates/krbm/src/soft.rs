@@ -10,8 +10,8 @@ const LEAST_SHARE: f32 = 1e-3;
 /// The temperature `T` of soft assignment, and how it falls.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Annealing {
-    temperature: Option<f32>,
-    cooling: f32,
+    pub(crate) temperature: Option<f32>,
+    pub(crate) cooling: f32,
 }
 
 impl Default for Annealing {

@@ -32,11 +32,12 @@ pub fn train(
     seed: u64,
     context: &Context,
 ) -> Result<KRbmModel> {
+    training::stage!("cd-1");
     let mut random = Random::new(seed);
     let descent =
         Descent::new(x, beginning.frame, beginning.machines, plan, random.seed(), context)?;
     let first_temperature = settings
-        .annealing
+        .annealing()
         .map_or(Ok(0.0), |annealing| annealing.first_temperature(&descent, context))?;
     let tile_rows = plan.schedule(x.row_count(), 0).tile_rows();
     let pass = Pass::over(x).tile_rows(tile_rows).across(context);
@@ -52,7 +53,9 @@ pub fn train(
         let number = history.epochs.len();
         let tally = run.epoch(
             number,
-            settings.annealing.map(|annealing| annealing.temperature_at(first_temperature, number)),
+            settings
+                .annealing()
+                .map(|annealing| annealing.temperature_at(first_temperature, number)),
         )?;
         if run.descent.check_divergence()? == EpochOutcome::Undone {
             run.membership.assignments.fill(Assignment::NONE);
@@ -66,7 +69,7 @@ pub fn train(
         let epoch = tally.epoch(&run.descent.frame, reseeded);
         history.epochs.push(epoch);
         history.converged = reseeded == 0
-            && match settings.stop {
+            && match settings.stopping_rule() {
                 Stop::Labels => epoch.changed < STABLE_SHARE,
                 Stop::Error => history.error_is_stable(settings.tolerance, 3),
             };

@@ -2,7 +2,10 @@
 
 use kmeans::{KMeans, KMeansModel};
 use ndarray::{Array2, Axis, s};
-use training::{Context, Error, Pass, Result, Rows, check, group_by_label, sample, substream};
+use training::{
+    Context, Error, Estimator, Examples, Fields, History, Model, Output, Pass, Result, Role, Rows,
+    check, group_by_label, sample, substream,
+};
 
 use crate::{KRbm, KRbmModel};
 
@@ -10,17 +13,19 @@ use crate::{KRbm, KRbmModel};
 const ROWS_PER_WORD: usize = 256;
 const LEAST_ROWS: usize = 20_000;
 
-/// The settings of two-level clustering.
-#[derive(Clone, Debug)]
-pub struct TwoLevel {
-    first: KRbm,
-    words: usize,
+training::settings! {
+    /// Two-level clustering: a K-RBM, then k-means within each machine's hidden space.
+    pub struct TwoLevel: "K-RBM" {
+        /// Two-level clustering: cut each cluster into this many words, by k-means on its hidden units.
+        words: usize => value("K2").fixed(),
+    }
+    including { first: KRbm, }
 }
 
 impl TwoLevel {
     /// Cuts each of the clusters of `first` into `words` more.
     pub fn new(first: KRbm, words: usize) -> Self {
-        Self { first, words }
+        Self { first, words: Some(words) }
     }
 
     /// Fails as [`KRbm::fit`] does, or if there are more words in all than rows.
@@ -30,11 +35,18 @@ impl TwoLevel {
 
     /// [`fit`](Self::fit), run as `context` says.
     pub fn fit_with(&self, x: &impl Rows, context: &Context) -> Result<TwoLevelModel> {
-        self.fit_rows(x, context)
+        self.fit_examples(Examples::of(x), context)
     }
+}
 
-    fn fit_rows(&self, x: &dyn Rows, context: &Context) -> Result<TwoLevelModel> {
-        let (k, words, rows) = (self.first.k, self.words, x.row_count());
+impl Estimator for TwoLevel {
+    type Model = TwoLevelModel;
+    const ROLE: Role = Role::Clusterer;
+
+    fn fit_examples(&self, examples: Examples, context: &Context) -> Result<Self::Model> {
+        let x = examples.rows;
+        training::stage!("two-level");
+        let (k, words, rows) = (self.first.k, self.words.unwrap_or(0), x.row_count());
         check::cluster_count(x, k)?;
         check::at_least("words", words, 1)?;
         if k.saturating_mul(words) > rows {
@@ -44,7 +56,7 @@ impl TwoLevel {
             ));
         }
         context.install(|| {
-            let first = self.first.fit_rows(x, context)?;
+            let first = self.first.for_weights().fit_with(&x, context)?;
             let seed = substream(self.first.seed, u64::MAX);
             let chosen = sample(x, (ROWS_PER_WORD * k * words).max(LEAST_ROWS), seed)?;
             let hidden = first.transform_with(&chosen, context)?;
@@ -61,6 +73,15 @@ impl TwoLevel {
             })?;
             TwoLevelModel::from_parts(first, words, vocabularies)
         })
+    }
+
+    fn settle(&mut self, model: &Self::Model) -> Vec<String> {
+        self.first = self.first.for_weights();
+        self.first.settle(&model.first)
+    }
+
+    fn warm_start(self, model: Self::Model) -> Result<Self> {
+        Ok(Self::new(self.first.start_from(model.first), model.words))
     }
 }
 
@@ -102,7 +123,7 @@ impl TwoLevelModel {
         vocabularies: Vec<KMeansModel>,
     ) -> Result<Self> {
         let widths: Vec<usize> =
-            vocabularies.iter().map(|vocabulary| vocabulary.parts().0.columns()).collect();
+            vocabularies.iter().map(|vocabulary| vocabulary.columns()).collect();
         check::parts(
             widths == first.dims() && vocabularies.iter().all(|vocabulary| vocabulary.k() <= words),
             "two-level",
@@ -144,5 +165,35 @@ impl TwoLevelModel {
             })
         })?;
         Ok((labels, frame.unscale_squared(error[0] / x.row_count().max(1) as f64)))
+    }
+}
+
+impl Model for TwoLevelModel {
+    fn columns(&self) -> usize {
+        self.first.columns()
+    }
+
+    fn label_count(&self) -> usize {
+        self.first.k() * self.words
+    }
+
+    fn output(&self, output: Output, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
+        self.first.output(output, x, context)
+    }
+
+    fn labels(&self, x: &dyn Rows, context: &Context) -> Result<(Vec<usize>, Option<f64>)> {
+        self.quantise(x, context).map(|(words, error)| (words, Some(error)))
+    }
+
+    fn histories(&self) -> Vec<&History> {
+        self.first.histories()
+    }
+
+    fn summary(&self) -> Fields {
+        self.first.summary()
+    }
+
+    fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {
+        Ok(self.first.weights())
     }
 }

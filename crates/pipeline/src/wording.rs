@@ -1,6 +1,7 @@
 //! Figures and settings, as people read them.
 
 use serde_json::Value;
+use training::{Declaration, Fields, Form, spelling};
 
 /// Figures that people read as percentages.
 const RATES: [&str; 4] = ["error", "mean_class_accuracy", "map", "validation_error"];
@@ -55,4 +56,19 @@ pub fn number(value: f64) -> String {
     } else {
         format!("{rounded:e}")
     }
+}
+
+/// The flags that give these `settings`, for those that are `declared` and need one.
+pub fn flags(declared: &[(Declaration, Value)], settings: &Fields) -> Vec<String> {
+    let spell = |(declaration, _): &(Declaration, Value)| {
+        let flag = declaration.flag();
+        match (declaration.form, settings.get(declaration.name)?) {
+            (Form::Switch, value) => (*value == true).then_some(flag),
+            (_, Value::Bool(is_on)) => {
+                Some(format!("{flag} {}", if *is_on { "yes" } else { "no" }))
+            }
+            (_, value) => Some(format!("{flag} {}", spelling(value))),
+        }
+    };
+    declared.iter().filter_map(spell).collect()
 }

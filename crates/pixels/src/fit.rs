@@ -105,6 +105,7 @@ impl Pixels {
         seed: u64,
         context: &Context,
     ) -> Result<PixelsModel> {
+        training::stage!("pixel round");
         let (recipe, rows) = (&self.recipe, concatenate![Axis(0), *background, object]);
         let labels: Vec<usize> =
             (0..rows.nrows()).map(|row| usize::from(row >= background.nrows())).collect();

@@ -4,6 +4,7 @@ mod fit;
 mod map;
 mod model;
 mod recipe;
+mod settings;
 mod stored;
 mod surroundings;
 
@@ -11,6 +12,8 @@ pub use fit::Pixels;
 pub use map::ScoreMap;
 pub use model::PixelsModel;
 pub use recipe::{Classifier, Recipe};
+#[doc(hidden)]
+pub use settings::PixelSettings;
 pub use vision_features::Images;
 
 training::reexport_shared_types!();

@@ -4,7 +4,7 @@ use classify::LinearSvmModel;
 use kmetrics::KMetricsModel;
 use ndarray::{Array2, ArrayView2};
 use preprocess::Transform;
-use training::{Context, History, Result, check};
+use training::{Context, History, Model, Output, Result, Rows, check};
 
 use crate::surroundings::Surroundings;
 use crate::{Recipe, ScoreMap};
@@ -19,12 +19,16 @@ pub enum Scorer {
 }
 
 impl Scorer {
+    fn model(&self) -> &dyn Model {
+        match self {
+            Self::KMetrics(model) => model,
+            Self::Svm(model) => model,
+        }
+    }
+
     /// The object's score less the background's, for each row.
     pub(crate) fn leads(&self, rows: &Array2<f32>, context: &Context) -> Result<Vec<f32>> {
-        let scores = match self {
-            Self::KMetrics(model) => model.scores_with(rows, context)?,
-            Self::Svm(model) => model.scores_with(rows, context)?,
-        };
+        let scores = self.model().output(Output::Scores, rows, context)?;
         check::parts(scores.ncols() == 2, "pixel")?;
         Ok(scores.outer_iter().map(|scores| scores[1] - scores[0]).collect())
     }
@@ -48,10 +52,7 @@ impl PixelsModel {
 
     /// The passes of k-metrics in the last round; an SVM has none.
     pub fn history(&self) -> Option<&History> {
-        match &self.scorer {
-            Scorer::KMetrics(model) => Some(model.history()),
-            Scorer::Svm(_) => None,
-        }
+        self.histories().pop()
     }
 
     /// The scores of an image. Fails if it has no pixels.
@@ -102,5 +103,28 @@ impl PixelsModel {
     /// The points' transform, their classifier, and the mean size of a training point's score.
     pub(crate) fn parts(&self) -> (&Transform, &Scorer, f32) {
         (&self.transform, &self.scorer, self.score_scale)
+    }
+}
+
+/// As a model of rows, it takes the descriptions of points.
+impl Model for PixelsModel {
+    fn columns(&self) -> usize {
+        self.transform.columns()
+    }
+
+    fn label_count(&self) -> usize {
+        2
+    }
+
+    fn output(&self, output: Output, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
+        self.scorer.model().output(output, &self.transform.view(x, context)?, context)
+    }
+
+    fn histories(&self) -> Vec<&History> {
+        self.scorer.model().histories()
+    }
+
+    fn objective(&self) -> &'static str {
+        "energy in the last round"
     }
 }

@@ -3,15 +3,16 @@
 use serde::{Deserialize, Serialize};
 use training::{Result, check};
 
-/// What scores a point.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Classifier {
-    /// Discriminative k-metrics.
-    KMetrics,
-    /// A linear SVM, as a baseline.
-    Svm,
+training::choices! {
+    /// What scores a point.
+    #[derive(Serialize, Deserialize)]
+    #[serde(rename_all = "lowercase")]
+    pub enum Classifier {
+        /// Discriminative k-metrics.
+        KMetrics = "kmetrics",
+        /// A linear SVM, as a baseline.
+        Svm = "svm",
+    }
 }
 
 /// How a pixel model is made. Start from the default, then change any field.

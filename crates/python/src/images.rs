@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
 use imageio::{ImageSet, Truth};
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2};
-use pipeline::images::{self, BowOptions, ImageClassifier, ImageFiles, Sides};
+use pipeline::images::{FrontEnd, ImageFiles, ImageRequest, Sides};
+use pipeline::{Output, Pipeline};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde_json::json;
 use training::{Context, Rows};
 
-use crate::run::{interruptibly, parse, raise};
+use crate::run::{interruptibly, output, parameters, raise};
 
 /// Files, or arrays of grey levels.
 #[derive(FromPyObject)]
@@ -44,17 +45,9 @@ impl Images<'_> {
     }
 }
 
-#[derive(Args)]
-struct Flags {
-    #[command(flatten)]
-    options: BowOptions,
-    #[arg(long)]
-    seed: u64,
-}
-
 /// A fitted image classifier.
 #[pyclass(frozen, module = "ksub._native")]
-pub struct ImageModel(pub Box<ImageClassifier>);
+pub struct ImageModel(pub Pipeline);
 
 #[pymethods]
 impl ImageModel {
@@ -62,19 +55,18 @@ impl ImageModel {
     #[staticmethod]
     fn fit(
         py: Python,
-        flags: Vec<String>,
+        settings: &str,
         images: Images,
         labels: (Vec<String>, Vec<Option<usize>>),
         threads: usize,
     ) -> PyResult<(Self, Vec<String>)> {
-        let (Flags { options, seed }, truth) =
-            (parse(&flags)?, Truth::Classes { names: labels.0, ids: labels.1 });
-        let fit = |files: &ImageFiles, context: &Context| {
-            ImageClassifier::fit(&options, files, &truth, seed, context)
-        };
-        let (classifier, warnings) =
-            images.apply(py, options.sides().map_err(raise)?, threads, fit)?;
-        Ok((Self(classifier.into()), warnings))
+        let request = ImageRequest::bow(&parameters(settings)?).map_err(raise)?;
+        let truth = Truth::Classes { names: labels.0, ids: labels.1 };
+        let pipeline = images.apply(py, request.sides, threads, |files, context| {
+            request.fit(files, &truth, context)
+        })?;
+        let warnings = pipeline.warnings().to_vec();
+        Ok((Self(pipeline), warnings))
     }
 
     /// The images' `scores` or `features`.
@@ -85,20 +77,20 @@ impl ImageModel {
         images: Images,
         threads: usize,
     ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        let matrix = images.apply(
-            py,
-            self.0.sides().map_err(raise)?,
-            threads,
-            |files, context| match kind {
-                "scores" => self.0.scores(files, context),
-                _ => Ok(self
-                    .0
-                    .features(files, context)?
-                    .block(0..files.paths().len())?
-                    .into_dense()
-                    .into_owned()),
-            },
-        )?;
+        let Some(front_end @ FrontEnd::Bow(classifier)) = self.0.front_end() else {
+            return Err(PyValueError::new_err(
+                "a pixel model has no estimator; apply it with `ksub predict`",
+            ));
+        };
+        let sides = front_end.sides().map_err(raise)?;
+        let matrix = images.apply(py, sides, threads, |files, context| match output(kind) {
+            Output::Features => Ok(classifier
+                .features(files, context)?
+                .block(0..files.paths().len())?
+                .into_dense()
+                .into_owned()),
+            other => classifier.output(other, files, context),
+        })?;
         Ok(matrix.into_pyarray(py))
     }
 
@@ -109,7 +101,7 @@ impl ImageModel {
     }
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        py.detach(|| images::ImageModel::Bow(self.0.clone()).save(&path)).map_err(raise)
+        py.detach(|| self.0.save(&path)).map_err(raise)
     }
 }
 

@@ -1,6 +1,6 @@
 //! `ksub._native`: `ksub-pipeline`, for the estimators in `python/ksub`.
 //!
-//! Settings arrive as the command's flags, so both faces share one set of names, checks and defaults.
+//! Parameters go to the methods' own settings by name, so all faces share one set of names, checks and defaults.
 
 #![cfg(feature = "extension")]
 
@@ -10,7 +10,8 @@ mod run;
 
 use std::path::PathBuf;
 
-use pipeline::images::{AnyModel, ImageModel};
+use pipeline::Pipeline;
+use pipeline::images::FrontEnd;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -18,12 +19,11 @@ use pyo3::prelude::*;
 /// Reads a model file, as a `RowModel` or an `ImageModel`.
 #[pyfunction]
 fn load(py: Python, path: PathBuf) -> PyResult<Py<PyAny>> {
-    match py.detach(|| AnyModel::load(&path)).map_err(run::raise)? {
-        AnyModel::Rows(pipeline) => rows::RowModel(*pipeline).into_py_any(py),
-        AnyModel::Images(ImageModel::Bow(classifier)) => {
-            images::ImageModel(classifier).into_py_any(py)
-        }
-        AnyModel::Images(ImageModel::Pixels(_)) => Err(PyValueError::new_err(format!(
+    let pipeline = py.detach(|| Pipeline::load(&path)).map_err(run::raise)?;
+    match pipeline.front_end() {
+        None => rows::RowModel(pipeline).into_py_any(py),
+        Some(FrontEnd::Bow(_)) => images::ImageModel(pipeline).into_py_any(py),
+        Some(FrontEnd::Pixels(_)) => Err(PyValueError::new_err(format!(
             "{}: a pixel model has no estimator; apply it with `ksub predict`",
             path.display()
         ))),

@@ -2,18 +2,16 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
 use dataio::{Labels, Schema};
 use ndarray::ArrayView2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
-use pipeline::options::{Method, Preprocessing};
-use pipeline::{Examples, Pipeline, Recipe};
+use pipeline::{FitRequest, Pipeline, TrainingSet};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde_json::json;
 use training::{Pass, Rows, SparseRows};
 
-use crate::run::{interruptibly, parse, raise};
+use crate::run::{interruptibly, output, parameters, raise};
 
 /// An array, which is borrowed, or the width, offsets, indices and values of a CSR matrix.
 #[derive(FromPyObject)]
@@ -44,23 +42,6 @@ impl Matrix<'_> {
     }
 }
 
-#[derive(Args)]
-struct Flags<Options: Args> {
-    #[command(flatten)]
-    options: Options,
-    #[command(flatten)]
-    preprocessing: Preprocessing,
-    #[arg(long)]
-    tune: bool,
-    #[arg(long)]
-    seed: u64,
-}
-
-fn recipe<Options: Args>(method: fn(Options) -> Method, flags: &[String]) -> PyResult<Recipe> {
-    let Flags { options, preprocessing, tune, seed } = parse(flags)?;
-    Ok(Recipe { preprocessing, tune, seed, ..Recipe::new(method(options)) })
-}
-
 /// A fitted pipeline.
 #[pyclass(frozen, module = "ksub._native")]
 pub struct RowModel(pub Pipeline);
@@ -70,35 +51,30 @@ impl RowModel {
     #[staticmethod]
     fn fit(
         py: Python,
-        method: (String, Vec<String>),
+        method: (String, String),
         data: (Matrix, Option<Vec<String>>),
         labels: Option<(Vec<String>, PyReadonlyArray1<usize>)>,
         unlabelled: Option<Matrix>,
         threads: usize,
     ) -> PyResult<Self> {
-        let ((method, flags), (x, column_names)) = (method, data);
-        let recipe = match method.as_str() {
-            "kmeans" => recipe(Method::KMeans, &flags),
-            "kflats" => recipe(Method::KFlats, &flags),
-            "krbm" => recipe(Method::KRbm, &flags),
-            "rbm" => recipe(Method::Rbm, &flags),
-            "kmetrics" => recipe(Method::KMetrics, &flags),
-            "kflats-classifier" => recipe(Method::KFlatsClassifier, &flags),
-            "krbm-classifier" => recipe(Method::KRbmClassifier, &flags),
-            "svm" => recipe(Method::Svm, &flags),
-            _ => Err(PyValueError::new_err(format!("there is no method {method}"))),
-        }?;
+        let ((method, settings), (x, column_names)) = (method, data);
+        let mut given = parameters(&settings)?;
+        let tune = given.shift_remove("tune").is_some_and(|tune| tune == true);
+        let request = FitRequest { tune, ..FitRequest::new(&method, given).map_err(raise)? };
         let labels = labels
             .map(|(names, ids)| Labels::new(names, ids.as_array().to_vec()))
             .transpose()
             .map_err(|error| raise(error.into()))?;
         let (rows, unlabelled) = (x.rows()?, unlabelled.as_ref().map(Matrix::rows).transpose()?);
-        let examples =
-            Examples { rows: &*rows, labels: labels.as_ref(), unlabelled: unlabelled.as_deref() };
+        let set = TrainingSet {
+            rows: &*rows,
+            labels: labels.as_ref(),
+            unlabelled: unlabelled.as_deref(),
+        };
         let mut schema = Schema::new(rows.column_count());
         schema.names = column_names;
         Ok(Self(
-            interruptibly(py, threads, |context| Pipeline::fit(&recipe, examples, context))?
+            interruptibly(py, threads, |context| Pipeline::fit(&request, set, context))?
                 .with_schema(schema),
         ))
     }
@@ -126,13 +102,9 @@ impl RowModel {
         let rows: &dyn Rows = &*x.rows()?;
         let matrix = interruptibly(py, threads, |context| {
             // Each block prepares the model anew, so they are large.
-            let collect =
-                |outputs: &dyn Rows| Ok(Pass::over(outputs).tile_rows(1 << 15).collect()?);
-            match kind {
-                "scores" => collect(&self.0.scores(rows, context)?),
-                "errors" => collect(&self.0.errors(rows, context)?),
-                _ => collect(&self.0.features(rows, context)?),
-            }
+            Ok(Pass::over(&self.0.output(output(kind), rows, context)?)
+                .tile_rows(1 << 15)
+                .collect()?)
         })?;
         Ok(matrix.into_pyarray(py))
     }
@@ -147,7 +119,7 @@ impl RowModel {
             .map(|epoch| epoch.error)
             .collect();
         json!({
-            "method": pipeline.method(), "settings": pipeline.settings(), "labels": pipeline.label_names(), "columns": schema.width,
+            "method": pipeline.method().name, "settings": pipeline.settings(), "labels": pipeline.label_names(), "columns": schema.width,
             "column_names": schema.names, "objective": objective, "warnings": pipeline.warnings(),
         })
         .to_string()

@@ -1,11 +1,10 @@
-//! Calls into the library: flags in, the GIL released, Ctrl-C heard, errors raised.
+//! Calls into the library: settings in, the GIL released, Ctrl-C heard, errors raised.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use clap::{Args, Command};
-use pipeline::Error;
+use pipeline::{Error, Fields, Output};
 use pyo3::exceptions::{PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use training::Context;
@@ -20,15 +19,19 @@ pub fn raise(error: Error) -> PyErr {
     }
 }
 
-pub fn parse<T: Args>(flags: &[String]) -> PyResult<T> {
-    let matches =
-        T::augment_args(Command::new("ksub").no_binary_name(true)).try_get_matches_from(flags);
-    matches.and_then(|matches| T::from_arg_matches(&matches)).map_err(|error| {
-        let text = error.to_string();
-        PyValueError::new_err(
-            text.lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned(),
-        )
-    })
+/// An estimator's parameters, from a JSON object.
+pub fn parameters(json: &str) -> PyResult<Fields> {
+    serde_json::from_str(json).map_err(|error| PyValueError::new_err(error.to_string()))
+}
+
+/// The matrix that Python calls `kind`.
+pub fn output(kind: &str) -> Output {
+    match kind {
+        "scores" => Output::Scores,
+        "errors" => Output::Errors,
+        "probabilities" => Output::Probabilities,
+        _ => Output::Features,
+    }
 }
 
 /// Runs `job` on `threads` threads of its own, which unlike a lasting pool survive `fork`. This

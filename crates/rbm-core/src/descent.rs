@@ -12,7 +12,11 @@ use crate::gradient::{Direction, Gradient};
 use crate::learning::Plan;
 use crate::machine::Machine;
 
+/// Enough rows to measure an error within a few percent.
 const PROBE_ROWS: usize = 512;
+/// A probe error this many times its least is beyond that noise, and means divergence.
+const DIVERGED_GROWTH: f64 = 1.5;
+/// Each retreat quarters the rate, so this many cover seven orders of magnitude.
 const MAX_RETREATS: usize = 12;
 
 /// What became of an epoch.
@@ -165,7 +169,7 @@ impl Descent {
     /// Ends an epoch. Fails once lowering the rate has not helped many times over.
     pub fn check_divergence(&mut self) -> Result<EpochOutcome> {
         let error = self.probe_error()?;
-        if error <= 1.5 * self.least_probe_error + self.slack {
+        if error <= DIVERGED_GROWTH * self.least_probe_error + self.slack {
             self.least_probe_error = self.least_probe_error.min(error);
             self.last_good.clone_from(&self.machines);
             return Ok(EpochOutcome::Kept);

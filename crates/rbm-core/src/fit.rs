@@ -2,8 +2,8 @@
 
 use ndarray::Array1;
 use training::{
-    Context, Epoch, Frame, History, Pass, Random, Result, Rows, check, principal_directions,
-    sample, substream,
+    Context, Epoch, Estimator, Examples, Frame, History, Pass, Random, Result, Role, Rows, check,
+    principal_directions, sample, substream,
 };
 
 use crate::bank::assigner;
@@ -12,17 +12,24 @@ use crate::gradient::Gradient;
 use crate::machine::{Machine, data_frame, working_scale};
 use crate::{Learning, RbmModel, Start, Visible};
 
-/// The settings of one RBM.
-#[derive(Clone, Debug)]
-pub struct Rbm {
-    hidden: usize,
-    visible: Visible,
-    start: Start,
-    learning: Learning,
-    epochs: usize,
-    tolerance: f64,
-    seed: u64,
-    earlier: Option<RbmModel>,
+training::settings! {
+    /// One RBM, for its hidden features.
+    pub struct Rbm: "RBM" {
+        /// Hidden units (default: a quarter of the columns, at most 64).
+        dim: usize => value("J").fixed(),
+        /// The kind of visible units.
+        pub visible: Visible = Visible::Gaussian => fixed(),
+        /// Where the weights start.
+        pub start: Start = Start::Seeded,
+        /// Cap on passes over the data.
+        pub epochs: usize = Self::DEFAULT_EPOCHS => value("N"),
+        /// The error is stable once three epochs each move it by at most this share.
+        pub tolerance: f64 = Self::DEFAULT_TOLERANCE => value("SHARE"),
+        /// Seeds the random choices.
+        pub seed: u64 = 0,
+    }
+    including { learning: Learning, }
+    state { earlier: Option<RbmModel>, }
 }
 
 impl Rbm {
@@ -33,46 +40,12 @@ impl Rbm {
 
     /// An RBM with `hidden` hidden units and Gaussian visible units.
     pub fn new(hidden: usize) -> Self {
-        Self {
-            hidden,
-            visible: Visible::default(),
-            start: Start::default(),
-            learning: Learning::new(),
-            epochs: Self::DEFAULT_EPOCHS,
-            tolerance: Self::DEFAULT_TOLERANCE,
-            seed: 0,
-            earlier: None,
-        }
-    }
-
-    /// The kind of visible units.
-    pub fn visible(self, visible: Visible) -> Self {
-        Self { visible, ..self }
-    }
-
-    /// Where the weights start.
-    pub fn start(self, start: Start) -> Self {
-        Self { start, ..self }
+        Self::default().dim(hidden)
     }
 
     /// The settings of CD-1.
     pub fn learning(self, learning: Learning) -> Self {
         Self { learning, ..self }
-    }
-
-    /// Caps the passes over the data.
-    pub fn epochs(self, epochs: usize) -> Self {
-        Self { epochs, ..self }
-    }
-
-    /// Stops once three epochs running each move the error by no more than this share of it.
-    pub fn tolerance(self, tolerance: f64) -> Self {
-        Self { tolerance, ..self }
-    }
-
-    /// Seeds the random choices (default 0).
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
     }
 
     /// Starts from the machine of `model`, whatever size and units were set.
@@ -87,12 +60,68 @@ impl Rbm {
 
     /// [`fit`](Self::fit), run as `context` says.
     pub fn fit_with(&self, x: &impl Rows, context: &Context) -> Result<RbmModel> {
-        self.fit_rows(x, context)
+        self.fit_examples(Examples::of(x), context)
     }
 
-    fn fit_rows(&self, x: &dyn Rows, context: &Context) -> Result<RbmModel> {
+    fn hidden(&self, x: &dyn Rows) -> usize {
+        self.dim.unwrap_or(x.column_count().div_ceil(4).min(64))
+    }
+
+    fn starting_machine(
+        &self,
+        x: &dyn Rows,
+        is_sampled: bool,
+        random: &mut Random,
+        context: &Context,
+    ) -> Result<(Frame, Machine)> {
+        if let Some(model) = &self.earlier {
+            let (frame, machine, _) = model.parts();
+            check::width(x, frame.columns())?;
+            data_frame(x, machine.visible, context)?;
+            return Ok((frame.clone(), machine.clone()));
+        }
+        let (mut frame, mean): (Frame, Array1<f32>) = data_frame(x, self.visible, context)?;
+        let rows = frame
+            .standardise(sample(x, 4096.max(4 * self.hidden(x)), random.seed())?.view())
+            - &mean;
+        let wanted = if self.start == Start::Seeded { self.hidden(x) } else { 1 };
+
+        let mut principal =
+            principal_directions(context.chosen_backend(), rows.view(), wanted, random.seed())?;
+        principal.energies /= rows.nrows() as f64;
+        if self.visible == Visible::Gaussian {
+            let total =
+                rows.iter().map(|&v| f64::from(v).powi(2)).sum::<f64>() / rows.nrows() as f64;
+            let widest = principal.energies.first().copied().unwrap_or(0.0);
+            // From random weights, learning is as slow as the data is small.
+            let residual = if self.start == Start::Seeded {
+                (total - principal.energies.sum()).max(0.0)
+            } else {
+                f64::MAX
+            };
+            let factor = working_scale(widest, residual, is_sampled);
+            frame.scale *= factor;
+            principal.energies *= f64::from(factor).powi(2);
+        }
+        let machine = match self.start {
+            Start::Seeded => {
+                Machine::along(self.visible, mean.view(), &principal, self.hidden(x), random)
+            }
+            Start::Random => Machine::random(self.visible, mean.view(), self.hidden(x), random),
+        };
+        Ok((frame, machine))
+    }
+}
+
+impl Estimator for Rbm {
+    type Model = RbmModel;
+    const ROLE: Role = Role::Encoder;
+
+    fn fit_examples(&self, examples: Examples, context: &Context) -> Result<Self::Model> {
+        let x = examples.rows;
+        training::stage!("rbm");
         check::not_empty(x)?;
-        check::hidden_units(self.hidden)?;
+        check::hidden_units(self.hidden(x))?;
         check::at_least("epochs", self.epochs, 1)?;
         check::within("tolerance", self.tolerance, 0.0..1.0, "from 0 to below 1")?;
         let plan = self.learning.plan(x.row_count(), 1)?;
@@ -121,48 +150,14 @@ impl Rbm {
         })
     }
 
-    fn starting_machine(
-        &self,
-        x: &dyn Rows,
-        is_sampled: bool,
-        random: &mut Random,
-        context: &Context,
-    ) -> Result<(Frame, Machine)> {
-        if let Some(model) = &self.earlier {
-            let (frame, machine, _) = model.parts();
-            check::width(x, frame.columns())?;
-            data_frame(x, machine.visible, context)?;
-            return Ok((frame.clone(), machine.clone()));
-        }
-        let (mut frame, mean): (Frame, Array1<f32>) = data_frame(x, self.visible, context)?;
-        let rows =
-            frame.standardise(sample(x, 4096.max(4 * self.hidden), random.seed())?.view()) - &mean;
-        let wanted = if self.start == Start::Seeded { self.hidden } else { 1 };
+    fn settle(&mut self, model: &Self::Model) -> Vec<String> {
+        let (_, machine, plan) = model.parts();
+        self.dim = Some(machine.hidden());
+        self.learning.settle(plan)
+    }
 
-        let mut principal =
-            principal_directions(context.chosen_backend(), rows.view(), wanted, random.seed())?;
-        principal.energies /= rows.nrows() as f64;
-        if self.visible == Visible::Gaussian {
-            let total =
-                rows.iter().map(|&v| f64::from(v).powi(2)).sum::<f64>() / rows.nrows() as f64;
-            let widest = principal.energies.first().copied().unwrap_or(0.0);
-            // From random weights, learning is as slow as the data is small.
-            let residual = if self.start == Start::Seeded {
-                (total - principal.energies.sum()).max(0.0)
-            } else {
-                f64::MAX
-            };
-            let factor = working_scale(widest, residual, is_sampled);
-            frame.scale *= factor;
-            principal.energies *= f64::from(factor).powi(2);
-        }
-        let machine = match self.start {
-            Start::Seeded => {
-                Machine::along(self.visible, mean.view(), &principal, self.hidden, random)
-            }
-            Start::Random => Machine::random(self.visible, mean.view(), self.hidden, random),
-        };
-        Ok((frame, machine))
+    fn warm_start(self, model: Self::Model) -> Result<Self> {
+        Ok(self.start_from(model))
     }
 }
 

@@ -1,6 +1,8 @@
 //! The settings of CD-1.
 
-use training::{MOST_TILE_ROWS, Random, Result, Schedule, check, substream};
+use training::{
+    MOST_TILE_ROWS, Random, Result, Schedule, Setting, check, serde_json::Value, substream,
+};
 
 /// How many rows go into each update.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,26 +17,62 @@ pub enum Batch {
     Rows(usize),
 }
 
-/// Where the weights start.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Start {
-    /// Along the principal directions of each machine's rows.
-    #[default]
-    Seeded,
-    /// Small and random, as in the K-RBM paper.
-    Random,
+impl Setting for Batch {
+    fn parse(text: &str) -> Result<Self, String> {
+        match text {
+            "full" => Ok(Self::Full),
+            "online" => Ok(Self::Rows(1)),
+            _ => text
+                .parse()
+                .map(Self::Rows)
+                .map_err(|_| "a number of rows, `full` or `online`".into()),
+        }
+    }
+
+    fn to_json(&self) -> Value {
+        match *self {
+            Self::Auto => Value::Null,
+            Self::Full => "full".into(),
+            Self::Rows(rows) => rows.into(),
+        }
+    }
 }
 
-/// The settings of CD-1. Those left unset are worked out from the data.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Learning {
-    batch: Batch,
-    rate: Option<f32>,
-    momentum: Option<f32>,
-    weight_decay: f32,
-    sample_hidden: bool,
+training::choices! {
+    /// Where the weights start.
+    #[derive(Default)]
+    pub enum Start {
+        /// Along the principal directions of each machine's rows.
+        #[default]
+        Seeded = "seeded",
+        /// Small and random, as in the K-RBM paper.
+        Random = "random",
+    }
 }
+
+training::settings! {
+    /// The settings of CD-1. Those left unset are worked out from the data.
+    #[derive(Copy, PartialEq)]
+    pub struct Learning: "Contrastive divergence" {
+        /// Rows in each update, or `full` or `online` (default: from the data's shape).
+        pub batch: Batch = Batch::Auto => value("ROWS"),
+        /// Learning rate, lowered if it diverges (default: from the batch).
+        pub rate: f32,
+        /// Share of each step that the next one keeps, below 1 (default 0.9, or 0.7 at full batch).
+        pub momentum: f32,
+        /// Pull of the weights towards zero.
+        pub weight_decay: f32 = 0.0 => value("DECAY"),
+        /// Train on sampled hidden states rather than probabilities; predictions never sample.
+        pub sample_hidden: bool = false,
+    }
+}
+
+/// Rate and momentum of one update an epoch, whose gradient is exact, and of mini-batches. The
+/// latter are the usual ones for RBMs.
+const FULL_BATCH_STEP: (f32, f32) = (0.5, 0.7);
+const MINI_BATCH_STEP: (f32, f32) = (0.1, 0.9);
+/// With fewer rows than this for each machine in a batch, the rate falls in proportion.
+const STEADY_ROWS: f32 = 64.0;
 
 impl Learning {
     /// The defaults: probabilities rather than samples, and no weight decay.
@@ -42,30 +80,14 @@ impl Learning {
         Self::default()
     }
 
-    /// The rows in each update.
-    pub fn batch(self, batch: Batch) -> Self {
-        Self { batch, ..self }
-    }
-
-    /// The step along the mean gradient. Training lowers it if it diverges.
-    pub fn rate(self, rate: f32) -> Self {
-        Self { rate: Some(rate), ..self }
-    }
-
-    /// The share of the last step that the next one keeps, from 0 to below 1.
-    pub fn momentum(self, momentum: f32) -> Self {
-        Self { momentum: Some(momentum), ..self }
-    }
-
-    /// Adds this multiple of `−W` to the gradient.
-    pub fn weight_decay(self, weight_decay: f32) -> Self {
-        Self { weight_decay, ..self }
-    }
-
-    /// Reconstructs from sampled binary hidden states while training, rather than from their
-    /// probabilities. Predictions never sample.
-    pub fn sample_hidden(self, sample_hidden: bool) -> Self {
-        Self { sample_hidden, ..self }
+    /// Takes over the values that training ended with, and says so if it had to lower the rate.
+    #[doc(hidden)]
+    pub fn settle(&mut self, plan: &Plan) -> Vec<String> {
+        let lowered = self.rate.filter(|&asked| plan.rate < asked);
+        *self = self.batch(Batch::Rows(plan.batch)).rate(plan.rate).momentum(plan.momentum);
+        let warn =
+            |asked| format!("training diverged at --rate {asked}, and went on at {}", plan.rate);
+        lowered.into_iter().map(warn).collect()
     }
 
     /// Checks the settings and fills in the rest, for `machines` machines that share `rows` rows.
@@ -80,9 +102,10 @@ impl Learning {
         };
         check::at_least("batch", batch, 1)?;
         let (rate, momentum) = if batch >= rows {
-            (0.5, 0.7)
+            FULL_BATCH_STEP
         } else {
-            (0.1 * (batch as f32 / machines as f32 / 64.0).min(1.0), 0.9)
+            let (rate, momentum) = MINI_BATCH_STEP;
+            (rate * (batch as f32 / machines as f32 / STEADY_ROWS).min(1.0), momentum)
         };
         let (rate, momentum) = (self.rate.unwrap_or(rate), self.momentum.unwrap_or(momentum));
         check::positive("rate", rate)?;

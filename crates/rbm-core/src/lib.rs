@@ -24,4 +24,5 @@ pub mod parts {
     pub use crate::gradient::Gradient;
     pub use crate::learning::Plan;
     pub use crate::machine::{Machine, data_frame, working_scale};
+    pub use crate::model::OWN_PREPROCESSING;
 }

@@ -11,15 +11,16 @@ use tensor::vector::centred_sigmoid;
 use tensor::{Backend, vectorize};
 use training::{Context, Error, Frame, Moments, Pass, Principal, Random, Result, Rows, check};
 
-/// The kind of visible units.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Visible {
-    /// Any real values; the reconstruction is linear in the hidden layer.
-    #[default]
-    Gaussian,
-    /// Values in `0..=1`; the reconstruction passes through a sigmoid.
-    Binary,
+training::choices! {
+    /// The kind of visible units.
+    #[derive(Default)]
+    pub enum Visible {
+        /// Any real values; the reconstruction is linear in the hidden layer.
+        #[default]
+        Gaussian = "gaussian",
+        /// Values from 0 to 1; the reconstruction passes through a sigmoid.
+        Binary = "binary",
+    }
 }
 
 /// One RBM.

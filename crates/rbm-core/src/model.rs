@@ -1,11 +1,18 @@
 //! A trained RBM.
 
 use ndarray::{Array1, Array2, Axis};
-use training::{Context, Frame, History, Pass, Result, Rows, check};
+use training::{
+    Context, Fields, Frame, History, Model, Output, Pass, Result, Rows, check, fields,
+    serde_json::json,
+};
 
 use crate::bank::assigner;
 use crate::learning::Plan;
 use crate::machine::Machine;
+
+/// What machines do to rows by themselves.
+pub const OWN_PREPROCESSING: &str =
+    "centred and scaled by one factor, unless the visible units are binary";
 
 /// The machine that [`Rbm`](crate::Rbm) trained. It takes and gives the data's own units.
 #[derive(Clone, Debug, PartialEq)]
@@ -100,5 +107,39 @@ impl RbmModel {
 
     pub fn assigner(&self, context: &Context) -> training::Assigner<'_> {
         assigner(&self.frame, std::slice::from_ref(&self.machine), context.chosen_backend())
+    }
+}
+
+impl Model for RbmModel {
+    fn columns(&self) -> usize {
+        self.frame.columns()
+    }
+
+    fn label_count(&self) -> usize {
+        1
+    }
+
+    fn output(&self, output: Output, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
+        match output {
+            Output::Errors => self.assigner(context).errors(x, context),
+            Output::Features => self.transform_with(&x, context),
+            _ => Err(output.missing()),
+        }
+    }
+
+    fn labels(&self, x: &dyn Rows, context: &Context) -> Result<(Vec<usize>, Option<f64>)> {
+        self.assigner(context).predict(x, context)
+    }
+
+    fn histories(&self) -> Vec<&History> {
+        vec![&self.history]
+    }
+
+    fn summary(&self) -> Fields {
+        fields(json!({ "own_preprocessing": OWN_PREPROCESSING }))
+    }
+
+    fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {
+        Ok(vec![self.weights()])
     }
 }

@@ -2,28 +2,14 @@
 
 use training::{Record, Result, Stored, stored_by_field};
 
+use crate::RbmModel;
 use crate::learning::Plan;
 use crate::machine::Machine;
-use crate::{RbmModel, Visible};
 
 training::serde_as_stored!(RbmModel);
 
 stored_by_field!(Machine { visible, weights, visible_bias, hidden_bias });
 stored_by_field!(Plan { batch, rate, momentum, weight_decay, sample_hidden });
-
-impl Stored for Visible {
-    fn put(&self, record: &mut Record, at: &str) {
-        record.put_text(at, if *self == Self::Binary { "binary" } else { "gaussian" });
-    }
-
-    fn get(record: &Record, at: &str) -> Result<Self> {
-        match record.get_text(at)? {
-            "binary" => Ok(Self::Binary),
-            "gaussian" => Ok(Self::Gaussian),
-            kind => Err(Record::invalid(at, format!("is of the unknown kind `{kind}`"))),
-        }
-    }
-}
 
 impl Stored for RbmModel {
     fn put(&self, record: &mut Record, at: &str) {

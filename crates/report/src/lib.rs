@@ -1,55 +1,23 @@
 #![doc = include_str!("../README.md")]
 
-mod charts;
-mod grids;
-
-use std::io;
-
-use html_escape::encode_safe as escaped;
-use pipeline::insight::{Content, Insight, Panel};
-use pipeline::wording::figure;
-
-/// The page. Fails only if a chart or a picture cannot be encoded.
-pub fn page(insight: &Insight) -> io::Result<String> {
-    let figures: String = insight
-        .figures
-        .iter()
-        .map(|(name, value)| {
-            format!(
-                "<div><dt>{}</dt><dd>{}</dd></div>",
-                escaped(&name.replace('_', " ")),
-                escaped(&figure(name, value))
-            )
-        })
-        .collect();
-    let panels = insight.panels.iter().map(section).collect::<io::Result<String>>()?;
-    Ok(format!(
-        include_str!("page.html"),
-        style = include_str!("style.css"),
-        title = escaped(&insight.title),
-        command = escaped(&insight.command),
-        figures = figures,
-        panels = panels
-    ))
+/// What a model learnt, as data for charts and pictures.
+mod insight {
+    pub mod classes;
+    pub mod images;
+    pub mod model;
+    pub mod panels;
+    pub mod pictures;
+    pub mod rows;
 }
 
-fn section(panel: &Panel) -> io::Result<String> {
-    let (content, is_wide) = match &panel.content {
-        Content::Lines(axes, series) => (charts::lines(*axes, series)?, false),
-        Content::Points(series) => (charts::points(series)?, false),
-        Content::Bars(counts) => (charts::bars(counts)?, false),
-        Content::Counts(columns, rows) => (grids::counts(columns, rows)?, columns.len() > 12),
-        Content::Gallery(rows) => (
-            grids::gallery(rows)?,
-            rows.iter().any(|(_, pictures)| {
-                pictures.iter().any(|picture| picture.dim().1 > grids::TILE_SIDE)
-            }),
-        ),
-    };
-    let class = if is_wide { " class=\"wide\"" } else { "" };
-    Ok(format!(
-        "<section{class}><h2>{}</h2><p>{}</p>{content}</section>\n",
-        escaped(&panel.title),
-        escaped(&panel.note)
-    ))
+/// That data as HTML.
+mod drawing {
+    pub mod charts;
+    pub mod grids;
+    pub mod page;
 }
+
+pub use drawing::page::page;
+pub use insight::images::{illustrate_classifier, illustrate_finder};
+pub use insight::panels::{Content, Insight, Panel, Series};
+pub use insight::rows::of_rows;

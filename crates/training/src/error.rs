@@ -84,6 +84,14 @@ impl Error {
         Self::Setting { name, problem: problem.into() }
     }
 
+    /// The same error, for a block that follows this many `rows` of the data.
+    pub fn after_rows(mut self, rows: usize) -> Self {
+        if let Self::NotFinite { row, .. } | Self::OutOfRange { row, .. } = &mut self {
+            *row += rows;
+        }
+        self
+    }
+
     pub fn diverged(rate: f32) -> Self {
         Self::Diverged { rate }
     }

@@ -12,6 +12,7 @@ mod rows {
 
 /// The one stored form.
 mod store {
+    pub mod migrate;
     pub mod record;
     pub mod stored;
     pub mod with_serde;
@@ -42,7 +43,19 @@ mod numerics {
     pub mod tally;
 }
 
+/// What a method is: settings that fit a model.
+mod method {
+    pub mod estimator;
+    pub mod model;
+    pub mod settings;
+    pub mod value;
+}
+
 pub use error::{Error, Result};
+pub use method::estimator::{Estimator, Examples, Role};
+pub use method::model::{Model, Output, best_classes, each_row};
+pub use method::settings::{Declaration, Fields, Settings, Slot, fields};
+pub use method::value::{Form, Setting, spelling};
 pub use numerics::assign::{Assigner, Assignment, Components, group_by_label};
 pub use numerics::frame::{Frame, Moments};
 pub use numerics::membership::Membership;
@@ -64,10 +77,20 @@ pub use run::restarts::best_of;
 pub use run::sample::{gather, sample};
 pub use run::schedule::Schedule;
 pub use run::window::{Row, Window, Windows};
+pub use store::migrate::FORMAT_VERSION;
 pub use store::record::{Record, Value};
 pub use store::stored::Stored;
 pub use store::with_serde;
 pub use tensor::{Backend, Block, Contiguous, SparseRows, Tensor};
+pub use {serde, serde_json, tracing};
+
+/// Opens the `tracing` span of a stage, which lasts to the end of the block.
+#[macro_export]
+macro_rules! stage {
+    ($($span:tt)+) => {
+        let _stage = $crate::tracing::debug_span!($($span)+).entered();
+    };
+}
 
 /// Re-exports, in a method crate, the shared types that appear in its signatures.
 #[macro_export]

@@ -1,68 +1,62 @@
 //! The k-metrics paper's table, and its error by pass.
 
 use dataio::ReadOptions;
-use pipeline::insight::Panel;
-use pipeline::options::{KMetricsOptions, Method, Preprocessing};
-use pipeline::{Examples, Pipeline, Recipe};
+use pipeline::{FitRequest, Pipeline, TrainingSet, fields};
+use report::Panel;
 use training::Context;
+use training::serde_json::{Value, json};
 
 use crate::data::Labelled;
 use crate::sheet::{Sheet, Spread};
 use crate::{Outcome, Run};
 
+/// A method's name, and its settings.
+type Method = (&'static str, Value);
+
 struct Task {
     name: &'static str,
     train: Labelled,
     test: Labelled,
-    preprocessing: Preprocessing,
+    pca: Option<usize>,
     /// The paper's errors for flats, one model and five restarts.
     paper: [f64; 3],
 }
 
 /// The sets that are there.
 fn tasks(run: &Run, sheet: &mut Sheet) -> Outcome<Vec<Task>> {
-    let (data, plain) = (&run.data, Preprocessing::default());
+    let data = &run.data;
     let news =
         |part: &str| data.read(&format!("20news/{part}.svm.gz"), None, &ReadOptions::default());
     let sets = [
-        (
-            "MNIST",
-            data.mnist("train"),
-            data.mnist("t10k"),
-            Preprocessing { pca: Some(50), ..plain.clone() },
-            [1.6, 1.36, 1.15],
-        ),
+        ("MNIST", data.mnist("train"), data.mnist("t10k"), Some(50), [1.6, 1.36, 1.15]),
         (
             "ISOLET",
             data.table("isolet/isolet1+2+3+4.data.gz", "last"),
             data.table("isolet/isolet5.data.gz", "last"),
-            plain.clone(),
+            None,
             [4.3, 3.5, 3.4],
         ),
-        ("20 Newsgroups", news("train"), news("test"), plain, [33.1, 24.0, 24.0]),
+        ("20 Newsgroups", news("train"), news("test"), None, [33.1, 24.0, 24.0]),
     ];
     let mut tasks = Vec::new();
-    for (name, train, test, preprocessing, paper) in sets {
+    for (name, train, test, pca, paper) in sets {
         let both = sheet.unless_missing(train.and_then(|train| Ok((train, test?))))?;
-        tasks.extend(both.map(|(train, test)| Task { name, train, test, preprocessing, paper }));
+        tasks.extend(both.map(|(train, test)| Task { name, train, test, pca, paper }));
     }
     Ok(tasks)
 }
 
 impl Task {
-    fn fit(&self, method: Method, seed: u64) -> Outcome<Pipeline> {
-        let recipe =
-            Recipe { preprocessing: self.preprocessing.clone(), seed, ..Recipe::new(method) };
-        Ok(Pipeline::fit(
-            &recipe,
-            Examples { labels: Some(&self.train.labels), ..Examples::of(&self.train.rows) },
-            &Context::new(),
-        )?)
+    fn fit(&self, (name, settings): &Method, seed: u64) -> Outcome<Pipeline> {
+        let mut given = fields(settings);
+        given.extend(fields(json!({ "pca": self.pca, "seed": seed })));
+        let set = TrainingSet::labelled(&self.train.rows, &self.train.labels);
+        Ok(Pipeline::fit(&FitRequest::new(name, given)?, set, &Context::new())?)
     }
 
     fn test_error(&self, method: &Method, run: &Run) -> Outcome<Spread> {
         Spread::over(run.seeds.clone(), |seed| {
-            let model = self.fit(method.clone(), seed)?;
+            let model = self.fit(method, seed)?;
             let figures = model
                 .evaluate(
                     &model.predict(&self.test.rows, &Context::new())?,
@@ -75,11 +69,9 @@ impl Task {
 }
 
 pub fn table(run: &Run, sheet: &mut Sheet) -> Outcome {
-    let metrics = |restarts| {
-        Method::KMetrics(KMetricsOptions { restarts: Some(restarts), ..Default::default() })
-    };
+    let metrics = |restarts: usize| ("kmetrics", json!({ "restarts": restarts }));
     let methods = [
-        ("k q-flats", Method::KFlatsClassifier(Default::default())),
+        ("k q-flats", ("kflats-classifier", json!({}))),
         ("k-metrics", metrics(1)),
         ("k-metrics with five restarts", metrics(5)),
     ];
@@ -107,20 +99,13 @@ pub fn table(run: &Run, sheet: &mut Sheet) -> Outcome {
 
 pub fn error_by_pass(run: &Run, sheet: &mut Sheet) -> Outcome {
     const PASSES: usize = 40;
-    let method = Method::KMetrics(KMetricsOptions {
-        epochs: Some(PASSES),
-        validation: Some(0.15),
-        ..Default::default()
-    });
+    let method = ("kmetrics", json!({ "epochs": PASSES, "validation": 0.15 }));
     let (tasks, mut gains) = (tasks(run, sheet)?, Vec::new());
     let caption = "Error in % on a seventh of the training rows, held out, during the paper's 40 passes. The rate falls to 0 at the last.";
     sheet.table(caption, "Data | Pass 1 | 5 | 10 | 20 | 40");
     for task in tasks {
-        let models = run
-            .seeds
-            .clone()
-            .map(|seed| task.fit(method.clone(), seed))
-            .collect::<Outcome<Vec<_>>>()?;
+        let models =
+            run.seeds.clone().map(|seed| task.fit(&method, seed)).collect::<Outcome<Vec<_>>>()?;
         let at = |pass: usize| {
             Spread(
                 models

@@ -1,30 +1,27 @@
 //! The K-RBM paper's image tables: the mean class accuracy over five random splits.
 
 use bow::{Encoder, Subset};
-use clap::Parser;
 use classify::LinearSvm;
 use evaluate::{Confusion, Split};
 use imageio::{ImageSet, Truth, read_grey};
 use ndarray::{Array2, Axis};
-use pipeline::images::BowOptions;
+use pipeline::images::{BowSettings, Scaling};
 use rayon::prelude::*;
-use training::Context;
+use training::{Context, Settings};
 
 use crate::sheet::{Sheet, Spread};
 use crate::{Outcome, Run};
 
 const SPLITS: u64 = 5;
 
-/// Flags of `ksub train bow`.
-#[derive(Parser)]
-#[command(no_binary_name = true)]
-struct Flags {
-    #[command(flatten)]
-    options: BowOptions,
-}
-
-fn options(flags: &str) -> Outcome<BowOptions> {
-    Ok(Flags::try_parse_from(flags.split_whitespace())?.options)
+/// The settings that these flags of `ksub train bow` give.
+fn from_flags(flags: &str) -> Outcome<BowSettings> {
+    let setting = |flag: &str| {
+        let (name, value) = flag.trim().split_once(' ').unwrap_or((flag.trim(), "yes"));
+        (name.replace('-', "_"), value.into())
+    };
+    let flags = flags.replace("-k ", "--machines ");
+    Ok(BowSettings::from_fields(&flags.split("--").skip(1).map(setting).collect())?)
 }
 
 /// The images of each class that train, the most that test, and those of the training images that
@@ -42,8 +39,7 @@ struct Images {
 
 impl Images {
     fn read(run: &Run, folder: &str) -> Outcome<Self> {
-        let (set, side) =
-            (ImageSet::open(&run.data.path(folder)?)?, BowOptions::default().working_side());
+        let (set, side) = (ImageSet::open(&run.data.path(folder)?)?, Scaling::DEFAULT_SIDE);
         let Truth::Classes { ids, .. } = &set.truth else {
             return Err("the images have no classes".into());
         };
@@ -67,7 +63,7 @@ impl Images {
         let (Split { train: seen, test: others, .. }, context) =
             (Split::per_class(&self.labels, protocol.vocabulary, usize::MAX, 0), Context::new());
         let encoder = Encoder::fit(
-            &options(flags)?.recipe(),
+            &from_flags(flags)?.recipe(),
             &Subset::new(&self.pixels, &seen)?,
             0,
             &context,
@@ -195,7 +191,7 @@ pub fn settings(run: &Run, sheet: &mut Sheet) -> Outcome {
     let mut accuracies = Vec::new();
     for change in changes {
         let accuracy = 100.0
-            * options(&format!("--preset paper {change}"))?.settings(0).validate_with(
+            * from_flags(&format!("--preset paper {change}"))?.estimator().validate_with(
                 &images,
                 &labels,
                 &Context::new(),

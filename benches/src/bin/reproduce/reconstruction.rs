@@ -2,8 +2,8 @@
 
 use imageio::{ImageSet, read_grey};
 use krbm::{KRbm, Start, Stop};
-use pipeline::insight::Panel;
 use rbm_core::Rbm;
+use report::Panel;
 use training::{History, Random};
 use vision_features::{DenseSift, Descriptors};
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use pipeline::insight::{Insight, Panel};
+use report::{Insight, Panel};
 
 use crate::Outcome;
 use crate::data::Missing;

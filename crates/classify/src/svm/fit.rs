@@ -3,7 +3,8 @@
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use training::{
-    Context, Error, Frame, Random, Result, Rows, SparseRows, Subset, Windows, check, substream,
+    Context, Error, Estimator, Examples, Frame, Random, Result, Role, Rows, SparseRows, Subset,
+    Windows, check, substream,
 };
 
 use super::gram::{Gram, combine};
@@ -17,54 +18,44 @@ const FOLDS: usize = 5;
 /// Folds are held out in turn until this many rows have been.
 const ENOUGH_VALIDATION_ROWS: usize = 2000;
 
-/// How each class's weights are found.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Solver {
-    /// Coordinate descent on the dual of the squared hinge loss, until it converges.
-    #[default]
-    Dual,
-    /// Averaged stochastic subgradient descent on the hinge loss, for a fixed number of epochs.
-    Pegasos,
+/// The costs that `--tune` tries; ties go to the earlier, which lie nearer to 1.
+const TUNED_COSTS: [f32; 9] = [1.0, 0.25, 4.0, 0.0625, 16.0, 0.015_625, 64.0, 256.0, 1024.0];
+
+training::choices! {
+    /// How each class's weights are found.
+    #[derive(Default)]
+    pub enum Solver {
+        /// Coordinate descent on the dual of the squared hinge loss, until it converges.
+        #[default]
+        Dual = "dual",
+        /// Averaged stochastic subgradient descent on the hinge loss, as in the K-RBM paper.
+        Pegasos = "pegasos",
+    }
 }
 
-/// The settings of a one-vs-rest linear SVM with a bias.
-///
-/// Results do not depend on the data's overall scale or offset. Sparse rows stay sparse. Dense data
-/// with fewer rows than columns is solved on its Gram matrix.
-#[derive(Clone, Debug, Default)]
-pub struct LinearSvm {
-    c: Option<f32>,
-    pub(super) solver: Solver,
-    epochs: Option<usize>,
-    pub(super) seed: u64,
+training::settings! {
+    /// A one-vs-rest linear SVM.
+    ///
+    /// It has a bias, and results do not depend on the data's overall scale or offset. Sparse rows
+    /// stay sparse. Dense data with fewer rows than columns is solved on its Gram matrix.
+    pub struct LinearSvm: "Linear SVM" {
+        /// The cost of margin errors, for rows of mean squared length 1 (default: chosen by validation).
+        ///
+        /// That choice is among the powers of 4 from 1/16 to 64.
+        pub cost: f32 => short('c').value("C"),
+        /// The solver.
+        pub solver: Solver = Solver::Dual,
+        /// Passes over the rows: the dual solver's cap (default 300), or those of Pegasos (50).
+        pub epochs: usize => value("N"),
+        /// Seeds the random choices.
+        pub seed: u64 = 0,
+    }
 }
 
 impl LinearSvm {
     /// The dual solver, with `C` chosen on validation rows.
     pub fn new() -> Self {
         Self::default()
-    }
-
-    /// The cost of a margin violation, for rows scaled to a mean squared length of 1. Unless set,
-    /// it is the power of 4 from 1/16 to 64 that does best on rows held out of the training rows.
-    pub fn cost(self, c: f32) -> Self {
-        Self { c: Some(c), ..self }
-    }
-
-    /// The solver.
-    pub fn solver(self, solver: Solver) -> Self {
-        Self { solver, ..self }
-    }
-
-    /// Caps the dual solver's passes over the rows (default 300), or sets those of Pegasos (50).
-    pub fn epochs(self, epochs: usize) -> Self {
-        Self { epochs: Some(epochs), ..self }
-    }
-
-    /// Seeds the order of the rows and the validation split (default 0).
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
     }
 
     /// Classes are numbered from 0. Fails on values that are not finite, on a single class, or
@@ -95,6 +86,24 @@ impl LinearSvm {
     }
 }
 
+impl Estimator for LinearSvm {
+    type Model = LinearSvmModel;
+    const ROLE: Role = Role::Classifier;
+
+    fn fit_examples(&self, examples: Examples, context: &Context) -> Result<Self::Model> {
+        self.fit_truth(examples.rows, Truth::Labels(examples.classes()?), context)
+    }
+
+    fn settle(&mut self, model: &Self::Model) -> Vec<String> {
+        self.cost = Some(model.cost());
+        Vec::new()
+    }
+
+    fn variants(&self, _: Examples, _: &Context) -> Result<Vec<Self>> {
+        Ok(TUNED_COSTS.map(|cost| self.clone().cost(self.cost.unwrap_or(cost))).into())
+    }
+}
+
 #[doc(hidden)]
 impl LinearSvm {
     /// Whether fitting reads `x` a few times in large blocks, rather than copying it or reading single rows.
@@ -113,6 +122,7 @@ impl LinearSvm {
         truth: Truth,
         context: &Context,
     ) -> Result<LinearSvmModel> {
+        training::stage!("svm");
         check::not_empty(x)?;
         let targets = self.targets(x.row_count(), truth)?;
         let model = |frame: &Frame, (coefficients, c, converged), sparse: Option<&SparseRows>| {
@@ -133,7 +143,7 @@ impl LinearSvm {
                         model(&frame, self.solve(space, &targets, context)?, space.sparse_rows())
                     });
                 }
-                let c = self.c.map_or_else(
+                let c = self.cost.map_or_else(
                     || context.once(|context| Ok(self.validate(x, truth, &frame, context)?.0)),
                     Ok,
                 )?;
@@ -183,7 +193,7 @@ impl LinearSvm {
     }
 
     fn targets<'a>(&self, rows: usize, truth: Truth<'a>) -> Result<Targets<'a>> {
-        self.c.map_or(Ok(()), |c| check::within("C", c, 1e-9..=1e9, "from 1e-9 to 1e9"))?;
+        self.cost.map_or(Ok(()), |c| check::within("C", c, 1e-9..=1e9, "from 1e-9 to 1e9"))?;
         check::at_least("epochs", self.epochs.unwrap_or(1), 1)?;
         let labels = match truth {
             Truth::Labels(labels) => labels.len(),
@@ -206,7 +216,7 @@ impl LinearSvm {
         targets: &Targets,
         context: &Context,
     ) -> Result<(Array2<f32>, f32, bool)> {
-        let c = self.c.map_or_else(
+        let c = self.cost.map_or_else(
             || context.once(|context| Ok(self.choose_c(space, targets, context)?.0)),
             Ok,
         )?;

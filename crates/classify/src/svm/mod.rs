@@ -13,5 +13,5 @@ mod targets;
 mod windows;
 
 pub use fit::{LinearSvm, Solver};
-pub use model::{LinearSvmModel, best_classes};
+pub use model::LinearSvmModel;
 pub use targets::Truth;

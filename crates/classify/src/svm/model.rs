@@ -1,8 +1,11 @@
 //! Fitted weights.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use ndarray::{Array1, Array2};
 use tensor::{Contiguous, Tensor};
-use training::{Context, Frame, Pass, Result, Rows, TILE_ROWS, check};
+use training::{
+    Context, Fields, Frame, Model, Output, Pass, Result, Rows, TILE_ROWS, check, each_row, fields,
+    serde_json::json,
+};
 
 use super::space::sparse_dot;
 
@@ -39,7 +42,7 @@ impl LinearSvmModel {
 
     /// [`predict`](Self::predict), run as `context` says.
     pub fn predict_with(&self, x: &impl Rows, context: &Context) -> Result<Vec<usize>> {
-        Ok(best_classes(self.scores_with(x, context)?.view()))
+        Ok(self.labels(x, context)?.0)
     }
 
     /// Rows × classes; higher is better, and the margins lie at ±1.
@@ -107,10 +110,31 @@ impl LinearSvmModel {
     }
 }
 
-/// The column of each row's highest score; ties go to the lowest.
-pub fn best_classes(scores: ArrayView2<f32>) -> Vec<usize> {
-    let best = |row: ArrayView1<f32>| {
-        (0..row.len()).fold(0, |best, class| if row[class] > row[best] { class } else { best })
-    };
-    scores.rows().into_iter().map(best).collect()
+impl Model for LinearSvmModel {
+    fn columns(&self) -> usize {
+        self.frame.columns()
+    }
+
+    fn label_count(&self) -> usize {
+        self.classes()
+    }
+
+    fn output(&self, output: Output, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
+        match output {
+            Output::Scores | Output::Features => self.score_rows(x, context),
+            _ => Err(output.missing()),
+        }
+    }
+
+    fn reached_its_cap(&self) -> bool {
+        !self.converged
+    }
+
+    fn summary(&self) -> Fields {
+        fields(json!({ "own_preprocessing": "centred unless sparse; scaled by one factor" }))
+    }
+
+    fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {
+        Ok(each_row(&self.weights))
+    }
 }

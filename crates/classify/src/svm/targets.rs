@@ -2,9 +2,7 @@
 
 use evaluate::{Confusion, PrecisionRecall, Split, stratified_folds};
 use ndarray::{Array2, ArrayView2, Axis};
-use training::{Error, Result};
-
-use super::model::best_classes;
+use training::{Error, Result, best_classes};
 
 /// What is known of the training rows.
 #[derive(Clone, Copy, Debug)]

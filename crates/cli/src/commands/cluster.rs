@@ -4,50 +4,31 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use dataio::Labels;
-use pipeline::options::{
-    KFlatsOptions, KMeansOptions, KRbmOptions, Method, Preprocessing, SscOptions,
-};
-use pipeline::{Fields, fields, score_clusters};
+use pipeline::{Fields, Preprocessing, Ssc, cluster_by_ssc, score_clusters};
 use serde_json::json;
 
-use super::check_outputs;
-use super::fit::{Fitted, Fitting, Request};
+use super::fit::{Fitted, Fitting};
+use super::methods::{ByMethod, Choice, Verb};
 use crate::failure::{About, Failure, Outcome};
 use crate::input::Input;
+use crate::outputs::check_outputs;
 use crate::runtime::{Runtime, timed};
+use crate::settings::Given;
 use crate::summary::Summary;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// K-RBMs: each row goes to the RBM that reconstructs it best
-    #[command(after_help = "\
-Examples:
-  ksub cluster krbm data.h5 -k 5 -o clusters.txt
-  ksub cluster krbm data.h5 -k 5 --dim 36 --labels data.h5:labels --model model.h5 --json
-  ksub cluster krbm data.h5 -k 5 --dim 20 --words 10 -o words.npy
-
---labels only scores the result; it never steers it.")]
-    Krbm(Job<KRbmOptions>),
-    /// k q-flats: each row goes to the nearest of K affine subspaces
-    #[command(
-        after_help = "Examples:\n  ksub cluster kflats data.h5 -k 5 --dim 36 --through-origin -o clusters.txt"
-    )]
-    Kflats(Job<KFlatsOptions>),
-    /// k-means: each row goes to the nearest of K centres
-    #[command(
-        after_help = "Examples:\n  ksub cluster kmeans data.h5 -k 100 --pca 32 --model model.h5 -o clusters.txt"
-    )]
-    Kmeans(Job<KMeansOptions>),
+    #[command(flatten)]
+    Method(ByMethod<ClusterFlags>),
     /// Sparse subspace clustering: the baseline; quadratic in the rows, and without a model
     #[command(
         after_help = "Examples:\n  ksub cluster ssc data.h5 -k 5 --labels data.h5:labels -o clusters.txt"
     )]
-    Ssc(SscJob),
+    Ssc(SscFlags),
 }
 
 #[derive(Args)]
-#[command(mut_arg("k", |k| k.required_unless_present("init")))]
-pub struct Job<Options: Args> {
+pub struct ClusterFlags {
     /// Write each row's cluster here, as .txt, .csv, .npy or .h5 (default: stdout)
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -55,22 +36,21 @@ pub struct Job<Options: Args> {
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
     #[command(flatten)]
-    options: Options,
-    #[command(flatten)]
     fitting: Fitting,
 }
 
 #[derive(Args)]
-pub struct SscJob {
+#[command(mut_arg("k", |k| k.required(true)))]
+pub struct SscFlags {
     /// Write each row's cluster here, as .txt, .csv, .npy or .h5 (default: stdout)
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     #[arg(long, hide = true)]
     model: Option<PathBuf>,
     #[command(flatten)]
-    options: SscOptions,
+    settings: Given<Ssc>,
     #[command(flatten)]
-    preprocessing: Preprocessing,
+    preprocessing: Given<Preprocessing>,
     #[command(flatten)]
     input: Input,
 }
@@ -82,26 +62,21 @@ impl Command {
 
     pub fn run(self, runtime: &Runtime) -> Outcome {
         match self {
-            Self::Krbm(job) => job.run(Method::KRbm, runtime),
-            Self::Kflats(job) => job.run(Method::KFlats, runtime),
-            Self::Kmeans(job) => job.run(Method::KMeans, runtime),
-            Self::Ssc(job) => job.run(runtime),
+            Self::Method(ByMethod(choice, flags)) => flags.run(choice, runtime),
+            Self::Ssc(flags) => flags.run(runtime),
         }
     }
 }
 
-impl<Options: Args> Job<Options> {
-    fn run(self, method: fn(Options) -> Method, runtime: &Runtime) -> Outcome {
+impl Verb for ClusterFlags {
+    const VERB: &str = "cluster";
+}
+
+impl ClusterFlags {
+    fn run(self, choice: Choice, runtime: &Runtime) -> Outcome {
         let (output, data) = (self.output.as_ref(), self.fitting.input.name());
-        let request = Request {
-            method: method(self.options),
-            tune: false,
-            unlabelled: None,
-            model: self.model.as_deref(),
-            output,
-        };
         let Fitted { pipeline, dataset, read_seconds, fit_seconds, .. } =
-            self.fitting.run(request, runtime)?;
+            self.fitting.run(choice, self.model.as_deref(), output, runtime)?;
         let (prediction, predict) =
             timed(|| pipeline.predict(&dataset.rows, &runtime.context).about(&data))?;
         if !runtime.is_first() {
@@ -116,7 +91,7 @@ impl<Options: Args> Job<Options> {
     }
 }
 
-impl SscJob {
+impl SscFlags {
     fn run(self, runtime: &Runtime) -> Outcome {
         if self.model.is_some() {
             return Err(Failure::usage(
@@ -126,20 +101,10 @@ impl SscJob {
         let (output, data) = (self.output.as_ref(), self.input.name());
         check_outputs(&[output], &[], self.input.paths())?;
         let (dataset, read) = timed(|| self.input.read(None, runtime))?;
-        let (clusters, fit) = timed(|| {
-            self.options
-                .cluster(&self.preprocessing, &dataset.rows, runtime.seed, &runtime.context)
-                .about(&data)
-        })?;
+        let given = self.settings.and(&self.preprocessing, runtime.seed);
+        let ((clusters, settings), fit) =
+            timed(|| cluster_by_ssc(&given, &dataset.rows, &runtime.context).about(&data))?;
         let figures = score_clusters(&clusters, dataset.labels.as_ref()).about(&data)?;
-        let settings: Fields = [
-            fields(&self.options),
-            fields(&self.preprocessing),
-            fields(json!({ "seed": runtime.seed })),
-        ]
-        .into_iter()
-        .flatten()
-        .collect();
         let summary = Summary::default()
             .with(json!({ "method": "ssc", "settings": settings }))
             .with_shape(&dataset.rows);

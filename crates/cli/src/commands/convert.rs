@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::warn_if_dropped;
 use crate::failure::Outcome;
 use crate::input::Input;
+use crate::outputs::warn_if_dropped;
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
 

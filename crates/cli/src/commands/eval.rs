@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use pipeline::images::AnyModel;
+use pipeline::Pipeline;
 use serde_json::json;
 
-use super::warn_of;
 use crate::failure::{About, Outcome};
-use crate::images::{Job, Skipping};
+use crate::images::{OnImages, Skipping};
 use crate::input::Input;
+use crate::outputs::warn_of;
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
 
@@ -31,12 +31,18 @@ pub struct Command {
 
 impl Command {
     pub fn run(self, runtime: &Runtime) -> Outcome {
-        let pipeline = match AnyModel::load(&self.model)? {
-            AnyModel::Rows(pipeline) => pipeline,
-            AnyModel::Images(model) => {
-                return Job::new(&model, &self.model, &self.input, self.skipping, runtime)?.eval();
-            }
-        };
+        let pipeline = Pipeline::load(&self.model)?;
+        if let Some(front_end) = pipeline.front_end() {
+            return OnImages::new(
+                &pipeline,
+                front_end,
+                &self.model,
+                &self.input,
+                self.skipping,
+                runtime,
+            )?
+            .eval();
+        }
         let data = &self.input.name();
         let (dataset, read) = timed(|| self.input.read(Some(pipeline.schema()), runtime))?;
         let (prediction, predict) =

@@ -4,20 +4,18 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use dataio::{Dataset, Source};
-use pipeline::options::{Method, Preprocessing};
-use pipeline::{Examples, Pipeline, Recipe};
+use pipeline::{FitRequest, Pipeline, TrainingSet};
 use training::Rows;
 
-use super::{check_outputs, warn_of};
+use super::methods::Choice;
 use crate::failure::{About, Failure, Outcome};
 use crate::input::{Input, hold};
+use crate::outputs::{check_outputs, warn_of};
 use crate::resume::Resuming;
 use crate::runtime::{Runtime, timed};
 
 #[derive(Args)]
 pub struct Fitting {
-    #[command(flatten)]
-    preprocessing: Preprocessing,
     #[command(flatten)]
     pub input: Input,
     #[command(flatten)]
@@ -25,16 +23,6 @@ pub struct Fitting {
     /// Start from this trained model of the same method; its preprocessing and shape hold
     #[arg(long, value_name = "MODEL", help_heading = "Long jobs")]
     init: Option<PathBuf>,
-}
-
-/// What a command asks of a fit, beyond the flags of [`Fitting`].
-pub struct Request<'a> {
-    pub method: Method,
-    pub tune: bool,
-    pub unlabelled: Option<&'a Source>,
-    pub model: Option<&'a Path>,
-    /// A table that the command writes afterwards.
-    pub output: Option<&'a PathBuf>,
 }
 
 pub struct Fitted {
@@ -46,8 +34,16 @@ pub struct Fitted {
 }
 
 impl Fitting {
-    pub fn run(&self, request: Request, runtime: &Runtime) -> Outcome<Fitted> {
-        let (input, Request { method, tune, unlabelled, model, output }) = (&self.input, request);
+    /// `output` is a table that the command writes afterwards.
+    pub fn run(
+        &self,
+        choice: Choice,
+        model: Option<&Path>,
+        output: Option<&PathBuf>,
+        runtime: &Runtime,
+    ) -> Outcome<Fitted> {
+        let (input, Choice { method, mut given, tune, unlabelled }) = (&self.input, choice);
+        let unlabelled = unlabelled.as_ref();
         let inputs = input.paths().chain(unlabelled.map(Source::path));
         if runtime.context.place().1 > 1 && inputs.clone().any(|path| path == "-") {
             return Err(Failure::usage(
@@ -62,15 +58,10 @@ impl Fitting {
             )?;
         }
         let init = self.init.as_deref().map(Pipeline::load).transpose()?;
-        let recipe = Recipe {
-            method,
-            preprocessing: self.preprocessing.clone(),
-            tune,
-            init,
-            seed: runtime.seed,
-        };
+        given.insert("seed".into(), runtime.seed.into());
+        let request = FitRequest { tune, init, ..FitRequest::new(method.name, given)? };
         let ((dataset, more), read_seconds) = timed(|| {
-            let dataset = input.read(recipe.init.as_ref().map(Pipeline::schema), runtime)?;
+            let dataset = input.read(request.init.as_ref().map(Pipeline::schema), runtime)?;
             runtime.agree_on(format!(
                 "{} rows of {} columns",
                 dataset.rows.row_count(),
@@ -78,7 +69,7 @@ impl Fitting {
             ))?;
             let dataset = hold(
                 dataset,
-                |rows| recipe.busy_rows(rows, &runtime.context),
+                |rows| request.busy_rows(rows, &runtime.context),
                 &input.data[0],
                 runtime,
             )?;
@@ -88,12 +79,11 @@ impl Fitting {
             Ok((dataset, more))
         })?;
         let unlabelled = more.as_ref().map(|more| &more.rows as &dyn Rows);
-        let examples =
-            Examples { rows: &dataset.rows, labels: dataset.labels.as_ref(), unlabelled };
-        let identify = || recipe.identify(examples, &runtime.context);
+        let set = TrainingSet { rows: &dataset.rows, labels: dataset.labels.as_ref(), unlabelled };
+        let identify = || request.identify(set, self.init.as_deref(), &runtime.context);
         let (pipeline, fit_seconds) = timed(|| {
             self.resuming.run(runtime, identify, |context| {
-                Pipeline::fit(&recipe, examples, context).about(input.name())
+                Pipeline::fit(&request, set, context).about(input.name())
             })
         })?;
         let pipeline = pipeline.with_schema(dataset.schema.clone());

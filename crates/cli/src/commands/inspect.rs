@@ -2,8 +2,7 @@
 
 use clap::Args;
 use dataio::{Archive, Labels, Source};
-use pipeline::images::AnyModel;
-use pipeline::{Survey, fields};
+use pipeline::{Pipeline, Survey, fields};
 use serde_json::{Value, json};
 use training::Rows;
 
@@ -64,10 +63,10 @@ impl Command {
 }
 
 fn describe_model(source: &Source) -> Outcome<Summary> {
-    let pipeline = match AnyModel::load(source.path())? {
-        AnyModel::Rows(pipeline) => pipeline,
-        AnyModel::Images(model) => return Ok(crate::images::describe(&model)),
-    };
+    let pipeline = Pipeline::load(source.path())?;
+    if pipeline.front_end().is_some() {
+        return Ok(crate::images::describe(&pipeline));
+    }
     let errors = pipeline
         .history()
         .map(|history| history.epochs.iter().map(|epoch| epoch.error).collect::<Vec<_>>());

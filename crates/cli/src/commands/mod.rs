@@ -1,25 +1,67 @@
 //! One module for each command.
 
-pub mod cluster;
-pub mod convert;
-pub mod eval;
+mod cluster;
+mod convert;
+mod eval;
 mod fit;
-pub mod inspect;
-pub mod predict;
-pub mod report;
-pub mod synth;
-pub mod train;
-pub mod transform;
+mod inspect;
+mod methods;
+mod predict;
+mod report;
+mod synth;
+mod train;
+mod transform;
 
 use std::io::{Write, stdout};
-use std::path::{self, Path, PathBuf};
 
-use clap::CommandFactory;
-use dataio::OutputFormat;
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::args::{Cli, Command};
 use crate::failure::{Failure, Outcome};
+use crate::global::Global;
 use crate::runtime::Runtime;
+
+const EXAMPLES: &str = "\
+Examples:
+  ksub synth -o data.h5
+  ksub cluster krbm data.h5 -k 5 --labels data.h5:labels --model model.h5 -o clusters.txt
+  ksub predict model.h5 data.h5 -o clusters.csv
+
+DATA is FILE or FILE:NAME, in HDF5, .npy, .npz, .mat, IDX, delimited text or svmlight; - is stdin.
+Several files are shards of one data set.
+Exit status: 0 on success, 2 on bad usage or input, 1 on any other failure.";
+
+/// Cluster and classify data that lies in several subspaces
+#[derive(Parser)]
+#[command(name = "ksub", version, after_help = EXAMPLES, term_width = 110)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Sort rows into clusters
+    #[command(subcommand)]
+    Cluster(cluster::Command),
+    /// Train a model and store it
+    #[command(subcommand)]
+    Train(train::Command),
+    Predict(predict::Command),
+    Transform(transform::Command),
+    Eval(eval::Command),
+    Report(report::Command),
+    Inspect(inspect::Command),
+    Convert(convert::Command),
+    Synth(synth::Command),
+    /// Print a script that completes commands and flags in your shell
+    #[command(after_help = "Examples:\n  ksub completions bash")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
 
 pub fn run(command: Command, mut runtime: Runtime) -> Outcome {
     // Ranks share training; rank 0 does the rest alone.
@@ -50,46 +92,12 @@ pub fn run(command: Command, mut runtime: Runtime) -> Outcome {
     }
 }
 
-/// Refuses, before any work, outputs that cannot be written or that would replace an input or each other.
-pub fn check_outputs<'a>(
-    tables: &[Option<&PathBuf>],
-    others: &[Option<&Path>],
-    inputs: impl Iterator<Item = &'a Path> + Clone,
-) -> Outcome {
-    for table in tables.iter().flatten() {
-        dataio::check_table_output(table, inputs.clone())?;
-    }
-    for other in others.iter().flatten() {
-        dataio::check_output(other, inputs.clone())?;
-    }
-    let mut seen = Vec::new();
-    for output in
-        tables.iter().flatten().map(|table| table.as_path()).chain(others.iter().copied().flatten())
-    {
-        let absolute = path::absolute(output).unwrap_or_else(|_| output.to_owned());
-        let place =
-            (absolute.parent().and_then(|folder| folder.canonicalize().ok()), output.file_name());
-        if seen.contains(&place) {
-            return Err(Failure::usage(format!(
-                "{}: it is named for two outputs; give each its own file",
-                output.display()
-            )));
-        }
-        seen.push(place);
-    }
-    Ok(())
-}
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
 
-pub fn warn_of(warnings: &[String]) {
-    warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-}
-
-/// Says so if `format` had no room for the labels that were meant to go with the rows.
-pub fn warn_if_dropped(labels: Option<&str>, format: OutputFormat, output: &Path) {
-    if let Some(labels) = labels.filter(|_| !format.holds_labels()) {
-        tracing::warn!(
-            "{}: this format holds one array, so `{labels}` is left out; .h5 and .csv hold both",
-            output.display()
-        );
+    #[test]
+    fn no_flags_clash() {
+        super::Cli::command().debug_assert();
     }
 }

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use pipeline::images::AnyModel;
+use pipeline::{Output, Pipeline};
 use serde_json::json;
 
-use super::check_outputs;
 use crate::failure::{About, Failure, Outcome};
-use crate::images::{Job, Skipping};
+use crate::images::{OnImages, Skipping};
 use crate::input::Input;
+use crate::outputs::check_outputs;
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
 
@@ -42,13 +42,18 @@ impl Command {
     pub fn run(self, runtime: &Runtime) -> Outcome {
         let (context, data, model) = (&runtime.context, &self.input.name(), self.model.display());
         let outputs = [self.output.as_ref(), self.scores.as_ref(), self.errors.as_ref()];
-        let pipeline = match AnyModel::load(&self.model)? {
-            AnyModel::Rows(pipeline) => pipeline,
-            AnyModel::Images(model) => {
-                return Job::new(&model, &self.model, &self.input, self.skipping, runtime)?
-                    .predict(outputs);
-            }
-        };
+        let pipeline = Pipeline::load(&self.model)?;
+        if let Some(front_end) = pipeline.front_end() {
+            return OnImages::new(
+                &pipeline,
+                front_end,
+                &self.model,
+                &self.input,
+                self.skipping,
+                runtime,
+            )?
+            .predict(outputs);
+        }
         check_outputs(&outputs, &[], self.input.paths().chain([&*self.model]))?;
         if !pipeline.gives_labels() && (self.output.is_some() || self.errors.is_none()) {
             let advice = "ask for --errors alone, or use `ksub transform` for its features";
@@ -57,14 +62,12 @@ impl Command {
         let (dataset, read) = timed(|| self.input.read(Some(pipeline.schema()), runtime))?;
         let rows = &dataset.rows;
         let (prediction, predict) = timed(|| pipeline.predict(rows, context).about(data))?;
-        let scores = self
-            .scores
-            .as_ref()
-            .map(|path| pipeline.scores(rows, context).map(|scores| (path, scores)));
-        let errors = self
-            .errors
-            .as_ref()
-            .map(|path| pipeline.errors(rows, context).map(|errors| (path, errors)));
+        let scores = self.scores.as_ref().map(|path| {
+            pipeline.output(Output::Scores, rows, context).map(|scores| (path, scores))
+        });
+        let errors = self.errors.as_ref().map(|path| {
+            pipeline.output(Output::Errors, rows, context).map(|errors| (path, errors))
+        });
         let (scores, errors) =
             (scores.transpose().about(&model)?, errors.transpose().about(&model)?);
         if let Some((path, scores)) = scores {

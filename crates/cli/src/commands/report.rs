@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use clap::Args;
 use dataio::Format;
 use pipeline::Pipeline;
-use pipeline::images::AnyModel;
-use pipeline::insight::Insight;
+use report::Insight;
 use serde_json::json;
 use training::Rows;
 
 use crate::failure::{About, Failure, Outcome};
-use crate::images::{Job, Skipping};
+use crate::images::{OnImages, Skipping};
 use crate::input::Input;
 use crate::runtime::Runtime;
 use crate::summary::Summary;
@@ -57,13 +56,19 @@ impl Command {
         if self.input.data.is_empty() && !self.input.reading.labels.is_empty() {
             return Err(Failure::usage("--labels needs the rows that it labels; name DATA too"));
         }
-        let insight = match AnyModel::load(&self.model)? {
-            AnyModel::Rows(pipeline) => self.of_rows(&pipeline, runtime)?,
-            AnyModel::Images(model) if self.input.data.is_empty() => model.insight(),
-            AnyModel::Images(model) => {
-                Job::new(&model, &self.model, &self.input, self.skipping, runtime)?
-                    .insight(&self.output)?
-            }
+        let pipeline = Pipeline::load(&self.model)?;
+        let insight = match pipeline.front_end() {
+            None => self.of_rows(&pipeline, runtime)?,
+            Some(_) if self.input.data.is_empty() => Insight::of(&pipeline),
+            Some(front_end) => OnImages::new(
+                &pipeline,
+                front_end,
+                &self.model,
+                &self.input,
+                self.skipping,
+                runtime,
+            )?
+            .insight(&self.output)?,
         };
         dataio::write_whole(&self.output, |out| out.write_all(report::page(&insight)?.as_bytes()))?;
 
@@ -86,8 +91,13 @@ impl Command {
         let data = dataset.as_ref().map(|data| (&data.rows as &dyn Rows, data.labels.as_ref()));
         let subject =
             if data.is_some() { self.input.name() } else { self.model.display().to_string() };
-        pipeline
-            .insight(data, self.picture, self.by_columns.unwrap_or(is_matlab), &runtime.context)
-            .about(subject)
+        report::of_rows(
+            pipeline,
+            data,
+            self.picture,
+            self.by_columns.unwrap_or(is_matlab),
+            &runtime.context,
+        )
+        .about(subject)
     }
 }

@@ -6,8 +6,8 @@ use clap::{Args, ValueEnum};
 use dataio::Synth;
 use serde_json::json;
 
-use super::warn_if_dropped;
 use crate::failure::Outcome;
+use crate::outputs::warn_if_dropped;
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
 

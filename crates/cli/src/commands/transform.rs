@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use pipeline::images::AnyModel;
+use pipeline::{Output, Pipeline};
 use serde_json::json;
 use training::Rows;
 
 use crate::failure::{About, Failure, Outcome};
-use crate::images::{Job, Skipping};
+use crate::images::{OnImages, Skipping};
 use crate::input::Input;
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
@@ -40,19 +40,25 @@ impl Command {
     pub fn run(self, runtime: &Runtime) -> Outcome {
         let format =
             dataio::check_table_output(&self.output, self.input.paths().chain([&*self.model]))?;
-        let pipeline = match AnyModel::load(&self.model)? {
-            AnyModel::Rows(pipeline) => pipeline,
-            AnyModel::Images(model) => {
-                return Job::new(&model, &self.model, &self.input, self.skipping, runtime)?
-                    .transform(&self.output, self.descriptors);
-            }
-        };
+        let pipeline = Pipeline::load(&self.model)?;
+        if let Some(front_end) = pipeline.front_end() {
+            return OnImages::new(
+                &pipeline,
+                front_end,
+                &self.model,
+                &self.input,
+                self.skipping,
+                runtime,
+            )?
+            .transform(&self.output, self.descriptors);
+        }
         if self.descriptors {
             return Err(Failure::usage("--descriptors needs a model from `ksub train bow`"));
         }
         let (dataset, read) = timed(|| self.input.read(Some(pipeline.schema()), runtime))?;
-        let features =
-            pipeline.features(&dataset.rows, &runtime.context).about(self.model.display())?;
+        let features = pipeline
+            .output(Output::Features, &dataset.rows, &runtime.context)
+            .about(self.model.display())?;
         let ((), predict) = timed(|| {
             let has_clusters =
                 pipeline.gives_labels() && !pipeline.is_classifier() && format.holds_labels();

@@ -6,21 +6,23 @@ use std::path::{Path, PathBuf};
 
 use dataio::{Labels, OutputFormat, Source};
 use imageio::{ImageSet, Truth};
-use pipeline::images::{ImageClassifier, ImageFiles, ImageModel, ObjectFinder};
-use pipeline::insight::Insight;
+use pipeline::images::{FrontEnd, ImageClassifier, ImageFiles, ObjectFinder};
+use pipeline::{Output, Pipeline};
+use report::Insight;
 use serde_json::json;
 use training::Rows;
 
-use super::{Skipping, inputs, name_skipped, open, summary};
-use crate::commands::{check_outputs, warn_if_dropped, warn_of};
+use super::sets::{Skipping, inputs, name_skipped, open, summary};
 use crate::failure::{About, Failure, Outcome};
 use crate::input::Input;
+use crate::outputs::{check_outputs, warn_if_dropped, warn_of};
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
 
 /// A stored model, and the images that it is to be applied to.
-pub struct Job<'a> {
-    model: &'a ImageModel,
+pub struct OnImages<'a> {
+    pipeline: &'a Pipeline,
+    front_end: FrontEnd<'a>,
     model_file: &'a Path,
     images: &'a Source,
     labels: Option<&'a Source>,
@@ -28,31 +30,32 @@ pub struct Job<'a> {
     runtime: &'a Runtime,
 }
 
-impl<'a> Job<'a> {
+impl<'a> OnImages<'a> {
     pub fn new(
-        model: &'a ImageModel,
+        pipeline: &'a Pipeline,
+        front_end: FrontEnd<'a>,
         model_file: &'a Path,
         input: &'a Input,
         skipping: Skipping,
         runtime: &'a Runtime,
     ) -> Outcome<Self> {
         let (images, labels) = input.only()?;
-        Ok(Self { model, model_file, images, labels, skipping, runtime })
+        Ok(Self { pipeline, front_end, model_file, images, labels, skipping, runtime })
     }
 
     pub fn predict(&self, [output, scores, errors]: [Option<&PathBuf>; 3]) -> Outcome {
         let (labels, summary) =
-            self.run(|set, files| match (self.model, output, scores, errors) {
-                (ImageModel::Bow(classifier), _, _, None) => {
+            self.run(|set, files| match (self.front_end, output, scores, errors) {
+                (FrontEnd::Bow(classifier), _, _, None) => {
                     check_outputs(&[output, scores], &[], self.inputs(set))?;
                     self.write_labels(classifier, files, output, scores)
                 }
-                (ImageModel::Pixels(finder), Some(folder), None, None) => {
+                (FrontEnd::Pixels(finder), Some(folder), None, None) => {
                     self.write_maps(finder, set, files, folder).map(|()| None)
                 }
-                (ImageModel::Bow(_), ..) => Err(self
+                (FrontEnd::Bow(_), ..) => Err(self
                     .refuse("an image classifier has no reconstruction errors; ask for --scores")),
-                (ImageModel::Pixels(_), ..) => {
+                (FrontEnd::Pixels(_), ..) => {
                     Err(self
                         .refuse("a pixel model writes only score maps; give their folder as -o"))
                 }
@@ -62,20 +65,22 @@ impl<'a> Job<'a> {
 
     pub fn eval(&self) -> Outcome {
         let (labels, context) = (self.labels, &self.runtime.context);
-        let (figures, summary) = self.run(|set, files| match (self.model, labels) {
-            (ImageModel::Bow(classifier), _) => {
+        let (figures, summary) = self.run(|set, files| match (self.front_end, labels) {
+            (FrontEnd::Bow(classifier), _) => {
                 let given = labels.map(|source| given_truth(source, set)).transpose()?;
-                let (scores, truth) =
-                    (classifier.scores(files, context)?, given.as_ref().unwrap_or(&set.truth));
+                let (scores, truth) = (
+                    classifier.output(Output::Scores, files, context)?,
+                    given.as_ref().unwrap_or(&set.truth),
+                );
                 let mut evaluation = classifier.evaluate(&scores, truth).about(self.images)?;
                 warn_of(&evaluation.warnings);
                 evaluation.figures.extend(classifier.quantisation(files, context)?);
                 Ok(evaluation.figures)
             }
-            (ImageModel::Pixels(finder), Some(masks)) => {
+            (FrontEnd::Pixels(finder), Some(masks)) => {
                 Ok(finder.evaluate(files, &open(masks)?.paths, context)?)
             }
-            (ImageModel::Pixels(_), None) => {
+            (FrontEnd::Pixels(_), None) => {
                 Err(self
                     .refuse("a pixel model is scored against masks; give their folder as --labels"))
             }
@@ -84,7 +89,7 @@ impl<'a> Job<'a> {
     }
 
     pub fn transform(&self, output: &Path, wants_descriptors: bool) -> Outcome {
-        let (ImageModel::Bow(classifier), context) = (self.model, &self.runtime.context) else {
+        let (FrontEnd::Bow(classifier), context) = (self.front_end, &self.runtime.context) else {
             return Err(
                 self.refuse("a pixel model has no features; `ksub predict` writes its maps")
             );
@@ -105,31 +110,32 @@ impl<'a> Job<'a> {
             let paths = set.paths.iter().map(|path| path.to_string_lossy().into_owned());
             let paths = Labels::new(paths.collect(), (0..set.paths.len()).collect())?;
             write("features", &classifier.features(files, context)?, ("paths", &paths))?;
-            Ok(json!({ "features": classifier.columns() }))
+            Ok(json!({ "features": self.pipeline.model().columns() }))
         })?;
         summary.with(figures).print(self.runtime)
     }
 
     /// The model's report on the images; `output` is where it will go.
     pub fn insight(&self, output: &Path) -> Outcome<Insight> {
-        let (mut insight, context) = (self.model.insight(), &self.runtime.context);
+        let (mut insight, context) = (Insight::of(self.pipeline), &self.runtime.context);
         self.run(|set, files| {
             dataio::check_output(output, self.inputs(set))?;
-            match self.model {
-                ImageModel::Bow(classifier) => {
+            match self.front_end {
+                FrontEnd::Bow(classifier) => {
                     let given = self.labels.map(|source| given_truth(source, set)).transpose()?;
-                    classifier
-                        .illustrate(
-                            &mut insight,
-                            files,
-                            given.as_ref().unwrap_or(&set.truth),
-                            context,
-                        )
-                        .about(self.images)
+                    report::illustrate_classifier(
+                        classifier,
+                        &mut insight,
+                        files,
+                        given.as_ref().unwrap_or(&set.truth),
+                        context,
+                    )
+                    .about(self.images)
                 }
-                ImageModel::Pixels(finder) => {
+                FrontEnd::Pixels(finder) => {
                     let masks = self.labels.map(open).transpose()?;
-                    Ok(finder.illustrate(
+                    Ok(report::illustrate_finder(
+                        finder,
                         &mut insight,
                         files,
                         masks.as_ref().map(|masks| &masks.paths[..]),
@@ -147,27 +153,27 @@ impl<'a> Job<'a> {
         work: impl FnOnce(&ImageSet, &ImageFiles) -> Outcome<T>,
     ) -> Outcome<(T, Summary)> {
         let (set, read) = timed(|| open(self.images))?;
-        let files = self.skipping.files(&set, self.model.sides()?, self.runtime)?;
+        let files = self.skipping.files(&set, self.front_end.sides()?, self.runtime)?;
         let done = timed(|| work(&set, &files));
         let skipped = name_skipped(&files);
         let (result, predict) = done?;
         let seconds = json!({ "read": read, "predict": predict });
         let figures = json!({ "rows": set.paths.len(), "skipped": skipped, "seconds": seconds });
-        Ok((result, summary(self.model).with(figures)))
+        Ok((result, summary(self.pipeline).with(figures)))
     }
 
     /// Returns the labels if they have no file to go to.
     fn write_labels(
         &self,
-        classifier: &ImageClassifier,
+        classifier: ImageClassifier,
         files: &ImageFiles,
         output: Option<&PathBuf>,
         scores_file: Option<&PathBuf>,
     ) -> Outcome<Option<Labels>> {
-        let scores = classifier.scores(files, &self.runtime.context)?;
+        let scores = classifier.output(Output::Scores, files, &self.runtime.context)?;
         let labels = classifier.labels(&scores)?;
         if let Some(path) = scores_file {
-            dataio::write_rows(path, ("scores", &scores), None, Some(classifier.label_names()))?;
+            dataio::write_rows(path, ("scores", &scores), None, Some(self.pipeline.label_names()))?;
         }
         let Some(output) = output else { return Ok(Some(labels)) };
         match dataio::check_table_output(output, None::<&Path>)? {
@@ -179,7 +185,7 @@ impl<'a> Job<'a> {
 
     fn write_maps(
         &self,
-        finder: &ObjectFinder,
+        finder: ObjectFinder,
         set: &ImageSet,
         files: &ImageFiles,
         folder: &Path,

@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use dataio::Source;
-use pipeline::images::{BowOptions, ImageClassifier, ImageModel, ObjectFinder, PixelOptions};
+use pipeline::images::{BowSettings, ImageRequest, PixelSettings, Scaling};
 use serde_json::json;
 
-use super::{Skipping, inputs, name_skipped, open, summary};
-use crate::commands::{check_outputs, warn_of};
+use super::sets::{Skipping, inputs, name_skipped, open, summary};
 use crate::failure::{About, Outcome};
 use crate::input::source;
+use crate::outputs::{check_outputs, warn_of};
 use crate::resume::Resuming;
 use crate::runtime::{Runtime, timed};
+use crate::settings::Given;
 
 /// A classifier of images, by visual words or Fisher vectors
 #[derive(Args)]
@@ -29,7 +30,9 @@ pub struct TrainBow {
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
     #[command(flatten)]
-    options: BowOptions,
+    settings: Given<BowSettings>,
+    #[command(flatten)]
+    scaling: Given<Scaling>,
     #[command(flatten)]
     skipping: Skipping,
     #[command(flatten)]
@@ -38,22 +41,21 @@ pub struct TrainBow {
 
 impl TrainBow {
     pub fn run(self, runtime: &Runtime) -> Outcome {
+        let request = ImageRequest::bow(&self.settings.and(&self.scaling, runtime.seed))?;
         let (set, read) = timed(|| open(&self.images))?;
         prepare(&self.model, &self.resuming, inputs(&self.images, &set), runtime)?;
-        let files = self.skipping.files(&set, self.options.sides()?, runtime)?;
+        let files = self.skipping.files(&set, request.sides, runtime)?;
         let fitted = timed(|| {
-            let identify = || self.options.identify(&set, runtime.seed, &runtime.context);
+            let identify = || request.identify(&[&set], &runtime.context);
             self.resuming.run(runtime, identify, |context| {
-                ImageClassifier::fit(&self.options, &files, &set.truth, runtime.seed, context)
-                    .about(&self.images)
+                request.fit(&files, &set.truth, context).about(&self.images)
             })
         });
         // Skipped files may be why training failed.
         let skipped = name_skipped(&files);
-        let ((classifier, warnings), fit) = fitted?;
-        warn_of(&warnings);
-        let classes = classifier.label_names().len();
-        let model = ImageModel::Bow(classifier.into());
+        let (model, fit) = fitted?;
+        warn_of(model.warnings());
+        let classes = model.label_names().len();
         if !runtime.is_first() {
             return Ok(());
         }
@@ -81,7 +83,9 @@ pub struct TrainPixels {
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
     #[command(flatten)]
-    options: PixelOptions,
+    settings: Given<PixelSettings>,
+    #[command(flatten)]
+    scaling: Given<Scaling>,
     #[command(flatten)]
     skipping: Skipping,
     #[command(flatten)]
@@ -90,6 +94,7 @@ pub struct TrainPixels {
 
 impl TrainPixels {
     pub fn run(self, runtime: &Runtime) -> Outcome {
+        let request = ImageRequest::pixels(&self.settings.and(&self.scaling, runtime.seed))?;
         let ((with, without), read) = timed(|| Ok((open(&self.positive)?, open(&self.negative)?)))?;
         prepare(
             &self.model,
@@ -97,18 +102,15 @@ impl TrainPixels {
             inputs(&self.positive, &with).chain(inputs(&self.negative, &without)),
             runtime,
         )?;
-        let positive = self.skipping.files(&with, self.options.sides(), runtime)?;
-        let negative = self.skipping.files(&without, self.options.sides(), runtime)?;
+        let positive = self.skipping.files(&with, request.sides, runtime)?;
+        let negative = self.skipping.files(&without, request.sides, runtime)?;
         let fitted = timed(|| {
-            let identify =
-                || self.options.identify([&with, &without], runtime.seed, &runtime.context);
-            self.resuming.run(runtime, identify, |context| {
-                Ok(ObjectFinder::fit(&self.options, &positive, &negative, runtime.seed, context)?)
-            })
+            let identify = || request.identify(&[&with, &without], &runtime.context);
+            self.resuming
+                .run(runtime, identify, |context| Ok(request.fit(&positive, &negative, context)?))
         });
         let skipped = name_skipped(&positive) + name_skipped(&negative);
-        let (finder, fit) = fitted?;
-        let model = ImageModel::Pixels(finder.into());
+        let (model, fit) = fitted?;
         if !runtime.is_first() {
             return Ok(());
         }

@@ -45,7 +45,7 @@ struct Link {
 impl World {
     /// `None` for a process that was started alone.
     pub fn join() -> Outcome<Option<Self>> {
-        let Some((variable, size)) = super::launched() else { return Ok(None) };
+        let Some((variable, size)) = super::launcher::launched() else { return Ok(None) };
         let started = mpi::initialize_with_threading(Threading::Serialized)
             .filter(|(_, level)| *level >= Threading::Serialized);
         let (universe, _) = started.ok_or_else(|| {

@@ -1,132 +1,52 @@
 //! A classifier of whole images, with its class names.
 
-use bow::{BowModel, Solver, Subset};
+use bow::BowModel;
 use dataio::Labels;
-use imageio::Truth;
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 use serde_json::json;
-use training::{Context, Rows};
+use training::{Context, Output, Rows};
 
-use super::rows::{DescriptorRows, FeatureRows};
-use super::{BowOptions, ImageFiles, Sides};
-use crate::{Error, Fields, Result, fields};
+use super::ImageFiles;
+use super::rows::{DescriptorRows, FeatureRows, blank_skipped};
+use crate::applying::pipeline::ImageInput;
+use crate::{Fields, Pipeline, Result, fields};
 
-/// What `ksub train bow` makes.
-#[derive(Clone, Debug)]
-pub struct ImageClassifier {
-    pub(crate) model: BowModel,
-    pub(crate) names: Vec<String>,
-    pub(crate) longest_side: usize,
-    /// Whether an image may show any number of the classes.
-    pub(crate) multi_label: bool,
-    pub(crate) settings: Fields,
+/// A pipeline that `ksub train bow` made.
+#[derive(Clone, Copy, Debug)]
+pub struct ImageClassifier<'m> {
+    /// The pipeline, whose rows are the images' vectors.
+    pub pipeline: &'m Pipeline,
+    /// Its model.
+    pub model: &'m BowModel,
+    pub(super) input: ImageInput,
 }
 
-impl ImageClassifier {
-    /// Trains on the files that can be used and have a class. Returns the model and its warnings.
-    pub fn fit(
-        options: &BowOptions,
+impl ImageClassifier<'_> {
+    /// One of the pipeline's matrices, with a row for each image; NaN for one that is skipped.
+    pub fn output(
+        &self,
+        output: Output,
         files: &ImageFiles,
-        truth: &Truth,
-        seed: u64,
         context: &Context,
-    ) -> Result<(Self, Vec<String>)> {
-        let (bow, mut warnings) = (options.settings(seed), Vec::new());
-        let (model, names) = match truth {
-            Truth::Classes { names, ids } => {
-                let usable = files.screen(context)?;
-                let (chosen, texts): (Vec<usize>, Vec<&String>) =
-                    usable.iter().filter_map(|&image| Some((image, &names[ids[image]?]))).unzip();
-                if chosen.is_empty() {
-                    return Err(Error::Unsupported("no image with a class can be used".into()));
-                }
-                if chosen.len() < usable.len() {
-                    warnings.push(format!(
-                        "{} images have no class, and are left out",
-                        usable.len() - chosen.len()
-                    ));
-                }
-                let labels = Labels::from_texts(texts)?;
-                let lost = names.iter().filter(|name| !labels.names().contains(name));
-                warnings.extend(
-                    lost.map(|name| format!("class `{name}` has no usable image, and is left out")),
-                );
-                (
-                    bow.fit_with(&Subset::new(files, &chosen)?, labels.ids(), context)?,
-                    labels.names().to_vec(),
-                )
-            }
-            Truth::Flags { names, flags } => {
-                let chosen = files.screen(context)?;
-                let flags = flags.select(Axis(0), &chosen);
-                let absent = names
-                    .iter()
-                    .zip(flags.columns())
-                    .filter(|(_, flags)| flags.iter().all(|&flag| flag != 1));
-                warnings.extend(
-                    absent.map(|(name, _)| format!("no usable image shows class `{name}`")),
-                );
-                (
-                    bow.fit_flags_with(&Subset::new(files, &chosen)?, flags.view(), context)?,
-                    names.clone(),
-                )
-            }
-            _ => return Err(super::no_classes()),
-        };
-        let (asked, used) = (options.recipe(), model.encoder().recipe());
-        if asked.words >= used.words + used.machines.unwrap_or(1) {
-            warnings.push(format!(
-                "the sample of descriptors is too small for {} words; using {}",
-                asked.words, used.words
-            ));
-        }
-        if !model.svm().converged() {
-            warnings.push("the SVM reached its cap on epochs; a lower -c converges sooner".into());
-        }
-        let (longest_side, solver) = (files.sides().longest, options.solver.unwrap_or_default());
-        let mut settings = used_settings(used);
-        let solver = if solver == Solver::Pegasos { "pegasos" } else { "dual" };
-        settings.extend(fields(json!({ "longest_side": longest_side, "cost": model.svm().cost(), "solver": solver, "seed": seed })));
-        let multi_label = matches!(truth, Truth::Flags { .. });
-        Ok((Self { model, names, longest_side, multi_label, settings }, warnings))
-    }
-
-    /// The name of each class.
-    pub fn label_names(&self) -> &[String] {
-        &self.names
-    }
-
-    /// The values in an image's vector.
-    pub fn columns(&self) -> usize {
-        self.model.encoder().columns()
-    }
-
-    /// Every setting, with the value that was used.
-    pub fn settings(&self) -> &Fields {
-        &self.settings
-    }
-
-    /// The sizes at which it sees images.
-    pub fn sides(&self) -> Result<Sides> {
-        Ok(Sides { least: self.model.encoder().recipe().least_side()?, longest: self.longest_side })
-    }
-
-    /// Images × classes, higher being better; NaN for an image that is skipped.
-    pub fn scores(&self, files: &ImageFiles, context: &Context) -> Result<Array2<f32>> {
-        let mut scores = self.model.scores_with(files, context)?;
-        super::rows::blank_skipped(scores.view_mut(), 0, files);
-        Ok(scores)
+    ) -> Result<Array2<f32>> {
+        let mut matrix = self.pipeline.model().output(
+            output,
+            &self.model.encoder().view(files, context)?,
+            context,
+        )?;
+        blank_skipped(matrix.view_mut(), 0, files);
+        Ok(matrix)
     }
 
     /// Each image's best class, or an empty label if it was skipped. A multi-label model adds, after
     /// spaces, every other class with a positive score.
     pub fn labels(&self, scores: &Array2<f32>) -> Result<Labels> {
-        let best = classify::best_classes(scores.view());
+        let best = training::best_classes(scores.view());
         let text = |(scores, best): (ndarray::ArrayView1<f32>, usize)| {
             let others = (0..scores.len())
-                .filter(|&class| self.multi_label && class != best && scores[class] > 0.0);
+                .filter(|&class| self.input.multi_label && class != best && scores[class] > 0.0);
             let classes = (!scores[best].is_nan()).then_some(best).into_iter().chain(others);
-            classes.map(|class| self.names[class].as_str()).collect::<Vec<_>>().join(" ")
+            classes.map(|class| self.pipeline.names[class].as_str()).collect::<Vec<_>>().join(" ")
         };
         let texts: Vec<String> = scores.outer_iter().zip(best).map(text).collect();
         Ok(Labels::new(texts, (0..scores.nrows()).collect())?)
@@ -164,19 +84,4 @@ impl ImageClassifier {
             "descriptor_quantisation_error": errors.map(|errors| errors.descriptor_space),
         })))
     }
-}
-
-/// The recipe under its flags' names, without the settings that its parts do not read.
-fn used_settings(recipe: &bow::Recipe) -> Fields {
-    use bow::{Encoding, Features, Vocabulary};
-    let is_used = |key: &str| match key {
-        "bin_sizes" | "root" | "least_contrast" => recipe.features == Features::Sift,
-        "balance" => recipe.encoding == Encoding::Fisher,
-        "patch_size" => recipe.features == Features::Patches,
-        "machines" | "dim" | "soft" => recipe.vocabulary == Vocabulary::KRbm,
-        "words" => recipe.encoding == Encoding::Words || recipe.vocabulary == Vocabulary::Gmm,
-        "neighbours" => recipe.encoding == Encoding::Words && recipe.vocabulary != Vocabulary::Gmm,
-        _ => true,
-    };
-    fields(recipe).into_iter().filter(|(key, _)| is_used(key)).collect()
 }

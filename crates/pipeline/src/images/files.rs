@@ -16,6 +16,24 @@ use crate::Result;
 /// The most bytes of decoded images that are kept between passes.
 const CACHE_BYTES: u64 = 256 << 20;
 
+training::settings! {
+    /// The setting that every method of images has.
+    pub struct Scaling: "Reading images" {
+        /// Scale images down until no side is longer.
+        longest_side: usize = Self::DEFAULT_SIDE => value("PIXELS"),
+    }
+}
+
+impl Scaling {
+    /// The longest side of the papers' images is about this.
+    pub const DEFAULT_SIDE: usize = 500;
+
+    pub(super) fn sides(&self, least: usize) -> Result<Sides> {
+        training::check::within("--longest-side", self.longest_side, 16..=4096, "from 16 to 4096")?;
+        Ok(Sides { least, longest: self.longest_side })
+    }
+}
+
 /// The sizes at which a model sees images.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sides {
@@ -89,10 +107,6 @@ impl<'a> ImageFiles<'a> {
         self.faults().values().cloned().collect()
     }
 
-    pub(super) fn sides(&self) -> Sides {
-        self.sides
-    }
-
     pub(super) fn is_skipped(&self, index: usize) -> bool {
         self.faults().contains_key(&index)
     }
@@ -132,7 +146,7 @@ impl<'a> ImageFiles<'a> {
     }
 
     /// `None` for a file that is skipped.
-    pub(crate) fn picture(&self, index: usize) -> Option<Picture> {
+    pub fn picture(&self, index: usize) -> Option<Picture> {
         let path = &self.paths[index];
         let read =
             read_grey(path, self.sides.longest).and_then(|picture| self.sides.admit(picture, path));

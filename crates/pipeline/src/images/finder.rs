@@ -4,15 +4,14 @@ use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use bow::Subset;
 use evaluate::PrecisionRecall;
 use imageio::{Picture, read_grey, write_grey_png};
-use pixels::{Pixels, PixelsModel, Recipe};
+use pixels::PixelsModel;
 use rayon::prelude::*;
 use serde_json::json;
 use training::{Context, Random};
 
-use super::{ImageFiles, PixelOptions, Sides};
+use super::ImageFiles;
 use crate::{Fields, Result, fields};
 
 /// An evaluation ranks at most about this many pixels, sampled equally from the images.
@@ -20,39 +19,15 @@ const MOST_PIXELS: usize = 1 << 24;
 /// The curve is reported at this many steps of recall.
 const CURVE_STEPS: usize = 20;
 
-/// What `ksub train pixels` makes.
-#[derive(Clone, Debug)]
-pub struct ObjectFinder {
-    pub(crate) model: PixelsModel,
-    pub(crate) longest_side: usize,
-    pub(crate) settings: Fields,
+/// A pipeline that `ksub train pixels` made.
+#[derive(Clone, Copy, Debug)]
+pub struct ObjectFinder<'m> {
+    /// Its model.
+    pub model: &'m PixelsModel,
+    pub(super) longest_side: usize,
 }
 
-impl ObjectFinder {
-    /// Trains on the files that can be used.
-    pub fn fit(
-        options: &PixelOptions,
-        positive: &ImageFiles,
-        negative: &ImageFiles,
-        seed: u64,
-        context: &Context,
-    ) -> Result<Self> {
-        let (with, without) = (positive.screen(context)?, negative.screen(context)?);
-        let pixels = Pixels::new(options.recipe()).seed(seed);
-        let model = pixels.fit_with(
-            &Subset::new(positive, &with)?,
-            &Subset::new(negative, &without)?,
-            context,
-        )?;
-        let (longest_side, mut settings) = (positive.sides().longest, fields(model.recipe()));
-        settings.extend(fields(json!({ "longest_side": longest_side, "seed": seed })));
-        Ok(Self { model, longest_side, settings })
-    }
-
-    pub(super) fn sides(&self) -> Sides {
-        Sides { least: Recipe::LEAST_SIDE, longest: self.longest_side }
-    }
-
+impl ObjectFinder<'_> {
     /// Where in `folder` each image's map goes. Fails if two images share a stem.
     pub fn map_paths(images: &[PathBuf], folder: &Path) -> Result<Vec<PathBuf>> {
         by_stem(images)?;

@@ -7,10 +7,15 @@ use ndarray::{Array2, Axis};
 use serde_json::json;
 
 use super::ImageClassifier;
-use crate::score::score_classes;
+use crate::applying::score::score_classes;
 use crate::{Error, Evaluation, Result, fields};
 
-impl ImageClassifier {
+pub(super) fn no_classes() -> Error {
+    let cure = "give a folder with a subfolder for each class, or a `path,label` list";
+    Error::Unsupported(format!("the images have no classes; {cure}"))
+}
+
+impl ImageClassifier<'_> {
     /// Accuracies against single labels, or 11-point average precisions against flags. Images that
     /// were skipped, or have no class, do not count.
     pub fn evaluate(&self, scores: &Array2<f32>, truth: &Truth) -> Result<Evaluation> {
@@ -20,9 +25,12 @@ impl ImageClassifier {
             Truth::Classes { names, ids } => {
                 let (chosen, ids): (Vec<usize>, Vec<usize>) =
                     scored.iter().filter_map(|&image| Some((image, ids[image]?))).unzip();
-                let predicted = classify::best_classes(scores.select(Axis(0), &chosen).view());
-                let mut evaluation =
-                    score_classes(&self.names, &predicted, &Labels::new(names.clone(), ids)?)?;
+                let predicted = training::best_classes(scores.select(Axis(0), &chosen).view());
+                let mut evaluation = score_classes(
+                    &self.pipeline.names,
+                    &predicted,
+                    &Labels::new(names.clone(), ids)?,
+                )?;
                 if chosen.len() < scored.len() {
                     evaluation.warnings.push(format!(
                         "{} images have no class, and are not counted",
@@ -34,7 +42,7 @@ impl ImageClassifier {
             Truth::Flags { names, flags } => {
                 self.rank(&scores.select(Axis(0), &scored), names, &flags.select(Axis(0), &scored))
             }
-            _ => Err(super::no_classes()),
+            _ => Err(no_classes()),
         }
     }
 
@@ -46,7 +54,7 @@ impl ImageClassifier {
     ) -> Result<Evaluation> {
         let (mut precisions, mut warnings) = (Vec::new(), Vec::new());
         for (name, flags) in names.iter().zip(flags.columns()) {
-            let Some(class) = self.names.iter().position(|known| known == name) else {
+            let Some(class) = self.pipeline.names.iter().position(|known| known == name) else {
                 warnings.push(format!("the model has no class `{name}`, which is left out"));
                 continue;
             };

@@ -1,9 +1,9 @@
-//! What every model must do. A new method joins by getting a line in `methods`.
+//! What every model must do. A new method joins by its line in the registry.
 
 use dataio::{Labels, Synth};
 use ndarray::{Array2, Axis, ShapeBuilder, array, s};
-use pipeline::options::*;
-use pipeline::{Examples, Pipeline, Recipe};
+use pipeline::Role;
+use serde_json::json;
 use training::{Backend, Context, SparseRows};
 
 use crate::support::*;
@@ -39,15 +39,8 @@ fn threads_and_memory_leave_the_model_file_unchanged() {
 fn a_stored_model_gives_the_same_results() {
     let (x, truth) = data();
     for method in methods(3) {
-        let preprocessing =
-            Preprocessing { idf: true, standardize: true, pca: Some(6), normalize: true };
-        let recipe = Recipe { preprocessing, ..Recipe::new(method) };
-        let pipeline = Pipeline::fit(
-            &recipe,
-            Examples { labels: Some(&truth), ..Examples::of(&x) },
-            &Context::new(),
-        )
-        .unwrap();
+        let steps = json!({ "idf": true, "standardize": true, "pca": 6, "normalize": true });
+        let pipeline = fit(&with(&method, steps), &x, &truth, &Context::new()).unwrap();
         let (bytes, loaded) = saved(&pipeline);
         assert_eq!(
             (outputs(&loaded, &x), labels_of(&loaded, &x)),
@@ -57,7 +50,7 @@ fn a_stored_model_gives_the_same_results() {
             (loaded.settings(), loaded.history()),
             (pipeline.settings(), pipeline.history())
         );
-        assert!(saved(&loaded).0 == bytes, "{}", loaded.method());
+        assert!(saved(&loaded).0 == bytes, "{}", loaded.method().name);
     }
 }
 
@@ -160,9 +153,7 @@ fn bad_rows_are_refused_by_place_and_by_number() {
                 .contains("0 rows")
         );
     }
-    for method in methods(331)
-        .into_iter()
-        .filter(|method| !method.is_classifier() && !matches!(method, Method::Rbm(_)))
+    for method in methods(331).into_iter().filter(|request| request.method.role == Role::Clusterer)
     {
         assert!(
             fit(&method, &x, &truth, &context)
@@ -183,7 +174,7 @@ fn classifiers_cope_with_tiny_and_sorted_classes_and_refuse_bad_labels() {
     let (x, ids) =
         (x.select(Axis(0), &rows), rows.iter().map(|&row| truth.ids()[row]).collect::<Vec<_>>());
     let names = Labels::from_texts(ids.iter().map(|&id| ["-1", "1000000", "кот"][id])).unwrap();
-    for method in methods(3).into_iter().filter(Method::is_classifier) {
+    for method in methods(3).into_iter().filter(is_classifier) {
         let context = Context::new();
         let pipeline = fit(&method, &x, &names, &context).unwrap();
         assert_eq!(pipeline.predict(&x, &context).unwrap().labels, names, "{method:?}");

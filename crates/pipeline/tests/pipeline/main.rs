@@ -6,3 +6,4 @@ mod ranks;
 mod released_models;
 mod resuming;
 mod support;
+mod toy;

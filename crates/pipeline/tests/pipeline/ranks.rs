@@ -4,8 +4,7 @@ use std::sync::{Arc, Barrier, Mutex};
 
 use dataio::{Coefficients, Labels, Synth};
 use ndarray::Array2;
-use pipeline::options::*;
-use pipeline::{Examples, Pipeline, Recipe};
+use pipeline::FitRequest;
 use training::{Context, Ranks, Recipients, Record, Result};
 
 use crate::support::*;
@@ -61,11 +60,14 @@ pub fn on_ranks<T: Send>(count: usize, job: impl Fn(Context) -> T + Sync) -> Vec
     })
 }
 
-fn labels_on_ranks(count: usize, recipe: &Recipe, x: &Array2<f32>, truth: &Labels) -> Vec<usize> {
+fn labels_on_ranks(
+    count: usize,
+    request: &FitRequest,
+    x: &Array2<f32>,
+    truth: &Labels,
+) -> Vec<usize> {
     let mut results = on_ranks(count, |context| {
-        let pipeline =
-            Pipeline::fit(recipe, Examples { labels: Some(truth), ..Examples::of(x) }, &context)
-                .unwrap();
+        let pipeline = fit(request, x, truth, &context).unwrap();
         (saved(&pipeline).0, pipeline.predict(x, &context).unwrap().labels.ids().to_vec())
     });
     assert!(results.iter().all(|result| result.0 == results[0].0), "the ranks' models differ");
@@ -80,17 +82,14 @@ fn any_number_of_ranks_gives_the_same_labels() {
         .generate()
         .unwrap();
     for method in quick_methods(3) {
-        let recipe = Recipe {
-            preprocessing: Preprocessing { pca: Some(10), ..Default::default() },
-            ..Recipe::new(method)
-        };
-        let alone = labels_on_ranks(1, &recipe, &x, &truth);
+        let request = with(&method, serde_json::json!({ "pca": 10 }));
+        let alone = labels_on_ranks(1, &request, &x, &truth);
         for count in [2, 4] {
-            let shared = labels_on_ranks(count, &recipe, &x, &truth);
+            let shared = labels_on_ranks(count, &request, &x, &truth);
             assert!(
                 shared.len() == alone.len()
                     && shared.iter().zip(&alone).filter(|(a, b)| a != b).count() <= 1,
-                "{recipe:?}"
+                "{request:?}"
             );
         }
     }

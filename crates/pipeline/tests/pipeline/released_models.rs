@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use dataio::{ReadOptions, Source, read_data, read_labels};
-use pipeline::Pipeline;
+use pipeline::{Output, Pipeline};
 use training::{Context, Pass, Rows};
 
 const METHODS: [&str; 9] = [
@@ -30,8 +30,10 @@ fn version_1_opens_and_predicts_as_it_did() {
     let (x, context) = (read("rows.h5"), Context::new());
     for method in METHODS {
         let pipeline = Pipeline::load(&folder.join(format!("{method}.h5"))).unwrap();
-        assert_eq!(pipeline.method(), method);
-        let features = Pass::over(&pipeline.features(&x, &context).unwrap()).collect().unwrap();
+        assert_eq!(pipeline.method().name, method);
+        let features = Pass::over(&pipeline.output(Output::Features, &x, &context).unwrap())
+            .collect()
+            .unwrap();
         let expected = read(&format!("{method}.features.npy"));
         assert!(
             features.dim() == expected.dim()

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use dataio::{Labels, Synth};
 use ndarray::{Array2, s};
-use pipeline::options::*;
-use pipeline::{Checkpoint, Examples, Pipeline, Recipe, Result};
+use pipeline::{Checkpoint, FitRequest, Pipeline, Result, TrainingSet};
+use serde_json::json;
 use training::Context;
 
 use crate::ranks::on_ranks;
@@ -16,7 +16,7 @@ use crate::support::*;
 
 /// Fits until `stop` reports of progress have come. Returns the outcome, and their number.
 pub fn run(
-    recipe: &Recipe,
+    request: &FitRequest,
     (x, truth): &(Array2<f32>, Labels),
     file: &Path,
     stop: usize,
@@ -27,13 +27,14 @@ pub fn run(
     let context = context.cancel_on(flag).on_progress(move |_| {
         _ = raise.fetch_or(count.fetch_add(1, Ordering::SeqCst) + 1 >= stop, Ordering::SeqCst)
     });
-    let examples = Examples { labels: Some(truth), ..Examples::of(x) };
-    let outcome =
-        Checkpoint::open(file, Duration::MAX, &context, || recipe.identify(examples, &context))
-            .and_then(|checkpoint| {
-                let outcome = Pipeline::fit(recipe, examples, &checkpoint.follow(&context));
-                checkpoint.save().and(outcome)
-            });
+    let examples = TrainingSet::labelled(x, truth);
+    let outcome = Checkpoint::open(file, Duration::MAX, &context, || {
+        request.identify(examples, None, &context)
+    })
+    .and_then(|checkpoint| {
+        let outcome = Pipeline::fit(request, examples, &checkpoint.follow(&context));
+        checkpoint.save().and(outcome)
+    });
     (outcome, reports.load(Ordering::SeqCst))
 }
 
@@ -45,10 +46,10 @@ fn noisy() -> (Array2<f32>, Labels) {
 fn a_fit_that_is_stopped_again_and_again_ends_with_the_same_model() {
     let data = noisy();
     for method in quick_methods(3) {
-        let (recipe, folder) = (Recipe::new(method), tempfile::tempdir().unwrap());
-        let expected = saved(&fit(&recipe.method, &data.0, &data.1, &Context::new()).unwrap()).0;
+        let (request, folder) = (method, tempfile::tempdir().unwrap());
+        let expected = saved(&fit(&request, &data.0, &data.1, &Context::new()).unwrap()).0;
         let whole = run(
-            &recipe,
+            &request,
             &data,
             &folder.path().join("whole"),
             usize::MAX,
@@ -56,13 +57,13 @@ fn a_fit_that_is_stopped_again_and_again_ends_with_the_same_model() {
         )
         .1;
         let attempt = |stop| {
-            run(&recipe, &data, &folder.path().join("parts"), stop, Context::new().threads(1))
+            run(&request, &data, &folder.path().join("parts"), stop, Context::new().threads(1))
         };
         assert_eq!(attempt(whole * 2 / 3).0.unwrap_err().to_string(), "cancelled");
         _ = attempt(1);
         let (resumed, steps) = attempt(usize::MAX);
-        assert!(saved(&resumed.unwrap()).0 == expected, "{recipe:?}");
-        assert!(steps < whole || matches!(recipe.method, Method::Svm(_)), "{recipe:?} began again");
+        assert!(saved(&resumed.unwrap()).0 == expected, "{request:?}");
+        assert!(steps < whole || request.method.name == "svm", "{request:?} began again");
     }
 }
 
@@ -71,16 +72,16 @@ fn ranks_can_resume_what_another_number_of_them_began() {
     let data = noisy();
     for method in quick_methods(3)
         .into_iter()
-        .filter(|method| matches!(method, Method::KRbm(_) | Method::KMetrics(_)))
+        .filter(|method| matches!(method.method.name, "krbm" | "krbm-words" | "kmetrics"))
     {
-        let (recipe, folder) = (Recipe::new(method), tempfile::tempdir().unwrap());
+        let (request, folder) = (method, tempfile::tempdir().unwrap());
         let file = folder.path().join("checkpoint");
-        let stop = if recipe.method.is_classifier() { 3 } else { 9 };
-        assert!(on_ranks(2, |context| run(&recipe, &data, &file, stop, context).0.is_err())[0]);
+        let stop = if is_classifier(&request) { 3 } else { 9 };
+        assert!(on_ranks(2, |context| run(&request, &data, &file, stop, context).0.is_err())[0]);
         let resumed =
-            on_ranks(3, |context| run(&recipe, &data, &file, usize::MAX, context).0.unwrap())
+            on_ranks(3, |context| run(&request, &data, &file, usize::MAX, context).0.unwrap())
                 .remove(0);
-        let alone = fit(&recipe.method, &data.0, &data.1, &Context::new()).unwrap();
+        let alone = fit(&request, &data.0, &data.1, &Context::new()).unwrap();
         assert_eq!(labels_of(&resumed, &data.0), labels_of(&alone, &data.0));
     }
 }
@@ -88,22 +89,22 @@ fn ranks_can_resume_what_another_number_of_them_began() {
 #[test]
 fn a_checkpoint_of_other_rows_labels_or_settings_is_refused_and_kept() {
     let (data, folder) = (noisy(), tempfile::tempdir().unwrap());
-    let (recipe, file) =
-        (Recipe::new(Method::KFlatsClassifier(Default::default())), folder.path().join("c.h5"));
-    run(&recipe, &data, &file, usize::MAX, Context::new()).0.unwrap();
+    let (request, file) =
+        (crate::support::request("kflats-classifier", json!({})), folder.path().join("c.h5"));
+    run(&request, &data, &file, usize::MAX, Context::new()).0.unwrap();
     let (mut rows, bytes) = (data.clone(), std::fs::read(&file).unwrap());
     rows.0[(599, 11)] += 1e-3;
     let labels = (
         data.0.clone(),
         Labels::numbered(3, data.1.ids().iter().rev().copied().collect()).unwrap(),
     );
-    let reseeded = Recipe { seed: 1, ..recipe.clone() };
-    for (recipe, data, key) in [
-        (&recipe, &rows, "`data`"),
-        (&recipe, &labels, "`labels`"),
+    let reseeded = with(&request, json!({ "seed": 1 }));
+    for (request, data, key) in [
+        (&request, &rows, "`data`"),
+        (&request, &labels, "`labels`"),
         (&reseeded, &data, "`seed` is 0, not 1"),
     ] {
-        let refusal = run(recipe, data, &file, usize::MAX, Context::new()).0.unwrap_err();
+        let refusal = run(request, data, &file, usize::MAX, Context::new()).0.unwrap_err();
         assert!(refusal.is_bad_input() && refusal.to_string().contains(key), "{refusal}");
     }
     assert!(std::fs::read(&file).unwrap() == bytes);
@@ -114,31 +115,30 @@ fn a_warm_start_keeps_the_numbers_of_clusters_and_the_preprocessing() {
     let ((x, truth), context) = (data(), Context::new());
     let (new_rows, new_truth) =
         (x.slice(s![130.., ..]), Labels::numbered(3, truth.ids()[130..].to_vec()).unwrap());
-    let examples = Examples { labels: Some(&new_truth), ..Examples::of(&new_rows) };
-    for (method, unsized_method) in methods(3)
-        .into_iter()
-        .zip(methods(0))
-        .filter(|(method, _)| !matches!(method, Method::Svm(_)))
-    {
-        let first = Recipe {
-            preprocessing: Preprocessing { pca: Some(8), ..Default::default() },
-            ..Recipe::new(method)
+    let examples = TrainingSet::labelled(&new_rows, &new_truth);
+    let has_start =
+        |(request, _): &(FitRequest, _)| !matches!(request.method.name, "svm" | "nearest-mean");
+    for (method, unsized_method) in methods(3).into_iter().zip(methods(None)).filter(has_start) {
+        let earlier = fit(&with(&method, json!({ "pca": 8 })), &x, &truth, &context).unwrap();
+        let mut request = FitRequest {
+            init: Some(earlier.clone()),
+            ..with(&unsized_method, json!({ "seed": 5 }))
         };
-        let earlier =
-            Pipeline::fit(&first, Examples { labels: Some(&truth), ..Examples::of(&x) }, &context)
-                .unwrap();
-        let mut recipe =
-            Recipe { init: Some(earlier.clone()), seed: 5, ..Recipe::new(unsized_method) };
-        let later = Pipeline::fit(&recipe, examples, &context).unwrap();
-        assert_eq!(labels_of(&later, &x), labels_of(&earlier, &x), "{}", later.method());
+        let later = Pipeline::fit(&request, examples, &context).unwrap();
+        assert_eq!(labels_of(&later, &x), labels_of(&earlier, &x), "{}", later.method().name);
         assert!(
             later.settings()["pca"] == 8
                 && later.settings().get("k") == earlier.settings().get("k")
         );
-        assert_ne!(outputs(&later, &x), outputs(&earlier, &x), "{} learnt nothing", later.method());
-        recipe.preprocessing.pca = Some(7);
+        assert_ne!(
+            outputs(&later, &x),
+            outputs(&earlier, &x),
+            "{} learnt nothing",
+            later.method().name
+        );
+        request.given.insert("pca".into(), 7.into());
         assert!(
-            Pipeline::fit(&recipe, examples, &context)
+            Pipeline::fit(&request, examples, &context)
                 .unwrap_err()
                 .to_string()
                 .contains("has pca 8, not 7")

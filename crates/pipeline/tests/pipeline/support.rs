@@ -2,24 +2,46 @@
 
 use dataio::{Coefficients, Labels, Synth};
 use ndarray::Array2;
-use pipeline::options::*;
-use pipeline::{Examples, Pipeline, Recipe, Result};
+use pipeline::{FitRequest, METHODS, Method, Output, Pipeline, Result, Role, TrainingSet, fields};
+use serde_json::{Value, json};
 use training::{Context, Pass, Rows};
 
-pub fn methods(k: usize) -> Vec<Method> {
-    let machines = KRbmOptions { k, ..Default::default() };
-    vec![
-        Method::KMeans(KMeansOptions { k, ..Default::default() }),
-        Method::KFlats(KFlatsOptions { k, ..Default::default() }),
-        Method::KRbm(machines.clone()),
-        Method::KRbm(KRbmOptions { soft: true, ..machines.clone() }),
-        Method::KRbm(KRbmOptions { words: Some(1), ..machines }),
-        Method::Rbm(RbmOptions::default()),
-        Method::KMetrics(KMetricsOptions::default()),
-        Method::KFlatsClassifier(Default::default()),
-        Method::KRbmClassifier(Default::default()),
-        Method::Svm(SvmOptions::default()),
-    ]
+use crate::toy::NearestMean;
+
+/// The registry, with one line more.
+pub fn registry() -> Vec<Method> {
+    [METHODS, &[Method::of::<NearestMean>("nearest-mean", "train mean")]].concat()
+}
+
+pub fn request(name: &str, settings: Value) -> FitRequest {
+    FitRequest::among(&registry(), name, settings).unwrap()
+}
+
+/// `request` with more settings.
+pub fn with(request: &FitRequest, settings: Value) -> FitRequest {
+    let mut request = request.clone();
+    request.given.extend(fields(settings));
+    request
+}
+
+pub fn is_classifier(request: &FitRequest) -> bool {
+    request.method.role == Role::Classifier
+}
+
+/// Every method of rows with its defaults, and some other ways to train.
+pub fn methods(k: impl Into<Option<usize>>) -> Vec<FitRequest> {
+    let k = k.into();
+    let plain = |method: &Method| {
+        let (k, words) = (
+            k.filter(|_| method.role == Role::Clusterer),
+            (method.name == "krbm-words").then_some(1),
+        );
+        request(method.name, json!({ "k": k, "words": words }))
+    };
+    let mut all: Vec<_> =
+        registry().iter().filter(|method| method.takes_rows()).map(plain).collect();
+    all.push(request("krbm", json!({ "k": k, "soft": true })));
+    all
 }
 
 /// Three flats with means apart, which every method can tell from each other.
@@ -30,12 +52,13 @@ pub fn data() -> (Array2<f32>, Labels) {
     (x, labels)
 }
 
-pub fn fit(method: &Method, x: &dyn Rows, labels: &Labels, context: &Context) -> Result<Pipeline> {
-    Pipeline::fit(
-        &Recipe::new(method.clone()),
-        Examples { labels: Some(labels), ..Examples::of(x) },
-        context,
-    )
+pub fn fit(
+    request: &FitRequest,
+    x: &dyn Rows,
+    labels: &Labels,
+    context: &Context,
+) -> Result<Pipeline> {
+    Pipeline::fit(request, TrainingSet::labelled(x, labels), context)
 }
 
 pub fn labels_of(pipeline: &Pipeline, x: &dyn Rows) -> Vec<usize> {
@@ -45,9 +68,11 @@ pub fn labels_of(pipeline: &Pipeline, x: &dyn Rows) -> Vec<usize> {
 /// The class scores, or else the errors.
 pub fn outputs(pipeline: &Pipeline, x: &dyn Rows) -> Array2<f32> {
     let context = Context::new();
-    match pipeline.scores(x, &context) {
+    match pipeline.output(Output::Scores, x, &context) {
         Ok(scores) => Pass::over(&scores).collect().unwrap(),
-        Err(_) => Pass::over(&pipeline.errors(x, &context).unwrap()).collect().unwrap(),
+        Err(_) => {
+            Pass::over(&pipeline.output(Output::Errors, x, &context).unwrap()).collect().unwrap()
+        }
     }
 }
 
@@ -56,62 +81,42 @@ pub fn assert_learnt(pipeline: &Pipeline, x: &dyn Rows, truth: &Labels, case: &s
     let evaluation =
         pipeline.evaluate(&pipeline.predict(x, &Context::new()).unwrap(), Some(truth)).unwrap();
     if pipeline.gives_labels() {
-        assert_eq!(evaluation.figures["error"], 0.0, "{} {case}", pipeline.method());
+        assert_eq!(evaluation.figures["error"], 0.0, "{} {case}", pipeline.method().name);
     }
-    assert!(outputs(pipeline, x).iter().all(|v| v.is_finite()), "{} {case}", pipeline.method());
+    assert!(
+        outputs(pipeline, x).iter().all(|v| v.is_finite()),
+        "{} {case}",
+        pipeline.method().name
+    );
 }
 
 pub fn saved(pipeline: &Pipeline) -> (Vec<u8>, Pipeline) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("model.h5");
     pipeline.save(&path).unwrap();
-    (std::fs::read(&path).unwrap(), Pipeline::load(&path).unwrap())
+    (std::fs::read(&path).unwrap(), Pipeline::load_among(&registry(), &path).unwrap())
 }
 
 /// Every method, set to take many small steps and to choose nothing at length.
-pub fn quick_methods(k: usize) -> Vec<Method> {
-    let cd = CdOptions {
-        batch: Some(BatchSize::Rows(200)),
-        epochs: Some(12),
-        tolerance: Some(0.0),
-        ..Default::default()
+pub fn quick_methods(k: usize) -> Vec<FitRequest> {
+    let cd = json!({ "batch": 200, "epochs": 12, "tolerance": 0 });
+    let machines = |more: Value| {
+        let settings = json!({ "k": k, "dim": 2, "sample": 100, "stop": "error" });
+        with(&request("krbm", cd.clone()), settings).given.into_iter().chain(fields(more)).collect()
     };
-    let machines = KRbmOptions {
-        k,
-        dim: vec![2],
-        sample: Some(100),
-        stop: Some(StopRule::Error),
-        cd: cd.clone(),
-        ..Default::default()
-    };
+    let hinge = json!({
+        "epochs": 24, "restarts": 2, "validation": 0.2, "k": 2, "constant": 1, "other_margin": 0.8,
+        "own_weight": 2, "rate": 0.04, "noise": 0.1, "push": 0.1,
+    });
     vec![
-        Method::KMeans(KMeansOptions { k, ..Default::default() }),
-        Method::KFlats(KFlatsOptions {
-            k,
-            dim: Some(2),
-            sample: Some(100),
-            tolerance: Some(0.0),
-            epochs: Some(12),
-            ..Default::default()
-        }),
-        Method::KRbm(KRbmOptions { restarts: Some(2), soft: true, ..machines.clone() }),
-        Method::KRbm(KRbmOptions { words: Some(2), ..machines }),
-        Method::Rbm(RbmOptions { dim: None, cd: CdOptions { sample_hidden: true, ..cd } }),
-        Method::KMetrics(KMetricsOptions {
-            epochs: Some(24),
-            restarts: Some(2),
-            validation: Some(0.2),
-            k: Some(2),
-            constant: Some(1.0),
-            other_margin: Some(0.8),
-            own_weight: Some(2.0),
-            rate: Some(0.04),
-            noise: Some(0.1),
-            push: Some(0.1),
-            ..Default::default()
-        }),
-        Method::KFlatsClassifier(Default::default()),
-        Method::KRbmClassifier(Default::default()),
-        Method::Svm(SvmOptions::default()),
+        request("kmeans", json!({ "k": k })),
+        request("kflats", json!({ "k": k, "dim": 2, "sample": 100, "tolerance": 0, "epochs": 12 })),
+        request("krbm", machines(json!({ "restarts": 2, "soft": true }))),
+        request("krbm", machines(json!({ "words": 2 }))),
+        with(&request("rbm", cd.clone()), json!({ "sample_hidden": true })),
+        request("kmetrics", hinge),
+        request("kflats-classifier", json!({})),
+        request("krbm-classifier", json!({})),
+        request("svm", json!({})),
     ]
 }

@@ -1,4 +1,4 @@
-"""What all estimators share: settings as flags, threads, model files and pickling."""
+"""What all estimators share: settings, threads, model files and pickling."""
 
 from __future__ import annotations
 
@@ -24,19 +24,16 @@ Seed: TypeAlias = int | np.random.RandomState | None
 FilePath: TypeAlias = str | os.PathLike[str]
 Floats: TypeAlias = NDArray[np.float32]
 
-FLAG_NAMES = {"n_clusters": "k", "random_state": "seed"}
-YES_OR_NO = {"root", "positions", "bands"}
+SETTING_NAMES = {"n_clusters": "k", "random_state": "seed"}
 
 
-def flag(name: str, value: object) -> list[str]:
-    """The command's words for one setting."""
-    key = FLAG_NAMES.get(name, name).replace("_", "-")
-    spelt = "-k" if key == "k" else f"--{key}"
-    if isinstance(value, bool | np.bool_) and name not in YES_OR_NO:
-        return [spelt] if value else []
+def plain(value: object) -> object:
+    """A parameter as JSON holds it. Numbers go as they are spelt, so that none is rounded."""
     if isinstance(value, list | tuple | np.ndarray):
-        value = ",".join(map(str, value))
-    return [] if value is None else [f"{spelt}={value}"]
+        return [plain(item) for item in value]
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    return None if value is None else str(value)
 
 
 class Estimator(BaseEstimator):
@@ -56,12 +53,14 @@ class Estimator(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
-    def _flags(self) -> list[str]:
+    def _settings(self) -> str:
         settings = self.get_params(deep=False)
         del settings["n_jobs"]
         if not isinstance(self.random_state, Integral):
             settings["random_state"] = check_random_state(self.random_state).randint(2**31 - 1)
-        return [word for name, value in settings.items() for word in flag(name, value)]
+        return json.dumps(
+            {SETTING_NAMES.get(name, name): plain(value) for name, value in settings.items()}
+        )
 
     def _threads(self) -> int:
         if self.n_jobs == 0:

@@ -131,7 +131,7 @@ class ImageClassifier(Classes, TransformerMixin, Estimator):
                 f"the classes {names} are blank, or spell one number twice; rename them"
             )
         labels = (names, numbers.tolist())
-        model, warnings = _native.ImageModel.fit(self._flags(), images, labels, self._threads())
+        model, warnings = _native.ImageModel.fit(self._settings(), images, labels, self._threads())
         self._adopt(model)
         warn_of(warnings)
         return self

@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from . import _native
-from ._base import FLAG_NAMES, FilePath
+from ._base import SETTING_NAMES, FilePath
 from ._classes import Classes
 from ._classifiers import KFlatsClassifier, KMetricsClassifier, KRBMClassifier, LinearSVM
 from ._clusterers import KRBM, RBM, KFlats, KMeans
@@ -35,7 +35,7 @@ def load(path: FilePath) -> Any:
     description = json.loads(model.describe())
     method, settings = description["method"].removesuffix("-words"), description["settings"]
     estimator = next(kind for kind in KINDS if kind._method == method)()
-    keys = {name: FLAG_NAMES.get(name, name) for name in estimator.get_params()}
+    keys = {name: SETTING_NAMES.get(name, name) for name in estimator.get_params()}
     estimator.set_params(**{name: settings[key] for name, key in keys.items() if key in settings})
     estimator._adopt(model)
     if isinstance(estimator, Classes):

@@ -16,7 +16,7 @@ _Images: TypeAlias = Sequence[NDArray[np.uint8]] | Sequence[_Path]
 class RowModel:
     @staticmethod
     def fit(
-        recipe: tuple[str, list[str]],
+        method: tuple[str, str],
         data: tuple[_Matrix, list[str] | None],
         labels: tuple[list[str], NDArray[np.uintp]] | None,
         unlabelled: _Matrix | None,
@@ -33,7 +33,7 @@ class RowModel:
 class ImageModel:
     @staticmethod
     def fit(
-        flags: list[str], images: _Images, labels: tuple[list[str], list[int]], threads: int, /
+        settings: str, images: _Images, labels: tuple[list[str], list[int]], threads: int, /
     ) -> tuple[ImageModel, list[str]]: ...
     def outputs(
         self, kind: Literal["scores", "features"], images: _Images, threads: int

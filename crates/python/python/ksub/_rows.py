@@ -45,9 +45,9 @@ class RowEstimator(Estimator):
         unlabelled: Any = None,
     ) -> None:
         names = list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
-        recipe = (self._method, self._flags())
+        method = (self._method, self._settings())
         model = _native.RowModel.fit(
-            recipe, (lend(rows), names), labels, unlabelled, self._threads()
+            method, (lend(rows), names), labels, unlabelled, self._threads()
         )
         warn_of(self._adopt(model)["warnings"])
 

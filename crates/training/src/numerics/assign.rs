@@ -12,6 +12,9 @@ use tensor::{Backend, Contiguous, LANES, Lane, Projector, Ranking, Tensor, load_
 
 use crate::{Context, Frame, Pass, Result, Rows, check};
 
+/// An error below this many rounding bounds has fewer than two sound digits, and is settled in f64.
+const SOUND_BOUNDS: f32 = 64.0;
+
 /// The components of a model, prepared for assignment. All is in the model's [`Frame`].
 pub trait Components: Send + Sync {
     /// The number of components.
@@ -117,6 +120,7 @@ impl<'a> Assigner<'a> {
         mut errors: Option<ArrayViewMut2<f32>>,
     ) -> Result<Vec<Assignment>> {
         let (count, columns) = (self.components.count(), rows.ncols());
+        // The rounding of a sum of d terms grows as √d; the constants leave room for the steps after it.
         let rounding = f32::EPSILON * (8.0 + 2.0 * (columns as f32).sqrt());
         let mut assignments = Vec::with_capacity(rows.nrows());
         BUFFERS.with_borrow_mut(|Buffers { strip, features, scratch }| {
@@ -147,7 +151,7 @@ impl<'a> Assigner<'a> {
                     }
                     // NaN fails both comparisons, so bad input is looked at too.
                     let is_clear = ranking.second.0[lane] - ranking.best.0[lane] > rounding_bound
-                        && best.error > 64.0 * rounding_bound;
+                        && best.error > SOUND_BOUNDS * rounding_bound;
                     if !is_clear {
                         check::finite(
                             &Tensor::Dense(rows.slice(s![row..=row, ..]).into()),
@@ -184,6 +188,7 @@ impl<'a> Assigner<'a> {
 
     /// The label of every row, and their mean error in the data's own units.
     pub fn labels_and_error(&self, x: &dyn Rows, context: &Context) -> Result<(Vec<usize>, f64)> {
+        crate::stage!("assign", rows = x.row_count());
         check::width(x, self.frame.columns())?;
         let mut labels = vec![0; x.row_count()];
         let total = context.install(|| {
@@ -199,6 +204,11 @@ impl<'a> Assigner<'a> {
             })
         })?;
         Ok((labels, self.frame.unscale_squared(total[0] / x.row_count().max(1) as f64)))
+    }
+
+    /// What [`Model::labels`](crate::Model::labels) gives.
+    pub fn predict(&self, x: &dyn Rows, context: &Context) -> Result<(Vec<usize>, Option<f64>)> {
+        self.labels_and_error(x, context).map(|(labels, error)| (labels, Some(error)))
     }
 
     /// Every row's error under every component, in the data's own units.

@@ -19,6 +19,7 @@ pub struct Moments {
 impl Moments {
     /// Measures `x` in one pass. Fails if it is empty or holds a value that is not finite.
     pub fn of(x: &dyn Rows, context: &Context) -> Result<Self> {
+        crate::stage!("moments");
         check::not_empty(x)?;
         let columns = x.column_count();
         // Sums about a real row do not cancel, whatever the offset. Sparse rows have none.

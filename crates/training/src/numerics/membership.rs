@@ -7,6 +7,9 @@ use ndarray::{Array1, Axis};
 use crate::run::exchange::{pack, unpack};
 use crate::{Assignment, Context, Pass, Recipients, Result, check};
 
+/// In a frame of unit variance, a squared error below this is the rounding of f32.
+const EXACT_ERROR: f32 = 1e-10;
+
 /// Each own row's last assignment.
 pub struct Membership {
     rows: Range<usize>,
@@ -57,7 +60,7 @@ impl Membership {
         };
         let mut worst = Vec::new();
         for (row, best) in self.rows.clone().zip(&self.assignments) {
-            if best.error > 1e-10 && sizes[best.label as usize] > 1.0 {
+            if best.error > EXACT_ERROR && sizes[best.label as usize] > 1.0 {
                 worst.push((best.error, row));
             }
             if worst.len() > 2 * count {

@@ -7,20 +7,16 @@ use ndarray::{Array, ArrayRef, Dimension, IxDyn};
 use crate::{Error, Result};
 
 /// Values by name. A `/` in a name makes a group; putting a name again replaces its value.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(transparent)]
 pub struct Record {
     /// The values, sorted by name.
     pub entries: BTreeMap<String, Value>,
 }
 
 /// One entry of a [`Record`]. An array is its shape and its values, row by row.
-#[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(rename_all = "lowercase")
-)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Value {
     /// An array of `f32`.
     F32(Vec<usize>, Vec<f32>),
@@ -116,7 +112,6 @@ impl Record {
     }
 }
 
-#[cfg(feature = "json")]
 impl Record {
     /// Stores settings as a text of JSON.
     pub fn put_json(&mut self, name: &str, value: &impl serde::Serialize) {

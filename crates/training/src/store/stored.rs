@@ -1,6 +1,6 @@
 //! Values that can be put into a [`Record`] and taken out again, checked.
 //!
-//! The entries of models are the model file's: a change to any needs a new format version.
+//! The entries of models are the model file's: a change to any needs a migration.
 
 use ndarray::{Array, Dimension, Ix0, arr0};
 

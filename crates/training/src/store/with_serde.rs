@@ -1,8 +1,9 @@
 //! serde for models. They travel as the entries of their model file, with its format version, so
 //! they are checked on the way in and stay readable as the file does.
 
-/// The format version of the entries that models store.
-pub const MODEL_VERSION: u32 = 1;
+use serde::{Deserialize, Serialize};
+
+use crate::FORMAT_VERSION;
 
 /// Implements `Serialize` and `Deserialize` for [`Stored`](crate::Stored) types, under the calling
 /// crate's feature `serde`.
@@ -11,7 +12,7 @@ macro_rules! serde_as_stored {
     (impl<$($part:ident)?> $type:ty) => {
         #[cfg(feature = "serde")]
         const _: () = {
-            use $crate::with_serde::{Deserialize, Deserializer, Serialize, Serializer};
+            use $crate::serde::{Deserialize, Deserializer, Serialize, Serializer};
 
             impl<$($part: $crate::Stored)?> Serialize for $type {
                 fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
@@ -29,34 +30,29 @@ macro_rules! serde_as_stored {
     ($($type:ty),*) => {$($crate::serde_as_stored!(impl<> $type);)*};
 }
 
-#[cfg(feature = "serde")]
-pub use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
 /// A model as serde sees it.
-#[cfg(feature = "serde")]
 #[derive(Serialize, Deserialize)]
 pub struct Envelope {
     format_version: u32,
     entries: crate::Record,
 }
 
-#[cfg(feature = "serde")]
 impl Envelope {
     /// The entries of `model`.
     pub fn of(model: &impl crate::Stored) -> Self {
         let mut entries = crate::Record::default();
         model.put(&mut entries, "model");
-        Self { format_version: MODEL_VERSION, entries }
+        Self { format_version: FORMAT_VERSION, entries }
     }
 
     /// Fails on a newer version, and on entries that make no model.
     pub fn open<T: crate::Stored, E: serde::de::Error>(self) -> Result<T, E> {
         let version = self.format_version;
-        if version > MODEL_VERSION {
+        if version > FORMAT_VERSION {
             return Err(E::custom(format!(
-                "the model has format version {version}, and this ksub reads up to {MODEL_VERSION}; upgrade ksub"
+                "the model has format version {version}, and this ksub reads up to {FORMAT_VERSION}; upgrade ksub"
             )));
         }
-        T::get(&self.entries, "model").map_err(E::custom)
+        T::get(&self.entries.migrate(version), "model").map_err(E::custom)
     }
 }

@@ -1,0 +1,153 @@
+//! A subcommand for each method of rows in the registry.
+
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Subcommand};
+use dataio::Source;
+use pipeline::{Fields, METHODS, Method, Preprocessing, Role};
+use serde_json::Value;
+use training::{Declaration, Settings};
+
+use crate::input::source;
+use crate::settings::{first_paragraph, typed, with_flags};
+
+/// The flags that all methods under one verb share.
+pub trait Verb: Args {
+    const VERB: &str;
+}
+
+/// What was typed for one method.
+pub struct Choice {
+    pub method: &'static Method,
+    pub given: Fields,
+    pub tune: bool,
+    pub unlabelled: Option<Source>,
+}
+
+/// One of the subcommands of `V`.
+pub struct ByMethod<V>(pub Choice, pub V);
+
+/// The methods under the verb, each with its subcommand's name.
+fn methods<V: Verb>() -> impl Iterator<Item = (&'static str, &'static Method)> {
+    let of_rows = METHODS.iter().filter(|method| method.takes_rows());
+    of_rows.filter_map(|method| Some((method.command.strip_prefix(V::VERB)?.trim_start(), method)))
+}
+
+/// The settings of all methods that share the command of `method`.
+fn declarations(method: &Method) -> Vec<(Declaration, Value)> {
+    let sharing = METHODS.iter().filter(|other| other.command == method.command);
+    sharing
+        .flat_map(|method| (method.declarations)())
+        .chain(Preprocessing::declarations())
+        .collect()
+}
+
+fn subcommand<V: Verb>(name: &'static str, method: &Method) -> Command {
+    let (mut command, declared) = (Command::new(name), declarations(method));
+    if method.role == Role::Classifier {
+        let help =
+            "Search the settings that are not given, by cross-validation on the training rows";
+        command = command.arg(Arg::new("tune").long("tune").action(ArgAction::SetTrue).help(help));
+    }
+    if method.is_semi_supervised {
+        let help =
+            "More rows, without labels; the labels spread to them along a graph of near neighbours";
+        let flag =
+            Arg::new("unlabelled").long("unlabelled").value_name("DATA").value_parser(source());
+        command = command.arg(flag.conflicts_with("tune").help(help));
+    }
+    let required: Vec<&str> = declared
+        .iter()
+        .filter(|(setting, _)| setting.is_required)
+        .map(|(setting, _)| setting.name)
+        .collect();
+    let command = V::augment_args(with_flags(command, declared))
+        .about(first_paragraph(method.about))
+        .after_help(examples(method.command));
+    required.into_iter().fold(command, |command, name| {
+        command.mut_arg(name, |arg| arg.required_unless_present("init"))
+    })
+}
+
+impl<V: Verb> Subcommand for ByMethod<V> {
+    fn augment_subcommands(parent: Command) -> Command {
+        methods::<V>().fold(parent, |parent, (name, method)| match parent.find_subcommand(name) {
+            Some(_) => parent,
+            None => parent.subcommand(subcommand::<V>(name, method)),
+        })
+    }
+
+    fn augment_subcommands_for_update(parent: Command) -> Command {
+        Self::augment_subcommands(parent)
+    }
+
+    fn has_subcommand(name: &str) -> bool {
+        methods::<V>().any(|(known, _)| known == name)
+    }
+}
+
+impl<V: Verb> FromArgMatches for ByMethod<V> {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let found = methods::<V>()
+            .find_map(|(name, method)| Some((method, matches.subcommand_matches(name)?)));
+        let (method, matches) =
+            found.ok_or_else(|| clap::Error::new(clap::error::ErrorKind::MissingSubcommand))?;
+        let choice = Choice {
+            method,
+            given: typed(&declarations(method), matches),
+            tune: method.role == Role::Classifier && matches.get_flag("tune"),
+            unlabelled: method
+                .is_semi_supervised
+                .then(|| matches.get_one("unlabelled").cloned())
+                .flatten(),
+        };
+        Ok(Self(choice, V::from_arg_matches(matches)?))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|parsed| *self = parsed)
+    }
+}
+
+fn examples(command: &str) -> &'static str {
+    match command {
+        "cluster krbm" => {
+            "\
+Examples:
+  ksub cluster krbm data.h5 -k 5 -o clusters.txt
+  ksub cluster krbm data.h5 -k 5 --dim 36 --labels data.h5:labels --model model.h5 --json
+  ksub cluster krbm data.h5 -k 5 --dim 20 --words 10 -o words.npy
+
+--labels only scores the result; it never steers it."
+        }
+        "cluster kflats" => {
+            "Examples:\n  ksub cluster kflats data.h5 -k 5 --dim 36 --through-origin -o clusters.txt"
+        }
+        "cluster kmeans" => {
+            "Examples:\n  ksub cluster kmeans data.h5 -k 100 --pca 32 --model model.h5 -o clusters.txt"
+        }
+        "train kmetrics" => {
+            "\
+Examples:
+  ksub train kmetrics data.h5 --labels data.h5:labels --model model.h5
+  ksub train kmetrics data.h5 --labels data.h5:labels --pca 50 --restarts 5 --model model.h5
+  ksub train kmetrics data.h5 --labels data.h5:labels --unlabelled data.h5 --model model.h5
+
+Rows are centred (unless sparse), given a constant coordinate and scaled to unit length."
+        }
+        "train kflats" => {
+            "Examples:\n  ksub train kflats data.h5 --labels data.h5:labels -k 1 --dim 36 --model model.h5"
+        }
+        "train krbm" => {
+            "Examples:\n  ksub train krbm data.h5 --labels data.h5:labels --tune --model model.h5"
+        }
+        "train svm" => {
+            "Examples:\n  ksub train svm data.h5 --labels data.h5:labels --model model.h5"
+        }
+        "train rbm" => {
+            "\
+Examples:
+  ksub train rbm data.h5 --dim 32 --model rbm.h5
+  ksub transform rbm.h5 data.h5 -o features.npy"
+        }
+        _ => "",
+    }
+}

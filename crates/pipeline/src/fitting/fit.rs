@@ -1,0 +1,91 @@
+//! The preprocessing, and then the method.
+
+use dataio::{Labels, Schema};
+use preprocess::{Transform, Transformed};
+use training::{Context, Examples, Held, Pass, Rows, Settings, Slice, Stack};
+
+use crate::methods::method::{Fit, Fitted};
+use crate::{Error, FitRequest, Pipeline, Preprocessing, Result, TrainingSet};
+
+impl Pipeline {
+    /// Fits the preprocessing, on all rows, and then the method.
+    pub fn fit(request: &FitRequest, set: TrainingSet, context: &Context) -> Result<Self> {
+        let init = request.init.as_ref();
+        let continued = init.map(|earlier| earlier.continued_by(request)).transpose()?;
+        let request = continued.as_ref().unwrap_or(request);
+        let (method, labels) = (request.method, request.classes(set));
+        let fit = method
+            .fit
+            .ok_or_else(|| Error::Unsupported(format!("{} takes images", method.name)))?;
+        let renumbered =
+            init.zip(labels).map(|(earlier, labels)| earlier.renumber(labels)).transpose()?;
+        let labels = renumbered.as_ref().or(labels);
+        if let Some(labels) = labels {
+            classify::by_class::rows_by_class(set.rows, labels.ids())?;
+        }
+        let preprocessing = Preprocessing::from_fields(&request.given)?;
+        let all = Stack::new([Some(set.rows), set.unlabelled].into_iter().flatten().collect())?;
+        let transform = match init {
+            Some(earlier) => earlier.transform.clone(),
+            None => context
+                .once(|context| Transform::fit_with(&preprocessing.steps(), &all, context))?,
+        };
+
+        let Fitted { model, mut settings, tuning, mut warnings } = {
+            let prepare =
+                |rows| prepared(transform.view(rows, context)?, &preprocessing, request, context);
+            let (rows, unlabelled) = (prepare(set.rows)?, set.unlabelled.map(prepare).transpose()?);
+            fit(Fit {
+                settings: &request.given,
+                examples: Examples {
+                    rows: &*rows,
+                    labels: labels.map(Labels::ids),
+                    unlabelled: unlabelled.as_deref(),
+                },
+                earlier: init.map(Self::model),
+                tunes: request.tune,
+                context,
+            })?
+        };
+        if model.reached_its_cap() {
+            warnings.push(
+                "training reached its cap of epochs before it settled; --epochs raises the cap"
+                    .into(),
+            );
+        }
+        let seed = settings.shift_remove_entry("seed");
+        settings.extend(preprocessing.to_fields().into_iter().chain(seed));
+        let numbers = || (0..model.label_count()).map(|label| label.to_string()).collect();
+        let names = labels.map_or_else(numbers, |labels| labels.names().to_vec());
+        let schema = Schema::new(transform.columns());
+        Ok(Self {
+            method,
+            images: None,
+            transform,
+            model,
+            names,
+            schema,
+            settings,
+            tuning,
+            warnings,
+        })
+    }
+}
+
+/// Narrower rows are worth keeping; the other steps cost less to repeat than a copy does to hold.
+fn prepared<'a>(
+    view: Transformed<'a>,
+    preprocessing: &Preprocessing,
+    request: &FitRequest,
+    context: &Context,
+) -> Result<Box<dyn Rows + 'a>> {
+    let busy = request.busy_rows(view.row_count(), context);
+    if preprocessing.pca.is_some()
+        && context.can_hold(4 * busy.len() as u64 * view.column_count() as u64)
+    {
+        let copy = context
+            .install(|| Pass::over(&Slice::new(&view, busy.clone())).within(context).collect())?;
+        return Ok(Box::new(Held::new(view, busy.start, copy)));
+    }
+    Ok(Box::new(view))
+}

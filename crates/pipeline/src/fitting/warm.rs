@@ -1,0 +1,59 @@
+//! Training that starts from an earlier model.
+
+use dataio::Labels;
+use training::Settings;
+
+use crate::{Error, FitRequest, Pipeline, Preprocessing, Result};
+
+impl Pipeline {
+    /// `request` with the settings that this model's weights fix. Refuses one that contradicts them.
+    pub(crate) fn continued_by(&self, request: &FitRequest) -> Result<FitRequest> {
+        let refuse =
+            |problem: String| Err(Error::Unsupported(format!("the model of --init {problem}")));
+        let (own, asked) = (self.method, request.method);
+        let declared = [(own.declarations)(), Preprocessing::declarations()].concat();
+        let is_known = |key: &String| declared.iter().any(|(known, _)| known.name == key);
+        if own.command != asked.command || !request.given.keys().all(is_known) {
+            return refuse(format!(
+                "is a {} model, not {}; name the same method",
+                own.name, asked.name
+            ));
+        }
+        if request.tune {
+            return refuse("fixes what --tune would search; leave one of them out".into());
+        }
+        let (complete, mut given) = (request.complete()?, request.given.clone());
+        for key in
+            declared.iter().filter(|(setting, _)| setting.is_fixed).map(|(setting, _)| setting.name)
+        {
+            let (wanted, held) = (given.get(key).and(complete.get(key)), self.settings.get(key));
+            if let Some(value) = wanted.filter(|&value| *value != false && Some(value) != held) {
+                let held = held.map_or("none".into(), ToString::to_string);
+                return refuse(format!("has {key} {held}, not {value}; leave that setting out"));
+            }
+            given.extend(held.map(|value| (key.to_owned(), value.clone())));
+        }
+        Ok(FitRequest { method: own, given, tune: false, init: None })
+    }
+
+    /// `labels` under this model's numbers for the classes.
+    pub(crate) fn renumber(&self, labels: &Labels) -> Result<Labels> {
+        let ids =
+            labels.ids_among(&self.names).into_iter().zip(labels.texts()).map(|(id, name)| {
+                id.ok_or_else(|| {
+                    Error::Unsupported(format!(
+                        "the model of --init has no class {name:?}; train without --init to add one"
+                    ))
+                })
+            });
+        let ids: Vec<usize> = ids.collect::<Result<_>>()?;
+        if let Some(name) =
+            (0..self.names.len()).find(|id| !ids.contains(id)).map(|id| &self.names[id])
+        {
+            return Err(Error::Unsupported(format!(
+                "no row has the class {name:?} of the model of --init, which would be unlearnt; add some"
+            )));
+        }
+        Ok(Labels::new(self.names.clone(), ids)?)
+    }
+}

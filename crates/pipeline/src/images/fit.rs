@@ -1,0 +1,170 @@
+//! From image files to a pipeline.
+
+use std::sync::Arc;
+
+use bow::{BowSettings, Subset};
+use dataio::{Labels, Schema};
+use imageio::{ImageSet, Truth};
+use ndarray::Axis;
+use pixels::PixelSettings;
+use preprocess::Transform;
+use training::{Context, Settings};
+
+use super::score::no_classes;
+use super::{ImageFiles, Scaling, Sides};
+use crate::applying::pipeline::ImageInput;
+use crate::methods::method::StoredModel;
+use crate::storing::fingerprint;
+use crate::{Error, Fields, METHODS, Method, Pipeline, Result};
+
+/// The settings of a model of images, and the sizes at which it will see them.
+#[derive(Clone, Debug)]
+pub struct ImageRequest<S> {
+    method: Method,
+    settings: S,
+    /// What a checkpoint must match of them.
+    identity: Fields,
+    /// The sizes.
+    pub sides: Sides,
+}
+
+impl<S> ImageRequest<S> {
+    /// What a [`Checkpoint`](crate::Checkpoint) must match to serve these settings on these `sets`.
+    pub fn identify(&self, sets: &[&ImageSet], context: &Context) -> Result<Fields> {
+        let data: Vec<String> =
+            sets.iter().map(|set| fingerprint::of_images(set, context)).collect::<Result<_>>()?;
+        let mut job = Fields::from_iter([("method".into(), self.method.name.into())]);
+        job.extend(self.identity.clone());
+        job.extend([
+            ("longest_side".into(), self.sides.longest.into()),
+            ("data".into(), data.into()),
+        ]);
+        Ok(job)
+    }
+
+    fn pipeline(
+        &self,
+        model: Arc<dyn StoredModel>,
+        names: Vec<String>,
+        mut settings: Fields,
+    ) -> Result<Pipeline> {
+        let (columns, longest_side) = (model.columns(), self.sides.longest);
+        settings.insert("longest_side".into(), longest_side.into());
+        Ok(Pipeline {
+            method: self.method,
+            images: Some(ImageInput { longest_side, multi_label: false }),
+            transform: Transform::from_stages(columns, Vec::new())?,
+            schema: Schema::new(columns),
+            model,
+            names,
+            settings,
+            tuning: Fields::new(),
+            warnings: Vec::new(),
+        })
+    }
+}
+
+impl ImageRequest<BowSettings> {
+    /// A classifier of whole images. Fails on a setting out of range.
+    pub fn bow(given: &Fields) -> Result<Self> {
+        let settings = BowSettings::from_fields(given)?;
+        let sides = Scaling::from_fields(given)?.sides(settings.recipe().least_side()?)?;
+        Ok(Self {
+            method: Method::named(METHODS, "bow")?,
+            identity: settings.identify(),
+            settings,
+            sides,
+        })
+    }
+
+    /// Trains on the files that can be used and have a class.
+    pub fn fit(&self, files: &ImageFiles, truth: &Truth, context: &Context) -> Result<Pipeline> {
+        let (settings, bow, mut warnings) = (&self.settings, self.settings.estimator(), Vec::new());
+        let (model, names) = match truth {
+            Truth::Classes { names, ids } => {
+                let usable = files.screen(context)?;
+                let (chosen, texts): (Vec<usize>, Vec<&String>) =
+                    usable.iter().filter_map(|&image| Some((image, &names[ids[image]?]))).unzip();
+                if chosen.is_empty() {
+                    return Err(Error::Unsupported("no image with a class can be used".into()));
+                }
+                if chosen.len() < usable.len() {
+                    warnings.push(format!(
+                        "{} images have no class, and are left out",
+                        usable.len() - chosen.len()
+                    ));
+                }
+                let labels = Labels::from_texts(texts)?;
+                let lost = names.iter().filter(|name| !labels.names().contains(name));
+                warnings.extend(
+                    lost.map(|name| format!("class `{name}` has no usable image, and is left out")),
+                );
+                (
+                    bow.fit_with(&Subset::new(files, &chosen)?, labels.ids(), context)?,
+                    labels.names().to_vec(),
+                )
+            }
+            Truth::Flags { names, flags } => {
+                let chosen = files.screen(context)?;
+                let flags = flags.select(Axis(0), &chosen);
+                let absent = names
+                    .iter()
+                    .zip(flags.columns())
+                    .filter(|(_, flags)| flags.iter().all(|&flag| flag != 1));
+                warnings.extend(
+                    absent.map(|(name, _)| format!("no usable image shows class `{name}`")),
+                );
+                (
+                    bow.fit_flags_with(&Subset::new(files, &chosen)?, flags.view(), context)?,
+                    names.clone(),
+                )
+            }
+            _ => return Err(no_classes()),
+        };
+        let (asked, used) = (settings.recipe(), model.encoder().recipe());
+        if asked.words >= used.words + used.machines.unwrap_or(1) {
+            warnings.push(format!(
+                "the sample of descriptors is too small for {} words; using {}",
+                asked.words, used.words
+            ));
+        }
+        if !model.svm().converged() {
+            warnings.push("the SVM reached its cap on epochs; a lower -c converges sooner".into());
+        }
+        let used = settings.used(&model);
+        let multi_label = matches!(truth, Truth::Flags { .. });
+        let images = Some(ImageInput { longest_side: self.sides.longest, multi_label });
+        Ok(Pipeline { images, warnings, ..self.pipeline(Arc::new(model), names, used)? })
+    }
+}
+
+impl ImageRequest<PixelSettings> {
+    /// A pixel model.
+    pub fn pixels(given: &Fields) -> Result<Self> {
+        let settings = PixelSettings::from_fields(given)?;
+        let sides = Scaling::from_fields(given)?.sides(pixels::Recipe::LEAST_SIDE)?;
+        Ok(Self {
+            method: Method::named(METHODS, "pixels")?,
+            identity: settings.used(),
+            settings,
+            sides,
+        })
+    }
+
+    /// Trains on the files that can be used.
+    pub fn fit(
+        &self,
+        positive: &ImageFiles,
+        negative: &ImageFiles,
+        context: &Context,
+    ) -> Result<Pipeline> {
+        let (with, without) = (positive.screen(context)?, negative.screen(context)?);
+        let (with, without) = (Subset::new(positive, &with)?, Subset::new(negative, &without)?);
+        let model = self.settings.estimator().fit_with(&with, &without, context)?;
+        self.pipeline(
+            Arc::new(model),
+            vec!["background".into(), "object".into()],
+            self.settings.used(),
+        )
+    }
+}

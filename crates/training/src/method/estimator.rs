@@ -1,0 +1,81 @@
+//! Settings that fit rows into a model.
+
+use crate::{Context, Error, Model, Result, Rows, Settings, Stored};
+
+/// What a method's labels are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Clusters that it finds.
+    Clusterer,
+    /// Classes that it is taught.
+    Classifier,
+    /// It gives none.
+    Encoder,
+}
+
+/// What a method learns from.
+#[derive(Clone, Copy)]
+pub struct Examples<'a> {
+    /// The rows.
+    pub rows: &'a dyn Rows,
+    /// Their classes, numbered from 0. Only classifiers look at them.
+    pub labels: Option<&'a [usize]>,
+    /// More rows, for a semi-supervised method.
+    pub unlabelled: Option<&'a dyn Rows>,
+}
+
+impl<'a> Examples<'a> {
+    /// Rows alone.
+    pub fn of(rows: &'a dyn Rows) -> Self {
+        Self { rows, labels: None, unlabelled: None }
+    }
+
+    /// Rows with their classes.
+    pub fn labelled(rows: &'a dyn Rows, labels: &'a [usize]) -> Self {
+        Self { labels: Some(labels), ..Self::of(rows) }
+    }
+
+    /// The labels, for a method that cannot do without.
+    pub fn classes(&self) -> Result<&'a [usize]> {
+        let problem = "needs labels; give --labels or --label-column";
+        self.labels.ok_or_else(|| Error::setting("a classifier", problem))
+    }
+}
+
+/// A method of rows.
+pub trait Estimator: Settings + Send + Sync + 'static {
+    /// What it fits.
+    type Model: Model + Stored + Clone;
+
+    /// What its labels are.
+    const ROLE: Role;
+
+    /// Whether it learns from [`Examples::unlabelled`].
+    const IS_SEMI_SUPERVISED: bool = false;
+
+    /// Checks the settings, and fits a model.
+    fn fit_examples(&self, examples: Examples, context: &Context) -> Result<Self::Model>;
+
+    /// Fills in the values with which `model` was fitted, and returns any warnings.
+    fn settle(&mut self, _model: &Self::Model) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The same settings, starting from `model`.
+    fn warm_start(self, _model: Self::Model) -> Result<Self> {
+        Err(Error::setting(
+            "--init",
+            "is of no use to this method, which has no start; leave it out",
+        ))
+    }
+
+    /// The candidates of `--tune`: these settings first, and others that keep what was set.
+    fn variants(&self, _examples: Examples, _context: &Context) -> Result<Vec<Self>> {
+        Ok(vec![self.clone()])
+    }
+
+    /// The same settings without what only slows a comparison with other variants.
+    fn for_trial(self) -> Self {
+        self
+    }
+}
