@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod classifier;
+mod fit;
 mod model;
 mod settings;
 mod soft;

@@ -2,12 +2,10 @@
 
 use kflats::KFlats;
 use rbm_core::{Learning, Start, Visible};
-use training::{
-    Context, Error, Estimator, Examples, Form, Result, Role, Rows, Setting, best_of, check,
-    serde_json::Value, substream,
-};
+use training::serde_json::Value;
+use training::{Error, Form, Result, Rows, Setting, check};
 
-use crate::{Annealing, KRbmModel, start, train};
+use crate::{Annealing, KRbmModel};
 
 training::choices! {
     /// What ends training before the cap on epochs.
@@ -144,17 +142,7 @@ impl KRbm {
         Self { k: model.k(), hidden: Hidden::Each(model.dims()), earlier: Some(model), ..self }
     }
 
-    /// Fails on values that are not finite, `k` outside `1..=rows`, or a setting out of range.
-    pub fn fit(&self, x: &impl Rows) -> Result<KRbmModel> {
-        self.fit_with(x, &Context::new())
-    }
-
-    /// [`fit`](Self::fit), run as `context` says.
-    pub fn fit_with(&self, x: &impl Rows, context: &Context) -> Result<KRbmModel> {
-        self.fit_examples(Examples::of(x), context)
-    }
-
-    fn check(&self, x: &dyn Rows) -> Result<()> {
+    pub(crate) fn check(&self, x: &dyn Rows) -> Result<()> {
         check::cluster_count(x, self.k)?;
         check::at_least("restarts", self.restarts, 1)?;
         check::within("tolerance", self.tolerance, 0.0..1.0, "from 0 to below 1")?;
@@ -174,38 +162,5 @@ impl KRbm {
                 ),
             )),
         }
-    }
-}
-
-impl Estimator for KRbm {
-    type Model = KRbmModel;
-    const ROLE: Role = Role::Clusterer;
-
-    fn fit_examples(&self, examples: Examples, context: &Context) -> Result<Self::Model> {
-        let x = examples.rows;
-        training::stage!("krbm");
-        self.check(x)?;
-        let plan = self.learning.plan(x.row_count(), self.k)?;
-        context.install(|| {
-            // Errors compare only at one dimension, so the first run settles it for all.
-            let run = |restart: usize, best: Option<&(KRbmModel, usize)>, context: &Context| {
-                let (seed, dim) = (substream(self.seed, restart as u64), best.map(|best| best.1));
-                let beginning =
-                    context.once(|context| start::begin(self, x, dim, &plan, seed, context))?;
-                let flat_dim = beginning.flat_dim;
-                Ok((train::train(self, x, beginning, plan, substream(seed, 1), context)?, flat_dim))
-            };
-            Ok(best_of(self.restarts, context, run, |run| run.0.history().final_error())?.0)
-        })
-    }
-
-    fn settle(&mut self, model: &Self::Model) -> Vec<String> {
-        let settled = self.clone().dims(model.dims()).stop(self.stopping_rule());
-        *self = self.annealing().into_iter().fold(settled, Self::soft);
-        self.learning.settle(model.parts().2)
-    }
-
-    fn warm_start(self, model: Self::Model) -> Result<Self> {
-        Ok(self.start_from(model))
     }
 }

@@ -139,7 +139,7 @@ fn serde_gives_the_model_back_and_checks_it() {
     });
     assert_eq!(read(&text).unwrap(), model);
     assert!(
-        read(&text.replace("\"format_version\":1", "\"format_version\":2"))
+        read(&text.replace("\"format_version\":2", "\"format_version\":99"))
             .unwrap_err()
             .to_string()
             .contains("upgrade")
