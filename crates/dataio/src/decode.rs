@@ -13,3 +13,8 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     detector.feed(bytes, true);
     detector.guess(Some(LOCALE), Utf8Detection::Allow).decode_without_bom_handling(bytes).0
 }
+
+/// A cell without the apostrophe that keeps a spreadsheet from running it as a formula.
+pub(crate) fn without_apostrophe(cell: &[u8]) -> &[u8] {
+    if matches!(cell, [b'\'', b'=' | b'+' | b'-' | b'@', ..]) { &cell[1..] } else { cell }
+}

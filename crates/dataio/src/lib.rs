@@ -16,13 +16,14 @@ pub use archive::Archive;
 pub use array::Streamed;
 pub use data::{Dataset, Decimal, Format, Layout, Matrix, OmittedColumn, Schema, Separator};
 pub use error::{Error, Result};
-pub use labels::Labels;
+pub use labels::{Labels, RowIds};
 pub use memory::available_memory;
 pub use read::{
-    ArrayInfo, Column, ReadOptions, Source, list_arrays, read_data, read_labels, read_shards,
+    ArrayInfo, Column, ReadOptions, Source, list_arrays, read_cells, read_data, read_labels,
+    read_shards,
 };
 pub use synth::{Coefficients, Synth};
 pub use write::{
-    OutputFormat, check_output, check_table_output, csv_cell, print_labels, write_labels,
-    write_rows, write_whole,
+    OutputFormat, check_output, check_table_output, csv_cell, print_labels, write_dataset,
+    write_labels, write_rows, write_whole,
 };

@@ -1,43 +1,81 @@
-//! Lists of `path,label` lines.
+//! Lists of images: tables with a column of paths, and perhaps one of labels.
 
 use std::path::{Path, PathBuf};
 
-use csv::{ReaderBuilder, Trim};
+use dataio::{Separator, read_cells};
+use image::ImageFormat;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
-/// The header and the labels may be left out. A relative path starts from the list's folder or,
-/// failing that, from the working folder.
-pub fn entries(list: &Path) -> Result<Vec<(PathBuf, Option<String>)>> {
+const LABEL_HEADINGS: [&str; 6] = ["label", "labels", "class", "target", "category", "y"];
+
+type Entry = (PathBuf, Option<String>);
+
+/// A title, the header and the labels may be left out. A relative path starts from the list's
+/// folder or, failing that, from the working folder.
+pub fn entries(list: &Path) -> Result<Vec<Entry>> {
     let refuse = |problem: String| {
         Error::new(
             list,
             format!("{problem}; give a folder of images, or a list of `path,label` lines"),
         )
     };
-    let mut format = ReaderBuilder::new();
-    let reader = format.has_headers(false).flexible(true).trim(Trim::All).from_path(list);
-    let mut entries = Vec::new();
-    for (index, record) in reader.map_err(|error| refuse(error.to_string()))?.records().enumerate()
-    {
-        let record = record.map_err(|error| refuse(error.to_string()))?;
-        if record.iter().skip(2).any(|cell| !cell.is_empty()) {
-            let line = record.position().map_or(0, csv::Position::line);
-            return Err(refuse(format!("line {line} has {} cells", record.len())));
-        }
-        let given = record.get(0).unwrap_or_default();
-        if given.is_empty() || (index == 0 && given.eq_ignore_ascii_case("path")) {
-            continue;
-        }
+    // Paths may hold spaces, so spaces part the cells only if nothing else works.
+    parse(list, None)
+        .or_else(|problem| parse(list, Some(Separator::Space)).map_err(|_| refuse(problem)))
+}
+
+fn parse(list: &Path, separator: Option<Separator>) -> Result<Vec<Entry>, String> {
+    let mut rows = read_cells(list, separator).map_err(|error| error.to_string())?;
+    let resolve = |given: &str| {
         let beside = list.parent().unwrap_or(list).join(given);
-        let path =
-            if !beside.exists() && Path::new(given).exists() { given.into() } else { beside };
-        entries.push((path, record.get(1).filter(|label| !label.is_empty()).map(str::to_owned)));
-    }
-    match entries.first() {
-        Some((first, _)) if !entries.iter().any(|(path, _)| path.exists()) => {
-            Err(refuse(format!("it names no file that exists, such as {}", first.display())))
+        if !beside.exists() && Path::new(given).exists() { given.into() } else { beside }
+    };
+    let is_file = |cell: &String| !cell.is_empty() && resolve(cell).is_file();
+    let found = rows
+        .iter()
+        .enumerate()
+        .find_map(|(row, (_, cells))| Some((row, cells.iter().position(is_file)?)));
+    let Some((first_found, paths)) = found else {
+        let last = rows.last().map_or_else(PathBuf::new, |(_, cells)| resolve(&cells[0]));
+        return Err(format!("it names no file that exists, such as {}", last.display()));
+    };
+    // Above the first file that exists, only what is named like an image is an entry.
+    let names_image = |cells: &[String]| {
+        cells.get(paths).is_some_and(|cell| ImageFormat::from_path(cell).is_ok())
+    };
+    let start =
+        rows[..first_found].iter().position(|(_, cells)| names_image(cells)).unwrap_or(first_found);
+    let entries = rows.split_off(start);
+    let header =
+        rows.pop().map(|(_, cells)| cells).filter(|cells| cells.len() >= entries[0].1.len().max(2));
+
+    let width = header.as_ref().map_or(entries[0].1.len().max(2), Vec::len);
+    let labels = label_column(header.as_deref(), paths, width)?;
+    let mut listed = Vec::new();
+    for (line, cells) in entries {
+        if cells.len() > width {
+            return Err(format!("line {line} has {} cells, not {width}", cells.len()));
         }
-        _ => Ok(entries),
+        let cell = |column: usize| cells.get(column).filter(|cell| !cell.is_empty());
+        listed.extend(cell(paths).map(|path| (resolve(path), cell(labels).cloned())));
+    }
+    Ok(listed)
+}
+
+/// The column with a heading such as `label`, or the only other one, or without a header the next one.
+fn label_column(header: Option<&[String]>, paths: usize, width: usize) -> Result<usize, String> {
+    let Some(header) = header else {
+        return Ok(if paths + 1 < width { paths + 1 } else { paths - 1 });
+    };
+    let others: Vec<usize> =
+        (0..width).filter(|&column| column != paths && !header[column].is_empty()).collect();
+    let is_label = |column: &&usize| {
+        LABEL_HEADINGS.iter().any(|name| header[**column].eq_ignore_ascii_case(name))
+    };
+    match (others.iter().find(is_label), &others[..]) {
+        (Some(&column), _) | (None, &[column]) => Ok(column),
+        (None, []) => Ok(width),
+        _ => Err(format!("none of its columns ({}) is called `label`", header.join(", "))),
     }
 }

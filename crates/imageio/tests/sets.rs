@@ -73,6 +73,26 @@ fn lists_keep_their_order_with_or_without_a_header() {
 }
 
 #[test]
+fn lists_are_read_as_any_table_is() {
+    let folder = tempfile::tempdir().unwrap();
+    let images = ["a.jpg", "b.jpg"].map(|name| put(folder.path(), name, ""));
+    for text in [
+        "a.jpg;oak\nb.jpg;elm\n",
+        "a.jpg\toak\t7\nb.jpg\telm\t8\n",
+        "a.jpg oak\nb.jpg elm\n",
+        "\u{feff}Trees, 2024\n\nfile;tree\na.jpg;oak\n;\nb.jpg;elm\n",
+        "# trees\nPath,split,Label\na.jpg,train,oak\nb.jpg,test,elm\n",
+        ",label,file\n0,oak,a.jpg\n1,elm,b.jpg\n",
+    ] {
+        let set = ImageSet::open(&put(folder.path(), "list.csv", text)).unwrap();
+        assert_eq!(set.paths, images, "{text:?}");
+        assert_eq!(set.truth, classes(&["elm", "oak"], &[Some(1), Some(0)]), "{text:?}");
+    }
+    let unclear = put(folder.path(), "list.csv", "path,split,tree\na.jpg,train,oak\n");
+    assert!(refusal(unclear).contains("`label`"));
+}
+
+#[test]
 fn written_labels_are_not_formulas() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("out.csv");
@@ -99,11 +119,10 @@ fn voc_lists_give_flags() {
 }
 
 #[test]
+#[ignore = "needs the data sets in KSUB_DATA"]
 fn the_real_voc_lists_have_their_published_counts() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/voc2007");
-    if !root.is_dir() {
-        return eprintln!("skipped: {} is absent", root.display());
-    }
+    let root =
+        PathBuf::from(std::env::var_os("KSUB_DATA").expect("KSUB_DATA is not set")).join("voc2007");
     for (split, bicycle) in [("trainval", [243, 12, 4756]), ("test", [239, 11, 4702])] {
         let set = ImageSet::open(format!("{}:{split}", root.display()).as_ref()).unwrap();
         let Truth::Flags { names, flags } = set.truth else { panic!("VOC gives flags") };

@@ -1,9 +1,8 @@
 //! From stored rows to checked `f32` rows.
 
 use super::element::{Element, Scalar};
-use super::finite::{first_not_finite, not_finite};
+use super::finite::{Tolerance, not_finite};
 use crate::error::Outcome;
-use crate::labels::Collector;
 use crate::memory::zeros;
 
 /// Converts whole stored rows.
@@ -14,8 +13,7 @@ pub(crate) struct RowDecoder {
     pub columns: usize,
     /// `None` keeps all.
     pub kept: Option<Vec<usize>>,
-    pub label: Option<usize>,
-    pub allow_missing: bool,
+    pub tolerance: Tolerance,
 }
 
 impl RowDecoder {
@@ -25,8 +23,7 @@ impl RowDecoder {
             element: Element::native(Scalar::F32),
             columns,
             kept: None,
-            label: None,
-            allow_missing: true,
+            tolerance: Tolerance::Anything,
         }
     }
 
@@ -69,23 +66,12 @@ impl RowDecoder {
     }
 
     fn check(&self, first_row: usize, values: &[f32], bytes: &[u8]) -> Outcome<()> {
-        let Some(index) = first_not_finite(values).filter(|_| !self.allow_missing) else {
+        let Some(index) = self.tolerance.first_refused(values) else {
             return Ok(());
         };
         let (row, column) = (index / self.width(), self.file_column(index % self.width()));
         let mut text = String::new();
         self.element.format_value(bytes, row * self.columns + column, &mut text);
         Err(not_finite(first_row + row, column, &text))
-    }
-
-    /// Gathers the label column of the rows in `bytes`.
-    pub fn collect(&self, first_row: usize, bytes: &[u8], labels: &mut Collector) -> Outcome<()> {
-        let (Some(label), mut text) = (self.label, String::new()) else { return Ok(()) };
-        bytes.chunks(self.columns * self.element.size()).zip(first_row..).try_for_each(
-            |(stored, row)| {
-                self.element.format_value(stored, label, &mut text);
-                labels.push(&text, || format!("row {}, column {}", row + 1, label + 1))
-            },
-        )
     }
 }

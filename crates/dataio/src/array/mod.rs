@@ -11,7 +11,7 @@ mod streamed;
 
 pub(crate) use self::decoder::RowDecoder;
 pub(crate) use self::element::{Element, Scalar};
-pub(crate) use self::finite::{first_not_finite, not_finite, why_not_finite};
+pub(crate) use self::finite::{Tolerance, not_finite, why_not_finite};
 pub(crate) use self::slabs::{Contiguous, Slabs};
 pub(crate) use self::stored::{
     PIECE_BYTES, StoredArray, Values, is_vector, promised_bytes, shape_text, trailing_bytes,

@@ -165,6 +165,20 @@ impl StoredArray {
         self.into_vec(budget, Element::decode_positions)
     }
 
+    /// All values in storage order, each spelled exactly.
+    pub fn into_texts(mut self, budget: Budget) -> Outcome<Vec<String>> {
+        budget.check(self.len(), 2 * size_of::<String>())?;
+        let (mut texts, mut text, element) = (Vec::new(), String::new(), self.element);
+        self.for_each_piece(PIECE_BYTES, |_, bytes| {
+            for index in 0..bytes.len() / element.size() {
+                element.format_value(bytes, index, &mut text);
+                texts.push(text.clone());
+            }
+            Ok(())
+        })?;
+        Ok(texts)
+    }
+
     pub fn into_labels(mut self, budget: Budget) -> Outcome<Labels> {
         if !is_vector(&self.shape) {
             refuse!(

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::format::{Decimal, Format, Separator};
 use super::matrix::Matrix;
 use super::schema::Schema;
-use crate::labels::Labels;
+use crate::labels::{Labels, RowIds};
 
 /// The rows of a file, and all that was learnt while reading them.
 #[derive(Debug)]
@@ -15,12 +15,18 @@ pub struct Dataset {
     pub rows: Matrix,
     /// One label for each row, from a label column or from svmlight text.
     pub labels: Option<Labels>,
+    /// The names of the rows, from an index or an id column.
+    pub ids: Option<RowIds>,
     /// The columns, for a model to remember.
     pub schema: Schema,
-    /// One line for each guess and each warning.
+    /// One line for each guess.
     pub notes: Vec<String>,
+    /// One line for each way in which the rows or labels may not be what was meant.
+    pub warnings: Vec<String>,
     /// How the file stores the rows.
     pub layout: Layout,
+    /// Whether `--labels` turned out to name one of its columns.
+    pub(crate) has_own_labels: bool,
 }
 
 /// How a file stores its rows. Fields that do not apply to the format are `None`, and are not serialised.
@@ -80,12 +86,23 @@ impl Layout {
 pub(crate) struct Samples {
     pub rows: Matrix,
     pub labels: Option<Labels>,
+    pub ids: Option<RowIds>,
     pub schema: Schema,
 }
 
 impl Samples {
     pub fn described(self, layout: Layout, mut notes: Vec<String>) -> Dataset {
         notes.extend(self.labels.iter().flat_map(|labels| labels.notes()).cloned());
-        Dataset { rows: self.rows, labels: self.labels, schema: self.schema, notes, layout }
+        let Self { rows, labels, ids, schema } = self;
+        Dataset {
+            rows,
+            labels,
+            ids,
+            schema,
+            notes,
+            warnings: Vec::new(),
+            layout,
+            has_own_labels: false,
+        }
     }
 }

@@ -46,7 +46,7 @@ keywords! {
     /// A file format that can be read.
     Format {
         /// HDF5.
-        Hdf5 = "hdf5" | "h5",
+        Hdf5 = "hdf5" | "h5" | "h5ad",
         /// One NumPy array.
         Npy = "npy",
         /// A zip of NumPy arrays, or a SciPy sparse matrix.
@@ -59,6 +59,8 @@ keywords! {
         Table = "table" | "csv" | "tsv" | "txt",
         /// Sparse text: a label, then `index:value` pairs.
         Svmlight = "svmlight" | "svm" | "libsvm",
+        /// Matrix Market text.
+        MatrixMarket = "mtx" | "mm" | "matrixmarket",
     }
 }
 

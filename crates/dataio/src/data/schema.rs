@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Outcome, refuse};
-
 /// The columns that a model was trained on, so that later files can be read to match.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -15,6 +13,9 @@ pub struct Schema {
     pub names: Option<Vec<String>>,
     /// The column that held the labels.
     pub label_column: Option<OmittedColumn>,
+    /// The column that held the rows' ids, unless that was an index.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id_column: Option<OmittedColumn>,
     /// The columns that were dropped.
     pub dropped: Vec<OmittedColumn>,
     /// The index of the first column, if the file was svmlight text.
@@ -37,14 +38,8 @@ impl Schema {
         Self { width, ..Self::default() }
     }
 
-    pub(crate) fn check_width(&self, found: usize) -> Outcome<()> {
-        if found != self.width {
-            refuse!(
-                "it has {found} columns of data, but the model takes {}; give it the columns it was trained on \
-                 (see --label-column, --drop-column and --transpose)",
-                self.width
-            );
-        }
-        Ok(())
+    /// The columns of the training file that were not data.
+    pub(crate) fn omitted(&self) -> impl Iterator<Item = &OmittedColumn> {
+        self.label_column.iter().chain(&self.id_column).chain(&self.dropped)
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::ids::RowIds;
 use super::number::Number;
 use crate::error::{Fault, Result};
 
@@ -24,6 +25,8 @@ pub struct Labels {
     pub(super) names: Vec<String>,
     pub(super) ids: Vec<usize>,
     pub(super) notes: Vec<String>,
+    /// The ids that their file gives them, until they are paired with rows.
+    pub(crate) row_ids: Option<RowIds>,
 }
 
 impl Labels {
@@ -34,7 +37,7 @@ impl Labels {
                 Err(Fault::Invalid(format!("class {id} is not among the {} named", names.len()))
                     .of("labels"))
             }
-            None => Ok(Self { names, ids, notes: Vec::new() }),
+            None => Ok(Self { names, ids, notes: Vec::new(), row_ids: None }),
         }
     }
 

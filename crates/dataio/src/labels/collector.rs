@@ -129,7 +129,7 @@ impl Collector {
         self.ids.iter_mut().for_each(|id| *id = class_of[*id]);
         let notes =
             [merged, lookalikes(&names), placeholder(&names)].into_iter().flatten().collect();
-        Labels { names, ids: self.ids, notes }
+        Labels { names, ids: self.ids, notes, row_ids: None }
     }
 }
 

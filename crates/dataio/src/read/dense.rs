@@ -2,14 +2,13 @@
 
 use ndarray::Array2;
 
-use super::columns::{ColumnPlan, FileColumns};
+use super::margins::Margins;
 use super::options::ReadOptions;
-use crate::array::{
-    PIECE_BYTES, RowDecoder, StoredArray, Streamed, Values, first_not_finite, not_finite,
-};
+use super::plan::ColumnPlan;
+use crate::array::{PIECE_BYTES, RowDecoder, StoredArray, Streamed, Values, not_finite};
 use crate::data::{Matrix, RowSink, Samples};
 use crate::error::{Fault, Outcome, refuse};
-use crate::labels::Collector;
+use crate::labels::{Collector, EncodedIds};
 use crate::limits;
 use crate::memory::zeros;
 
@@ -19,6 +18,7 @@ const COLUMN_PIECE_BYTES: usize = 8 << 20;
 /// Reads `array` with its first axis as the rows. `subject` names it in the errors of later block reads.
 pub(crate) fn read_dense(
     array: StoredArray,
+    margins: Margins,
     subject: &str,
     options: &ReadOptions,
     notes: &mut Vec<String>,
@@ -37,43 +37,79 @@ pub(crate) fn read_dense(
     limits::check_columns(columns)?;
     array.column_major &= array.shape.len() > 1;
 
-    let plan = ColumnPlan::new(FileColumns::unnamed(columns), options, notes)?;
-    let mut labels = plan.collector(options);
+    let file = margins.columns(columns);
+    let plan = ColumnPlan::new(file, options, notes)?;
+    let mut side =
+        SideColumns { plan: &plan, labels: plan.collector(options), ids: EncodedIds::default() };
     let decoder = RowDecoder {
         element: array.element,
         columns,
         kept: (!plan.keeps_all(columns)).then(|| plan.kept.clone()),
-        label: plan.label,
-        allow_missing: options.allow_missing,
+        tolerance: options.tolerance,
     };
     let fits = options.budget().check(rows * decoder.width(), size_of::<f32>());
     let matrix =
         if options.stream && !array.column_major && matches!(array.values, Values::Slabs(_)) {
-            stream(array, decoder, &mut labels, subject, options)?
+            stream(array, decoder, &mut side, subject, options)?
         } else if options.spill && !array.column_major && fits.is_err() {
-            spill(array, &decoder, &mut labels, subject, options)?
+            spill(array, &decoder, &mut side, subject, options)?
         } else {
             fits?;
             let mut values = zeros(rows * decoder.width())?;
             let load = if array.column_major { load_columns } else { load_rows };
-            load(array, &decoder, &mut labels, &mut values)?;
+            load(array, &decoder, &mut side, &mut values)?;
             Matrix::Dense(
                 Array2::from_shape_vec((rows, decoder.width()), values).map_err(Fault::damaged)?,
             )
         };
-    Ok(Samples { rows: matrix, labels: labels.finish(), schema: plan.schema })
+    let (ids, labels) = (side.ids.finish(plan.id_heading(&file)), side.labels.finish());
+    Ok(Samples { rows: matrix, labels, ids: ids.or(margins.ids), schema: plan.schema })
+}
+
+/// Gathers the label and id columns, with every digit that they have in the file.
+struct SideColumns<'a> {
+    plan: &'a ColumnPlan,
+    labels: Collector,
+    ids: EncodedIds,
+}
+
+impl SideColumns<'_> {
+    fn columns(&self) -> impl Iterator<Item = usize> + use<> {
+        self.plan.label.into_iter().chain(self.plan.id.clone())
+    }
+
+    fn push(&mut self, text: &str, row: usize, column: usize) -> Outcome<()> {
+        if Some(column) == self.plan.label {
+            return self.labels.push(text, || format!("row {}, column {}", row + 1, column + 1));
+        }
+        self.ids.push([text.as_bytes()]);
+        Ok(())
+    }
+
+    /// Takes them from the whole rows in `bytes`.
+    fn collect(&mut self, decoder: &RowDecoder, first_row: usize, bytes: &[u8]) -> Outcome<()> {
+        let mut text = String::new();
+        for (stored, row) in bytes.chunks(decoder.columns * decoder.element.size()).zip(first_row..)
+        {
+            for column in self.columns() {
+                decoder.element.format_value(stored, column, &mut text);
+                self.push(&text, row, column)?;
+            }
+        }
+        Ok(())
+    }
 }
 
 fn load_rows(
     mut array: StoredArray,
     decoder: &RowDecoder,
-    labels: &mut Collector,
+    side: &mut SideColumns,
     values: &mut [f32],
 ) -> Outcome<()> {
     for rows in array.pieces(PIECE_BYTES) {
         let out = &mut values[rows.start * decoder.width()..rows.end * decoder.width()];
         let bytes = decoder.read(rows.start, out, |bytes| array.fill(rows.clone(), bytes))?;
-        decoder.collect(rows.start, &bytes, labels)?;
+        side.collect(decoder, rows.start, &bytes)?;
     }
     Ok(())
 }
@@ -81,7 +117,7 @@ fn load_rows(
 fn load_columns(
     mut array: StoredArray,
     decoder: &RowDecoder,
-    labels: &mut Collector,
+    side: &mut SideColumns,
     values: &mut [f32],
 ) -> Outcome<()> {
     let (element, width, rows, inner_shape) =
@@ -99,16 +135,14 @@ fn load_columns(
         let mut moves = Vec::new();
         for offset in (0..count).step_by(rows) {
             let column = row_major_index((start + offset) / rows, &inner_shape);
-            if decoder.label == Some(column) {
+            if side.columns().any(|other| other == column) {
                 for row in 0..rows {
                     element.format_value(bytes, offset + row, &mut text);
-                    labels.push(&text, || format!("row {}, column {}", row + 1, column + 1))?;
+                    side.push(&text, row, column)?;
                 }
             }
             let Some(place) = places[column].checked_sub(1) else { continue };
-            if let Some(row) =
-                first_not_finite(&decoded[offset..][..rows]).filter(|_| !decoder.allow_missing)
-            {
+            if let Some(row) = decoder.tolerance.first_refused(&decoded[offset..][..rows]) {
                 element.format_value(bytes, offset + row, &mut text);
                 return Err(not_finite(row, column, &text));
             }
@@ -133,13 +167,13 @@ fn row_major_index(mut index: usize, shape: &[usize]) -> usize {
 fn stream(
     mut array: StoredArray,
     decoder: RowDecoder,
-    labels: &mut Collector,
+    side: &mut SideColumns,
     subject: &str,
     options: &ReadOptions,
 ) -> Outcome<Matrix> {
-    if decoder.label.is_some() {
+    if side.columns().next().is_some() {
         array.for_each_piece(PIECE_BYTES, |start, bytes| {
-            decoder.collect(start / decoder.columns, bytes, labels)
+            side.collect(&decoder, start / decoder.columns, bytes)
         })?;
     }
     let Values::Slabs(slabs) = array.values else { refuse!("it cannot be streamed") };
@@ -149,7 +183,7 @@ fn stream(
 fn spill(
     mut array: StoredArray,
     decoder: &RowDecoder,
-    labels: &mut Collector,
+    side: &mut SideColumns,
     subject: &str,
     options: &ReadOptions,
 ) -> Outcome<Matrix> {
@@ -157,7 +191,7 @@ fn spill(
     for rows in array.pieces(PIECE_BYTES) {
         let mut out = zeros(rows.len() * decoder.width())?;
         let bytes = decoder.read(rows.start, &mut out, |bytes| array.fill(rows.clone(), bytes))?;
-        decoder.collect(rows.start, &bytes, labels)?;
+        side.collect(decoder, rows.start, &bytes)?;
         sink.push(&out)?;
     }
     sink.finish(subject)

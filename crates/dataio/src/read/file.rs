@@ -7,10 +7,10 @@ use super::detect::detect;
 use super::input::Input;
 use super::options::ReadOptions;
 use super::source::Source;
-use super::text::{read_label_list, read_svmlight, read_table};
-use crate::data::{Dataset, Format};
+use super::text::{read_label_list, read_svmlight, read_table, read_text_cells};
+use crate::data::{Dataset, Format, Separator};
 use crate::error::{Outcome, Result, quoted, refuse};
-use crate::labels::Labels;
+use crate::labels::{Labels, RowIds};
 
 /// Reads samples as rows of `f32`. The format is recognised by content, not by extension.
 ///
@@ -33,9 +33,26 @@ pub fn read_data(source: &Source, options: &ReadOptions) -> Result<Dataset> {
             _ => read_array(input, format, source, options)?,
         };
         dataset.layout.gzip = gzip;
+        dataset.warnings.extend(foreign_flags(format, options));
         Ok(dataset)
     };
     read().map_err(|fault| fault.of(source))
+}
+
+/// A warning for each flag that describes another format.
+fn foreign_flags(format: Format, options: &ReadOptions) -> Vec<String> {
+    let flags = [
+        ("--separator", options.separator.is_some(), Format::Table),
+        ("--header", options.header.is_some(), Format::Table),
+        ("--decimal", options.decimal.is_some(), Format::Table),
+        ("--index-column", options.index_column.is_some(), Format::Table),
+        ("--index-base", options.index_base.is_some(), Format::Svmlight),
+    ];
+    let foreign = flags.into_iter().filter(|&(_, is_given, owner)| is_given && owner != format);
+    let warning = |(flag, _, owner)| {
+        format!("{flag} has no effect: it is for the format {owner}, and this file is {format}")
+    };
+    foreign.map(warning).collect()
 }
 
 /// Reads a vector of labels from any format. For a table, the name in `source` picks the column.
@@ -43,28 +60,41 @@ pub fn read_data(source: &Source, options: &ReadOptions) -> Result<Dataset> {
 /// `rows` is the number of rows that they label, if known. It tells a header from a first label and
 /// picks among several vectors, and any other count is refused.
 pub fn read_labels(source: &Source, rows: Option<usize>) -> Result<Labels> {
+    let paired = |labels: Labels| labels.paired_by_position(rows);
+    read_unpaired_labels(source, rows, None).and_then(paired).map_err(|fault| fault.of(source))
+}
+
+/// The labels in their file's order, with its ids. The rows' `ids` show which column holds those.
+pub(super) fn read_unpaired_labels(
+    source: &Source,
+    rows: Option<usize>,
+    ids: Option<&RowIds>,
+) -> Outcome<Labels> {
     let _span = tracing::info_span!("read_labels", %source).entered();
-    let read = || -> Outcome<Labels> {
-        let input = Input::open(source)?;
-        let labels = match detect(&input)? {
-            Format::Table => read_label_list(input.into_reader(), source.name(), rows)?,
-            Format::Svmlight => {
-                match read_svmlight(input.into_reader(), &ReadOptions::default())?.labels {
-                    Some(labels) => labels,
-                    None => refuse!("its rows have no labels; start each line with one"),
-                }
+    let input = Input::open(source)?;
+    let labels = match detect(&input)? {
+        Format::Table => read_label_list(input.into_reader(), source.name(), rows, ids)?,
+        Format::Svmlight => {
+            match read_svmlight(input.into_reader(), &ReadOptions::default())?.labels {
+                Some(labels) => labels,
+                None => refuse!("its rows have no labels; start each line with one"),
             }
-            format => read_label_array(input, format, source.name(), rows)?,
-        };
-        match (labels.ids().len(), rows) {
-            (count, Some(rows)) if count != rows => {
-                refuse!("it has {count} labels for {rows} rows; give one for each row")
-            }
-            (0, _) => refuse!("it has no labels; export it again"),
-            _ => Ok(labels),
         }
+        format => read_label_array(input, format, source.name(), rows)?,
     };
-    read().map_err(|fault| fault.of(source))
+    if labels.ids().is_empty() {
+        refuse!("it has no labels; export it again");
+    }
+    Ok(labels)
+}
+
+/// The cells of a table of text, line by line, each line with its number. It finds the separator as
+/// [`read_data`] does, and leaves out blank lines and comments, but knows nothing of headers.
+#[doc(hidden)]
+pub fn read_cells(path: &Path, separator: Option<Separator>) -> Result<Vec<(usize, Vec<String>)>> {
+    let read =
+        || -> Outcome<_> { read_text_cells(Input::open_path(path)?.into_reader(), separator) };
+    read().map_err(|fault| fault.of(path.display()))
 }
 
 /// What an HDF5, `.npz` or `.mat` file holds. Other formats name nothing, and give an empty list;

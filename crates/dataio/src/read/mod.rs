@@ -7,7 +7,9 @@ mod detect;
 mod file;
 mod hold;
 mod input;
+mod margins;
 mod options;
+mod plan;
 mod shards;
 mod source;
 mod sparse;
@@ -15,7 +17,7 @@ mod text;
 
 pub use self::binary::ArrayInfo;
 pub(crate) use self::binary::open_hdf5;
-pub use self::file::{list_arrays, read_data, read_labels};
+pub use self::file::{list_arrays, read_cells, read_data, read_labels};
 pub use self::options::{Column, ReadOptions};
 pub use self::shards::read_shards;
 pub use self::source::Source;

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::str::FromStr;
 
+use crate::array::Tolerance;
 use crate::data::{Decimal, Format, Schema, Separator};
 use crate::memory::Budget;
 
@@ -13,6 +14,9 @@ use crate::memory::Budget;
 pub struct ReadOptions {
     pub(crate) transpose: bool,
     pub(crate) label_column: Option<Column>,
+    pub(crate) id_column: Option<Column>,
+    /// `--labels` names the data file itself, and this in it: a label column, if it is a column.
+    pub(crate) own_labels: Option<Column>,
     pub(crate) drop_columns: Vec<Column>,
     pub(crate) format: Option<Format>,
     pub(crate) separator: Option<Separator>,
@@ -21,10 +25,12 @@ pub struct ReadOptions {
     pub(crate) index_column: Option<bool>,
     pub(crate) index_base: Option<u8>,
     pub(crate) memory_limit: Option<u64>,
-    pub(crate) allow_missing: bool,
+    pub(crate) tolerance: Tolerance,
     pub(crate) stream: bool,
     pub(crate) spill: bool,
     pub(crate) schema: Option<Schema>,
+    /// Whether `schema` is that of the earlier shards, and not a model's.
+    pub(crate) is_later_shard: bool,
 }
 
 impl ReadOptions {
@@ -36,6 +42,11 @@ impl ReadOptions {
     /// Takes labels from this column of a table or dense matrix (`--label-column`).
     pub fn label_column(self, column: impl Into<Option<Column>>) -> Self {
         Self { label_column: column.into(), ..self }
+    }
+
+    /// Takes the rows' ids from this column, or from this array beside the matrix (`--id-column`).
+    pub fn id_column(self, column: impl Into<Option<Column>>) -> Self {
+        Self { id_column: column.into(), ..self }
     }
 
     /// Leaves these columns out (`--drop-column`).
@@ -80,7 +91,14 @@ impl ReadOptions {
 
     /// Keeps NaN and infinities, and reads empty and text cells as NaN, instead of refusing them.
     pub fn allow_missing(self, allow_missing: bool) -> Self {
-        Self { allow_missing, ..self }
+        let tolerance = if allow_missing { Tolerance::Anything } else { Tolerance::Nothing };
+        Self { tolerance, ..self }
+    }
+
+    /// Reads missing values as NaN, to be filled in later (`--impute`). Text and infinities are still refused.
+    pub fn keep_missing(self, keep_missing: bool) -> Self {
+        let tolerance = if keep_missing { Tolerance::Missing } else { Tolerance::Nothing };
+        Self { tolerance, ..self }
     }
 
     /// Leaves row-major arrays in their file, as [`Matrix::Streamed`](crate::Matrix::Streamed).
@@ -98,6 +116,15 @@ impl ReadOptions {
     /// Reads the columns that a model was trained on.
     pub fn schema(self, schema: impl Into<Option<Schema>>) -> Self {
         Self { schema: schema.into(), ..self }
+    }
+
+    /// The columns that the flags name.
+    pub(crate) fn named_columns(&self) -> impl Iterator<Item = &str> {
+        let single = [&self.label_column, &self.id_column, &self.own_labels].into_iter().flatten();
+        single
+            .chain(&self.drop_columns)
+            .map(|column| column.0.as_str())
+            .filter(|name| !name.is_empty())
     }
 
     pub(crate) fn budget(&self) -> Budget {

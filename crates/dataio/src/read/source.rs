@@ -39,6 +39,12 @@ impl Source {
         Self { path: self.path.clone(), name: other.name.clone() }
     }
 
+    /// Whether this names something within the same file as `data`.
+    pub(crate) fn is_within(&self, data: &Self) -> bool {
+        let is_same = |path: PathBuf| data.path.canonicalize().is_ok_and(|other| other == path);
+        self.path.as_os_str().is_empty() || self.path.canonicalize().is_ok_and(is_same)
+    }
+
     /// The file, which is `-` for standard input.
     pub fn path(&self) -> &Path {
         &self.path

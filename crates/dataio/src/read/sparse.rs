@@ -1,10 +1,12 @@
-//! Sparse matrices as MATLAB and SciPy store them.
+//! Sparse matrices as MATLAB, SciPy and Matrix Market store them.
 
 use tensor::SparseRows;
 
+use super::margins::Margins;
 use super::options::ReadOptions;
-use crate::array::{first_not_finite, not_finite};
-use crate::data::{Matrix, Samples, Schema};
+use super::plan::ColumnPlan;
+use crate::array::not_finite;
+use crate::data::{Matrix, Samples};
 use crate::error::{Fault, Outcome, refuse};
 use crate::limits;
 use crate::memory::{make_room, zeros};
@@ -56,16 +58,44 @@ impl SparseArray {
         }
     }
 
-    pub fn read(self, options: &ReadOptions) -> Outcome<Samples> {
-        if options.label_column.is_some() || !options.drop_columns.is_empty() {
+    pub fn read(
+        self,
+        margins: Margins,
+        options: &ReadOptions,
+        notes: &mut Vec<String>,
+    ) -> Outcome<Samples> {
+        if options.label_column.is_some() || options.id_column.is_some() {
             refuse!(
-                "--label-column and --drop-column need a dense matrix, and this one is sparse; use --labels"
+                "--label-column and --id-column need a dense matrix, and this one is sparse; use --labels"
             );
         }
-        let rows = if options.transpose { self.transposed() } else { self }.into_rows(options)?;
-        let schema = options.schema.clone().unwrap_or_else(|| Schema::new(rows.ncols()));
-        schema.check_width(rows.ncols())?;
-        Ok(Samples { rows: Matrix::Sparse(rows), labels: None, schema })
+        let mut array = if options.transpose { self.transposed() } else { self };
+        array.check(options)?;
+        let plan = ColumnPlan::new(margins.columns(array.shape[1]), options, notes)?;
+        if !plan.keeps_all(array.shape[1]) {
+            array.keep_columns(&plan.kept)?;
+        }
+        let rows = Matrix::Sparse(array.into_rows(options)?);
+        Ok(Samples { rows, labels: None, ids: margins.ids, schema: plan.schema })
+    }
+
+    fn keep_columns(&mut self, kept: &[usize]) -> Outcome<()> {
+        // One more than each column's new place, or 0 if it is left out.
+        let mut places: Vec<u64> = zeros(self.shape[1])?;
+        kept.iter().zip(1..).for_each(|(&column, place)| places[column] = place);
+        let mut count = 0;
+        for entry in 0..self.values.len() {
+            if let Some(place) = places[self.columns[entry] as usize].checked_sub(1) {
+                (self.rows[count], self.columns[count]) = (self.rows[entry], place);
+                self.values[count] = self.values[entry];
+                count += 1;
+            }
+        }
+        self.rows.truncate(count);
+        self.columns.truncate(count);
+        self.values.truncate(count);
+        self.shape[1] = kept.len();
+        Ok(())
     }
 
     fn check(&self, options: &ReadOptions) -> Outcome<()> {
@@ -90,7 +120,6 @@ impl SparseArray {
     }
 
     fn into_rows(self, options: &ReadOptions) -> Outcome<SparseRows> {
-        self.check(options)?;
         let mut ends: Vec<usize> = zeros(self.shape[0] + 1)?;
         self.rows.iter().for_each(|&row| ends[row as usize + 1] += 1);
         (1..ends.len()).for_each(|row| ends[row] += ends[row - 1]);
@@ -110,8 +139,7 @@ impl SparseArray {
                 indices.push(repeats[0].0);
                 values.push(repeats.iter().map(|&(_, value)| value).sum());
             }
-            if let Some(at) = first_not_finite(&values[offset..]).filter(|_| !options.allow_missing)
-            {
+            if let Some(at) = options.tolerance.first_refused(&values[offset..]) {
                 return Err(not_finite(
                     row,
                     indices[offset + at] as usize,

@@ -8,8 +8,9 @@ use training::Rows;
 use super::table::Table;
 use super::whole::{check_output, is_device, write_stream};
 use super::{hdf5, npy, text};
+use crate::data::Dataset;
 use crate::error::{Fault, Outcome, Result, refuse};
-use crate::labels::Labels;
+use crate::labels::{Labels, is_number};
 
 /// A format that results are written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,8 +94,53 @@ pub fn write_rows(
     labels: Option<(&str, &Labels)>,
     column_names: Option<&[String]>,
 ) -> Result<OutputFormat> {
+    write_table(path, Table { name, rows, labels, column_names, ids: None })
+}
+
+/// Writes `rows`, which are those of `dataset` or stand in for them, as `data`, with its `labels`,
+/// ids and column names. Returns a warning for each of these that the format changes or cannot hold.
+pub fn write_dataset(path: &Path, dataset: &Dataset, rows: &dyn Rows) -> Result<Vec<String>> {
+    let format = OutputFormat::of(path).map_err(|fault| fault.of(path.display()))?;
+    let (mut labels, mut warnings) = (dataset.labels.as_ref(), Vec::new());
+    let is_text = |labels: &&Labels| !labels.names().iter().all(|name| is_number(name));
+    let numbered;
+    if let Some(text) = labels.filter(is_text).filter(|_| format == OutputFormat::Svmlight) {
+        let pairs: Vec<_> = text
+            .names()
+            .iter()
+            .zip(0..)
+            .map(|(name, number)| format!("{number} = {name}"))
+            .collect();
+        warnings.push(format!(
+            "svmlight's labels are numbers, so the classes are numbered: {}",
+            pairs.join(", ")
+        ));
+        numbered = Labels::numbered(text.names().len(), text.ids().to_vec())?;
+        labels = Some(&numbered);
+    }
+    // pandas' default index says no more than the order of the lines.
+    let ids = dataset.ids.as_ref().filter(|ids| {
+        !(ids.heading().is_empty() && ids.count_from(0) && format != OutputFormat::Hdf5)
+    });
+    let column_names = dataset.schema.names.as_deref();
+    if ids.is_some() && !matches!(format, OutputFormat::Csv | OutputFormat::Hdf5) {
+        warnings.push("this format has no room for the rows' ids, so they are left out; .h5 and .csv hold them".into());
+    }
+    write_table(
+        path,
+        Table {
+            name: "data",
+            rows,
+            labels: labels.map(|labels| ("labels", labels)),
+            column_names,
+            ids,
+        },
+    )?;
+    Ok(warnings.into_iter().map(|warning| format!("{}: {warning}", path.display())).collect())
+}
+
+fn write_table(path: &Path, table: Table) -> Result<OutputFormat> {
     let _span = tracing::info_span!("write_rows", path = %path.display()).entered();
-    let table = Table { name, rows, labels, column_names };
     let write = || -> Outcome<OutputFormat> {
         table.check()?;
         let format = OutputFormat::of(path)?;

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use rust_hdf5::{H5File, H5Type, Hdf5Error};
+use rust_hdf5::{H5File, H5Type, Hdf5Error, VarLenUnicode};
 
 use super::table::Table;
 use super::whole::replace;
@@ -91,6 +91,12 @@ pub(super) fn put_table(file: &H5File, table: &Table) -> Outcome<()> {
             &[columns],
             &names.iter().map(String::as_str).collect::<Vec<_>>(),
         )?;
+    }
+    if let Some(ids) = table.ids {
+        let texts: Vec<&str> = ids.iter().collect();
+        let dataset = file.write_vlen_strings_nd("ids", &texts, &[rows]).map_err(failed)?;
+        let name = dataset.new_attr::<VarLenUnicode>().shape(()).create("name").map_err(failed)?;
+        name.write_string(ids.heading()).map_err(failed)?;
     }
     table.labels.map_or(Ok(()), |(name, labels)| put_labels(file, name, labels))
 }

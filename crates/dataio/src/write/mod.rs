@@ -7,7 +7,9 @@ mod table;
 mod text;
 mod whole;
 
-pub use self::file::{OutputFormat, check_table_output, print_labels, write_labels, write_rows};
+pub use self::file::{
+    OutputFormat, check_table_output, print_labels, write_dataset, write_labels, write_rows,
+};
 pub(crate) use self::hdf5::{create, failed, put_numbers, put_texts};
 pub use self::text::csv_cell;
 pub(crate) use self::whole::replace;

@@ -6,13 +6,14 @@ use tensor::Block;
 use training::Rows;
 
 use crate::error::{Fault, Outcome, refuse};
-use crate::labels::Labels;
+use crate::labels::{Labels, RowIds};
 
 pub(super) struct Table<'a> {
     pub name: &'a str,
     pub rows: &'a dyn Rows,
     pub labels: Option<(&'a str, &'a Labels)>,
     pub column_names: Option<&'a [String]>,
+    pub ids: Option<&'a RowIds>,
 }
 
 impl Table<'_> {
@@ -25,6 +26,9 @@ impl Table<'_> {
             }
             (_, Some(count)) if count != columns => {
                 refuse!("there are {count} names for {columns} columns")
+            }
+            _ if self.ids.is_some_and(|ids| ids.iter().count() != rows) => {
+                refuse!("the ids are not those of these {rows} rows")
             }
             _ if columns == 0 => refuse!("there are no columns to write"),
             _ => Ok(()),

@@ -7,7 +7,7 @@ use tensor::{Block, SparseRows};
 
 use super::table::Table;
 use crate::error::{Fault, Outcome, quoted, refuse};
-use crate::labels::{Labels, is_number};
+use crate::labels::{Labels, RowIds, is_number};
 
 fn in_quotes(text: &str) -> String {
     format!("\"{}\"", text.replace('"', "\"\""))
@@ -44,7 +44,7 @@ pub(super) fn write_csv_labels(out: &mut dyn Write, labels: &Labels) -> io::Resu
 }
 
 pub(super) fn write_plain(out: &mut dyn Write, table: &Table) -> Outcome<()> {
-    write_lines(out, table, ' ', None)
+    write_lines(out, table, ' ', None, None)
 }
 
 pub(super) fn write_csv(out: &mut dyn Write, table: &Table) -> Outcome<()> {
@@ -58,8 +58,13 @@ pub(super) fn write_csv(out: &mut dyn Write, table: &Table) -> Outcome<()> {
         .chain(table.labels.map(|(name, _)| name))
         .map(csv_cell)
         .collect();
-    writeln!(out, "{}", header.join(",")).map_err(Fault::Write)?;
-    write_lines(out, table, ',', table.labels.map(|(_, labels)| labels))
+    // An index keeps its empty heading, by which it is known again.
+    let heading = |ids: &RowIds| {
+        if ids.heading().is_empty() { ",".into() } else { format!("{},", csv_cell(ids.heading())) }
+    };
+    writeln!(out, "{}{}", table.ids.map(heading).unwrap_or_default(), header.join(","))
+        .map_err(Fault::Write)?;
+    write_lines(out, table, ',', table.labels.map(|(_, labels)| labels), table.ids)
 }
 
 fn write_lines(
@@ -67,11 +72,17 @@ fn write_lines(
     table: &Table,
     separator: char,
     labels: Option<&Labels>,
+    ids: Option<&RowIds>,
 ) -> Outcome<()> {
+    let mut ids = ids.into_iter().flat_map(RowIds::iter);
     let (mut line, mut digits) = (String::new(), ryu::Buffer::new());
     table.for_each_dense(|range, values| {
         for (row, values) in range.zip(values.chunks(table.rows.column_count())) {
             line.clear();
+            if let Some(id) = ids.next() {
+                line.push_str(&csv_cell(id));
+                line.push(separator);
+            }
             for &value in values {
                 line.push_str(digits.format(value));
                 line.push(separator);

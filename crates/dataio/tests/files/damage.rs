@@ -68,6 +68,7 @@ fn damaged_hdf5() {
     for name in ["earliest.h5", "latest.h5"] {
         survives(&bytes_of(name), &[":plain", ":lzf", ":growing", ":tall", ":group/big_endian"]);
     }
+    survives(&bytes_of("csr.h5ad"), &["", ":obs/tree", ":layers/csc"]);
     survives(&bytes_of("kinds.h5"), &[":bool", ":variable", ":fixed", ":cube"]);
 }
 
@@ -98,6 +99,8 @@ fn damaged_single_arrays_and_text() {
     ] {
         survives(&bytes_of(name), &[""]);
     }
+    survives(b"%%MatrixMarket matrix coordinate real symmetric\n3 3 2\n1 1 .5\n3 2 7\n", &[""]);
+    survives(b"%%MatrixMarket matrix array real symmetric\n2 2\n1\n2\n3\n", &[""]);
     survives(b"# c\n1 qid:1 1:0.5 3:2\n-1 2:1e3 # d\n2\n", &[""]);
 }
 

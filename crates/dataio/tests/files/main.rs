@@ -3,7 +3,9 @@
 mod archive;
 mod arrays;
 mod damage;
+mod identity;
 mod labels;
+mod matrices;
 mod outputs;
 mod properties;
 mod real_data;

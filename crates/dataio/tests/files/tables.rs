@@ -173,7 +173,7 @@ fn faults_and_ambiguities_are_refused_with_place_and_cure() {
         ("a,b\ncm,kg\n1,2\n3,4\n", &["line 2", "units"]),
         ("1,234;5\n2,500;6\n", &["line 1", "`1,234`", "--decimal"]),
         ("1.5;2\n1,234;3\n", &["line 2, column 1", "thousands"]),
-        ("\"1,234.5\",2\n3,4\n", &["line 1, column 1", "thousands"]),
+        ("a,b\n\"1,23.5\",2\n3,4\n", &["line 2, column 1", "not a plain number"]),
         ("1,2\n\"3,4\n5,6\n", &["line 2", "quote"]),
         ("a,b\n", &["no rows"]),
         ("# nothing\n\n", &["only comments"]),
@@ -235,4 +235,57 @@ fn a_decimal_comma_may_first_appear_late_in_a_long_file() {
     let text = format!("{}2,5;3\r\n", "10;3\r\n".repeat(100_000));
     let rows = dense(&read(text, &plain()).unwrap());
     assert_eq!((rows.dim(), rows[[100_000, 0]]), ((100_001, 2), 2.5));
+}
+
+#[test]
+fn numbers_are_read_as_a_spreadsheet_shows_them() {
+    for text in [
+        "a,b\n\"1,234.5\",(12.5)\n\"2,000\",\"(1,000,000)\"\n",
+        "\"2,000\",\"-1,000,000\"\n\"1,234.5\",-12.5\n",
+        "a;b\n1.234,5;(12,5)\n2.000;-1.000.000\n",
+        "a;b\n1\u{a0}234,5;-12,5\n2 000;-1 000 000\n",
+        "a\tb\n1'234.5\t-12.5\n2'000\t-1'000'000\n",
+    ] {
+        let rows = dense(&read(text, &plain()).unwrap_or_else(|error| panic!("{text:?}: {error}")));
+        let (one, other) = ([1234.5, -12.5], [2000.0, -1e6]);
+        assert!(
+            rows == ndarray::arr2(&[one, other]) || rows == ndarray::arr2(&[other, one]),
+            "{text:?}: {rows}"
+        );
+    }
+    assert_eq!(dense(&read("\"1,234\",0.5\n", &plain()).unwrap()), array![[1234.0, 0.5]]);
+    assert_eq!(
+        dense(&read("1,234;5\n", &plain().decimal(Decimal::Point)).unwrap()),
+        array![[1234.0, 5.0]]
+    );
+}
+
+#[test]
+fn wavelengths_are_a_header_or_a_question() {
+    let spectra = "0.1,0.7,0.3,0.4\n0.5,0.2,0.9,0.1\n0.3,0.3,0.2,0.8\n";
+    for header in ["400.0,402.0,404.0,406.0", "4000,3998.1,3996.1,3994.2"] {
+        let data = read(format!("{header}\n{spectra}"), &plain()).unwrap();
+        assert_eq!(
+            (dense(&data).nrows(), data.schema.names.unwrap().join(",")),
+            (3, header.into())
+        );
+    }
+    refused(read(format!("443,490,560,865\n{}", spectra.repeat(3)), &plain()), &["--header"]);
+    assert_eq!(dense(&read(format!("0.1,0.2,0.4,0.7\n{spectra}"), &plain()).unwrap()).nrows(), 4);
+}
+
+#[test]
+fn sentences_are_not_split_at_their_spaces() {
+    let text = "name,text\nx1,Python 3 bindings for version 2\nx2,Tools 4 readers of format 7\n";
+    refused(read(text, &plain()), &["no numbers", "commas"]);
+}
+
+#[test]
+fn missing_values_can_be_kept_but_text_and_infinities_cannot() {
+    refused(read("a,b\n1,\n2,3\n", &plain()), &["--impute"]);
+    let keep = plain().keep_missing(true);
+    let rows = dense(&read("a,b\n1,\nNA,3\nnan,4\n", &keep).unwrap());
+    assert_eq!(rows.mapv(f32::is_nan), array![[false, true], [true, false], [true, false]]);
+    refused(read("a,b\n1,2\n3,inf\n", &keep), &["line 3", "inf"]);
+    refused(read("a,b\n1,2\n3,4\n5,x\n7,8\n", &keep), &["line 4", "`x`"]);
 }

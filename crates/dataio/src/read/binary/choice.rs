@@ -1,6 +1,6 @@
 //! Picks the array that the user means.
 
-use super::container::{ArrayInfo, Container, Kind};
+use super::container::{ArrayInfo, Container, Kind, margins_beside};
 use crate::array::is_vector;
 use crate::error::{Outcome, listed, quoted, refuse};
 
@@ -24,14 +24,8 @@ pub(super) fn choose(
             listed(arrays.iter().map(ArrayInfo::summary))
         }
     };
-    if let Some(name) = name {
-        let name = name.trim_start_matches('/');
-        return match arrays
-            .iter()
-            .find(|array| array.name == name)
-            .cloned()
-            .or_else(|| container.unlisted(name))
-        {
+    if let Some(name) = name.or(container.main_array().filter(|_| matches!(wanted, Wanted::Data))) {
+        return match container.find(name) {
             Some(array) if array.kind != Kind::Other => Ok(array),
             Some(array) => refuse!(
                 "{} is not an array of real numbers or text; save it as one",
@@ -81,8 +75,11 @@ fn matrices(arrays: &[ArrayInfo]) -> Outcome<Vec<&ArrayInfo>> {
 
 fn label_vectors(arrays: &[ArrayInfo], rows: Option<usize>) -> Vec<&ArrayInfo> {
     let length = |array: &ArrayInfo| array.shape.iter().copied().max().unwrap_or(1);
+    let is_margin = |array: &ArrayInfo| margins_beside(&array.name).contains(&array.name);
     let vectors =
         arrays.iter().filter(|array| array.kind != Kind::Other && is_vector(&array.shape));
+    let has_others = vectors.clone().any(|array| !is_margin(array));
+    let vectors = vectors.filter(move |array| !(has_others && is_margin(array)));
     let fitting: Vec<_> = vectors.clone().filter(|array| Some(length(array)) == rows).collect();
     if fitting.is_empty() { vectors.filter(|array| length(array) > 1).collect() } else { fitting }
 }

@@ -63,5 +63,37 @@ pub(super) trait Container {
         None
     }
 
-    fn open(self: Box<Self>, array: &ArrayInfo, budget: Budget) -> Outcome<Contents>;
+    fn open(&self, array: &ArrayInfo, budget: Budget) -> Outcome<Contents>;
+
+    fn find(&self, name: &str) -> Option<ArrayInfo> {
+        let name = name.trim_start_matches('/');
+        self.arrays()
+            .iter()
+            .find(|array| array.name == name)
+            .cloned()
+            .or_else(|| self.unlisted(name))
+    }
+
+    /// The array that is the data unless another is named, where the format has such a rule.
+    fn main_array(&self) -> Option<&str> {
+        None
+    }
+
+    /// Where the ids of `array`'s rows and the names of its columns would be.
+    fn margins_of(&self, array: &str) -> [String; 2] {
+        margins_beside(array)
+    }
+
+    /// The name of the column that the array of ids `name` was made from.
+    fn heading_of(&self, _name: &str) -> Option<String> {
+        None
+    }
+}
+
+/// `ids` and `columns` in the same group, or their like in a pandas store.
+pub(super) fn margins_beside(array: &str) -> [String; 2] {
+    let (group, name) = array.split_at(array.rfind('/').map_or(0, |slash| slash + 1));
+    let names =
+        if name == "block0_values" { ["axis1", "block0_items"] } else { ["ids", "columns"] };
+    names.map(|name| format!("{group}{name}"))
 }

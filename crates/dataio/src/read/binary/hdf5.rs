@@ -1,11 +1,12 @@
 //! HDF5 datasets, through the pure-Rust reader.
 
+use std::io::Cursor;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use rust_hdf5::{
-    DatatypeMessage, H5Dataset, H5File, Hdf5Error, LinkClass, ReadNumeric, StorageLayout,
+    ByteOrder, DatatypeMessage, H5Dataset, H5File, Hdf5Error, LinkClass, ReadNumeric, StorageLayout,
 };
 
 use super::container::{ArrayInfo, Container, Contents, Kind};
@@ -86,7 +87,7 @@ impl Hdf5 {
             DatatypeMessage::FixedPoint { size, signed: true, .. } => {
                 (format!("int{}", 8 * u64::from(size)), Kind::Numbers)
             }
-            DatatypeMessage::FixedPoint { size, .. } => {
+            DatatypeMessage::FixedPoint { size, .. } | DatatypeMessage::BitField { size, .. } => {
                 (format!("uint{}", 8 * u64::from(size)), Kind::Numbers)
             }
             DatatypeMessage::FloatingPoint { size: size @ ..=8, .. } => {
@@ -138,6 +139,20 @@ impl Hdf5 {
             .collect();
         promised_bytes(&chunk, dataset.element_size(), most_bytes)?;
 
+        // The library converts no bitfield, which is how PyTables stores truth values.
+        if let DatatypeMessage::BitField { size, byte_order, .. } = dataset.datatype()? {
+            let scalar = match size {
+                1 => Scalar::U8,
+                2 => Scalar::U16,
+                4 => Scalar::U32,
+                8 => Scalar::U64,
+                _ => refuse!("it is a bitfield of {size} bytes; save it as integers"),
+            };
+            self.check_size(&dataset, Budget::new(None))?;
+            let bytes = Box::new(Cursor::new(guarded(|| dataset.read_raw_bytes())?));
+            let element = Element { scalar, big_endian: byte_order == ByteOrder::BigEndian };
+            return StoredArray::new(shape, false, element, Values::Sequence(bytes), None);
+        }
         let scalar = scalar_for(&dataset.datatype()?);
         let filters = dataset.filters()?;
         let band = chunk.first().copied().filter(|_| !filters.is_empty()).unwrap_or(1);
@@ -177,7 +192,7 @@ impl Container for Hdf5 {
         self.info(name).ok()
     }
 
-    fn open(self: Box<Self>, array: &ArrayInfo, budget: Budget) -> Outcome<Contents> {
+    fn open(&self, array: &ArrayInfo, budget: Budget) -> Outcome<Contents> {
         if array.kind == Kind::Numbers {
             return self.numbers(&array.name).map(Contents::Dense);
         }

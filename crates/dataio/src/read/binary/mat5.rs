@@ -97,7 +97,7 @@ impl Container for Mat5 {
         &self.arrays
     }
 
-    fn open(self: Box<Self>, array: &ArrayInfo, budget: Budget) -> Outcome<Contents> {
+    fn open(&self, array: &ArrayInfo, budget: Budget) -> Outcome<Contents> {
         let listed =
             self.arrays.iter().zip(&self.positions).find(|(other, _)| other.name == array.name);
         let (_, &position) = listed.ok_or_else(|| Fault::damaged("a variable is missing"))?;

@@ -122,7 +122,7 @@ impl Container for Mat73 {
         self.info(name).ok()
     }
 
-    fn open(self: Box<Self>, array: &ArrayInfo, budget: Budget) -> Outcome<Contents> {
+    fn open(&self, array: &ArrayInfo, budget: Budget) -> Outcome<Contents> {
         let name = array.name.as_str();
         Ok(match (array.stored_type.as_str(), array.shape.as_slice()) {
             ("text", _) => Contents::Texts(self.lines(name, budget)?),

@@ -1,5 +1,6 @@
 //! Binary formats. Each finds its arrays and says how they are stored; `array` does the rest.
 
+mod annotated;
 mod bytes;
 mod choice;
 mod container;
@@ -9,6 +10,7 @@ mod idx;
 mod libhdf5;
 mod mat5;
 mod mat73;
+mod matrix_market;
 mod npy;
 mod npz;
 mod open;

@@ -106,7 +106,7 @@ impl Container for Npz {
         &self.arrays
     }
 
-    fn open(self: Box<Self>, array: &ArrayInfo, budget: Budget) -> Outcome<Contents> {
+    fn open(&self, array: &ArrayInfo, budget: Budget) -> Outcome<Contents> {
         if self.is_sparse {
             self.sparse(&array.shape, budget).map(Contents::Sparse)
         } else {

@@ -1,20 +1,22 @@
 //! Opens the array that a source names, as data or as labels.
 
+use super::annotated::Annotated;
 use super::choice::{Wanted, choose};
-use super::container::{ArrayInfo, Container, Contents};
+use super::container::{ArrayInfo, Container, Contents, Kind};
 use super::hdf5::Hdf5;
 use super::mat5::Mat5;
 use super::mat73::Mat73;
 use super::npz::Npz;
-use super::{idx, npy};
+use super::{idx, matrix_market, npy};
 use crate::array::{is_vector, shape_text};
 use crate::data::{Dataset, Format, Layout};
 use crate::error::{Outcome, quoted, refuse};
-use crate::labels::{Collector, Labels};
+use crate::labels::{Collector, Labels, RowIds};
 use crate::memory::Budget;
 use crate::read::dense::read_dense;
 use crate::read::input::Input;
-use crate::read::options::ReadOptions;
+use crate::read::margins::Margins;
+use crate::read::options::{Column, ReadOptions};
 use crate::read::source::Source;
 
 fn container(input: Input, format: Format) -> Outcome<Box<dyn Container>> {
@@ -22,7 +24,7 @@ fn container(input: Input, format: Format) -> Outcome<Box<dyn Container>> {
         Format::Npz => Box::new(Npz::new(input.into_seekable()?)?),
         Format::Mat if input.holds_hdf5() => Box::new(Mat73::new(input.into_seekable()?)?),
         Format::Mat => Box::new(Mat5::new(input.into_seekable()?)?),
-        _ => Box::new(Hdf5::new(input.into_seekable()?)?),
+        _ => Box::new(Annotated::new(Hdf5::new(input.into_seekable()?)?)),
     })
 }
 
@@ -34,6 +36,13 @@ pub(crate) fn list_container(input: Input, format: Format) -> Outcome<Vec<ArrayI
     Ok(container(input, format)?.arrays().to_vec())
 }
 
+/// An array, and the file around it if that can hold others.
+struct Opened {
+    array: ArrayInfo,
+    contents: Contents,
+    container: Option<Box<dyn Container>>,
+}
+
 fn open(
     input: Input,
     format: Format,
@@ -41,12 +50,12 @@ fn open(
     wanted: Wanted,
     budget: Budget,
     notes: &mut Vec<String>,
-) -> Outcome<(ArrayInfo, Contents)> {
+) -> Outcome<Opened> {
     if is_container(format) {
         let container = container(input, format)?;
         let array = choose(container.as_ref(), name, wanted, notes)?;
         let contents = container.open(&array, budget)?;
-        return Ok((array, contents));
+        return Ok(Opened { array, contents, container: Some(container) });
     }
     if let Some(name) = name {
         refuse!(
@@ -54,7 +63,82 @@ fn open(
             quoted(&format!(":{name}"))
         );
     }
-    if format == Format::Idx { idx::open(input) } else { npy::open(input, budget) }
+    let (array, contents) = match format {
+        Format::Idx => idx::open(input)?,
+        Format::MatrixMarket => matrix_market::open(input, budget)?,
+        _ => npy::open(input, budget)?,
+    };
+    Ok(Opened { array, contents, container: None })
+}
+
+/// The vector `name` as texts, if there is one of this `length`.
+fn vector(
+    file: &dyn Container,
+    name: &str,
+    length: usize,
+    budget: Budget,
+) -> Outcome<Option<Vec<String>>> {
+    let fits = |array: &ArrayInfo| {
+        array.kind != Kind::Other
+            && is_vector(&array.shape)
+            && array.shape.iter().all(|axis| [1, length].contains(axis))
+    };
+    let texts =
+        match file.find(name).filter(fits).map(|array| file.open(&array, budget)).transpose()? {
+            Some(Contents::Texts(texts)) => texts,
+            Some(Contents::Dense(numbers)) => numbers.into_texts(budget)?,
+            _ => return Ok(None),
+        };
+    Ok((texts.len() == length).then_some(texts))
+}
+
+fn ids_of(
+    file: &dyn Container,
+    array: &str,
+    rows: usize,
+    budget: Budget,
+) -> Outcome<Option<RowIds>> {
+    let [name, _] = file.margins_of(array);
+    let heading = file.heading_of(&name).unwrap_or_default();
+    Ok(vector(file, &name, rows, budget)?.map(|ids| RowIds::new(&heading, ids)))
+}
+
+/// The names around `array`, as it is to be read. Flags that name other arrays are taken out of `options`.
+fn margins(file: &dyn Container, array: &ArrayInfo, options: &mut ReadOptions) -> Outcome<Margins> {
+    let (budget, [_, names]) = (options.budget(), file.margins_of(&array.name));
+    let (first, last) =
+        (array.shape.first().map_or(1, |&n| n), array.shape.last().map_or(1, |&n| n));
+    let is_text = file.find(&names).is_some_and(|names| names.kind == Kind::Text);
+    let mut margins = Margins {
+        ids: ids_of(file, &array.name, first, budget)?,
+        names: if is_text && array.shape.len() == 2 {
+            vector(file, &names, last, budget)?
+        } else {
+            None
+        },
+    };
+    if options.transpose {
+        margins = margins.transposed();
+    }
+    let columns = margins.columns(margins.names.as_ref().map_or(0, Vec::len));
+    options
+        .own_labels
+        .take_if(|Column(name)| file.find(name).is_some() || columns.named(name).is_none());
+    if let Some(Column(name)) =
+        options.id_column.clone().filter(|name| columns.named(&name.0).is_none())
+    {
+        let rows = if options.transpose { last } else { first };
+        let is_own =
+            |ids: &RowIds| ids.heading() == name || ids.heading().is_empty() && name == "id";
+        let ids = match vector(file, &name, rows, budget)? {
+            Some(ids) => Some(RowIds::new(&name, ids)),
+            None => margins.ids.clone().filter(is_own),
+        };
+        if ids.is_some() {
+            (margins.ids, options.id_column) = (ids, None);
+        }
+    }
+    Ok(margins)
 }
 
 pub(crate) fn read_array(
@@ -63,21 +147,30 @@ pub(crate) fn read_array(
     source: &Source,
     options: &ReadOptions,
 ) -> Outcome<Dataset> {
-    let mut notes = Vec::new();
-    let (array, contents) =
+    let (mut notes, mut options) = (Vec::new(), options.clone());
+    let Opened { array, contents, container } =
         open(input, format, source.name(), Wanted::Data, options.budget(), &mut notes)?;
+    let margins = match container {
+        Some(file) => margins(file.as_ref(), &array, &mut options)?,
+        None => {
+            options.own_labels.take_if(|Column(name)| name.is_empty());
+            Margins::default()
+        }
+    };
     let samples = match contents {
-        Contents::Dense(dense) => read_dense(dense, &source.to_string(), options, &mut notes)?,
-        Contents::Sparse(sparse) => sparse.read(options)?,
+        Contents::Dense(dense) => {
+            read_dense(dense, margins, &source.to_string(), &options, &mut notes)?
+        }
+        Contents::Sparse(sparse) => sparse.read(margins, &options, &mut notes)?,
         Contents::Texts(_) => {
             refuse!("it holds text, which can be labels but not data; name an array of numbers")
         }
     };
     let name = is_container(format).then_some(array.name);
-    Ok(samples.described(
-        Layout { array: name, ..Layout::new(format, array.stored_type, array.shape) },
-        notes,
-    ))
+    let layout = Layout { array: name, ..Layout::new(format, array.stored_type, array.shape) };
+    let mut dataset = samples.described(layout, notes);
+    dataset.has_own_labels = options.own_labels.is_some();
+    Ok(dataset)
 }
 
 pub(crate) fn read_label_array(
@@ -87,8 +180,9 @@ pub(crate) fn read_label_array(
     rows: Option<usize>,
 ) -> Outcome<Labels> {
     let (budget, mut notes) = (Budget::new(None), Vec::new());
-    let (array, contents) = open(input, format, name, Wanted::Labels { rows }, budget, &mut notes)?;
-    let labels = match contents {
+    let Opened { array, contents, container } =
+        open(input, format, name, Wanted::Labels { rows }, budget, &mut notes)?;
+    let mut labels = match contents {
         Contents::Dense(dense) => dense.into_labels(budget)?,
         Contents::Texts(texts) if is_vector(&array.shape) => Collector::gather(texts)?,
         _ => refuse!(
@@ -97,5 +191,8 @@ pub(crate) fn read_label_array(
             array.stored_type
         ),
     };
+    if let Some(file) = container.filter(|file| file.margins_of(&array.name)[0] != array.name) {
+        labels.row_ids = ids_of(file.as_ref(), &array.name, labels.ids().len(), budget)?;
+    }
     Ok(labels.with_notes(notes))
 }

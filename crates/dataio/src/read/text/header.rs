@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 
+use super::axis::Axis;
 use super::lines::Lines;
-use super::number::CellType;
+use super::number::{CellType, parse};
 use super::records::{Record, is_comment_line, sample_records};
 use super::sniff::{later_rows, usual_length};
+use crate::array::Tolerance;
 use crate::data::Separator;
-use crate::decode::decode;
+use crate::decode::{decode, without_apostrophe};
 use crate::error::{Outcome, quoted, refuse};
 use crate::read::columns::{FileColumns, normalised};
 use crate::read::options::ReadOptions;
@@ -18,11 +20,15 @@ const HEADER_WORDS: [&str; 10] = [
 ];
 
 /// What stands above the data.
-#[derive(Debug)]
 pub(super) struct Preamble {
     pub width: usize,
     pub names: Option<Vec<String>>,
-    pub index: bool,
+    /// How many of the first columns only name the rows.
+    pub index: usize,
+    /// Whether each column holds mostly numbers.
+    pub numeric: Vec<bool>,
+    /// The first rows of data.
+    pub rows: Vec<Record>,
     /// Lines before this one are not data.
     pub first_line: usize,
 }
@@ -41,8 +47,14 @@ impl Preamble {
         let sample_table = Sample::new(&records, length, separator, options);
         let (header, titles) = sample_table.find_header(notes)?;
 
-        let mut preamble =
-            Self { width: sample_table.width, names: None, index: false, first_line: 1 };
+        let mut preamble = Self {
+            width: sample_table.width,
+            names: None,
+            index: 0,
+            first_line: 1,
+            numeric: sample_table.numeric.clone(),
+            rows: Vec::new(),
+        };
         if let Some(last_title) = titles.checked_sub(1).map(|last| &records[last]) {
             let first_words = quoted(&records[0].text(0));
             notes.push(format!(
@@ -64,18 +76,48 @@ impl Preamble {
             }
             preamble.take_names(names, rows);
         }
-        let unnamed_first = preamble
-            .names
-            .as_ref()
-            .is_some_and(|names| ["", "Unnamed: 0"].contains(&names[0].as_str()));
-        preamble.index = options.index_column.unwrap_or(unnamed_first && preamble.width > 1);
-        if preamble.index && options.index_column.is_none() {
-            notes.push(
-                "the unnamed first column is an index, not data (--index-column no keeps it)"
-                    .into(),
-            );
+        preamble.rows = rows.to_vec();
+        let levels = preamble.index_levels(options);
+        preamble.index =
+            options.index_column.map_or(levels, |given| usize::from(given) * levels.max(1));
+        if preamble.index > 0 && options.index_column.is_none() {
+            notes.push(match (levels, &preamble.names) {
+                (1, Some(_)) => "the unnamed first column is an index, not data (--index-column no keeps it)".into(),
+                (1, None) => "the quoted first column is an index, not data (--index-column no keeps it)".into(),
+                _ => format!("the {levels} unnamed first columns are an index, not data (--index-column no keeps them)"),
+            });
         }
         Ok(preamble)
+    }
+
+    /// The number of columns that look like an index, less those that a model takes as data.
+    fn index_levels(&self, options: &ReadOptions) -> usize {
+        let is_blank = |name: &&String| name.is_empty() || name.starts_with("Unnamed: ");
+        let schema = options.schema.as_ref();
+        if let Some(names) = &self.names {
+            let taken = schema
+                .iter()
+                .flat_map(|schema| schema.names.iter().flatten())
+                .take_while(is_blank)
+                .count();
+            let unnamed = names.iter().take_while(is_blank).count();
+            return if unnamed < self.width { unnamed.saturating_sub(taken) } else { 0 };
+        }
+        // Without a header, R still quotes its row names and no number.
+        let is_quoted_name =
+            |row: &Record| row.starts_quoted && row.quoted_cells < row.filled_len();
+        let is_claimed = options.named_columns().any(|name| ["first", "1"].contains(&name))
+            || schema.is_some_and(|schema| {
+                [0, schema.omitted().count()]
+                    .iter()
+                    .any(|omitted| schema.width + omitted == self.width)
+            });
+        usize::from(
+            self.rows.len() > 1
+                && self.rows.iter().all(is_quoted_name)
+                && names_its_rows(&self.rows)
+                && !is_claimed,
+        )
     }
 
     fn take_names(&mut self, mut names: Vec<String>, rows: &[Record]) {
@@ -93,7 +135,8 @@ impl Preamble {
 }
 
 fn names_in(record: &Record) -> Vec<String> {
-    (0..record.filled_len()).map(|column| record.text(column).trim().to_owned()).collect()
+    let name = |column| decode(without_apostrophe(record.cell(column))).trim().to_owned();
+    (0..record.filled_len()).map(name).collect()
 }
 
 /// Whether the first cells can be the row names for which R writes no heading.
@@ -206,20 +249,25 @@ impl<'a> Sample<'a> {
 
     /// Whether `record` holds a name that the user or the model expects.
     fn has_expected_name(&self, record: &Record) -> bool {
-        let asked = self
-            .options
-            .label_column
-            .iter()
-            .chain(&self.options.drop_columns)
-            .map(|column| &column.0);
-        let asked = asked.filter(|name| !["first", "last"].contains(&name.as_str()));
+        let asked = self.options.named_columns().filter(|name| !["first", "last"].contains(name));
         let trained =
             self.options.schema.iter().flat_map(|schema| schema.names.iter().flatten().take(4));
-        let expected =
-            asked.chain(trained).filter(|name| CellType::of(name.as_bytes()) == CellType::Text);
-        let expected: Vec<String> = expected.map(|name| normalised(name)).collect();
+        let expected = asked
+            .flat_map(|list| list.split(','))
+            .chain(trained.map(String::as_str))
+            .filter(|name| CellType::of(name.as_bytes()) == CellType::Text);
+        let expected: Vec<String> = expected.map(normalised).collect();
         !expected.is_empty()
             && (0..record.len()).any(|column| expected.contains(&normalised(&record.text(column))))
+    }
+
+    /// Whether `record` holds all the model's names, though they are numbers.
+    fn has_trained_names(&self, record: &Record) -> bool {
+        let cells: HashSet<&[u8]> = record.cells().collect();
+        let names = self.options.schema.as_ref().and_then(|schema| schema.names.as_ref());
+        names.is_some_and(|names| {
+            names.len() > 2 && names.iter().all(|name| cells.contains(name.as_bytes()))
+        })
     }
 
     /// The header, if there is one, and the number of records above it or above the data.
@@ -282,10 +330,12 @@ impl<'a> Sample<'a> {
                 && record.cells().all(|cell| CellType::of(cell) != CellType::Number)
         };
         match self.records.get(position) {
-            Some(record) if is_wordy(record) && !self.options.allow_missing => refuse!(
-                "line {}, below the header, holds no number; remove it if it gives units or is a second header",
-                record.line
-            ),
+            Some(record) if is_wordy(record) && self.options.tolerance != Tolerance::Anything => {
+                refuse!(
+                    "line {}, below the header, holds no number; remove it if it gives units or is a second header",
+                    record.line
+                )
+            }
             _ => Ok(()),
         }
     }
@@ -304,9 +354,17 @@ impl<'a> Sample<'a> {
         let is_header_word = |column: usize| {
             HEADER_WORDS.contains(&normalised(&first.text(column)).as_str()) && is_unique(column)
         };
-        let heads_an_index =
-            first.cell(0).is_empty() && (names_its_rows(rows) || counts(first.cells().skip(1), 0));
-        if heads_an_index || self.has_expected_name(first) || (0..self.width).any(is_header_word) {
+        let heads_an_index = first.cell(0).is_empty()
+            && (names_its_rows(rows)
+                || counts(first.cells().skip_while(|cell| cell.is_empty()), 0)
+                    && first.filled_len() > 1
+                    && !rows.iter().any(|row| row.cell(0).is_empty())
+                || counts(first.cells().skip(1), 0));
+        if heads_an_index
+            || self.has_expected_name(first)
+            || self.has_trained_names(first)
+            || (0..self.width).any(is_header_word)
+        {
             return Ok(true);
         }
         let numbers = self.numeric_cells(first, CellType::Number);
@@ -317,13 +375,19 @@ impl<'a> Sample<'a> {
                 && rows.iter().filter(|row| has_fraction(row.cell(column))).count() * 2 > rows.len()
         };
         let continues = counts(self.numeric_cells(&rows[0], CellType::Number), count);
+        let values = |record: &Record| -> Option<Vec<f32>> {
+            let columns = (0..self.width).filter(|&column| self.numeric[column]);
+            columns.map(|column| parse(record.cell(column))).collect()
+        };
+        let below: Vec<_> = rows.iter().filter_map(values).collect();
+        let axis = values(first).map_or(Axis::Unlikely, |first| Axis::of(&first, &below));
         let ambiguous =
             |why: String| refuse!("line {} {why}; give --header yes or --header no", first.line);
         match word {
             // pandas numbers the columns of an array from 0.
             _ if is_counting && count > 1 && (0..self.width).any(has_fractions) => Ok(true),
             Some(_) if count > 1 && (is_counting || counts(numbers.clone(), 1)) => Ok(true),
-            Some(word) if !self.options.allow_missing => ambiguous(format!(
+            Some(word) if self.options.tolerance != Tolerance::Anything => ambiguous(format!(
                 "has {} among numbers, so it is a header or a faulty row",
                 quoted(&decode(word))
             )),
@@ -331,6 +395,10 @@ impl<'a> Sample<'a> {
             None if is_counting && count >= 3 && !continues => {
                 ambiguous("counts 0, 1, 2, as a header from pandas does".into())
             }
+            None if axis == Axis::Certain => Ok(true),
+            None if axis == Axis::Likely => ambiguous(
+                "rises or falls steadily, as a header of wavelengths or years does".into(),
+            ),
             _ => {
                 // Years or wavelengths over measurements.
                 let whole: Option<Vec<u64>> =

@@ -1,5 +1,6 @@
 //! Text formats: delimited tables, svmlight and lists of labels.
 
+mod axis;
 mod header;
 mod label_list;
 mod lines;
@@ -11,5 +12,6 @@ mod table;
 
 pub(crate) use self::label_list::read_label_list;
 pub(crate) use self::lines::Lines;
+pub(crate) use self::records::read_text_cells;
 pub(crate) use self::svmlight::{is_svmlight, read_svmlight};
 pub(crate) use self::table::read_table;

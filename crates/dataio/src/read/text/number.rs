@@ -3,7 +3,7 @@
 use memchr::memchr;
 
 use crate::array::why_not_finite;
-use crate::data::Decimal;
+use crate::data::{Decimal, Separator};
 use crate::decode::decode;
 use crate::error::{Outcome, quoted, refuse};
 
@@ -58,24 +58,64 @@ pub(super) fn parse(cell: &[u8]) -> Option<f32> {
     fast_float2::parse(plain).ok().map(|value: f32| sign * value)
 }
 
+/// A number as a spreadsheet shows it, unless that could be read in two ways.
+pub(super) fn parse_formatted(cell: &[u8]) -> Option<f32> {
+    parse(cell).or_else(|| parse(&unformatted(cell, None)?.0))
+}
+
+/// `cell` without the brackets of a negative number and the separators of thousands, and the
+/// decimal mark that these imply. `1,234` is grouped only if the `known` mark is the point.
+fn unformatted(cell: &[u8], known: Option<Decimal>) -> Option<(Vec<u8>, Option<Decimal>)> {
+    let text = str::from_utf8(cell).ok()?;
+    let bracketed = text.strip_prefix('(').and_then(|text| text.strip_suffix(')'));
+    let negative = bracketed.or_else(|| text.strip_prefix(['-', '−']));
+    let unsigned = negative.unwrap_or(text).trim();
+    let separator = unsigned.chars().find(|c| !c.is_ascii_digit()).unwrap_or('.');
+    let (implied, point) = match separator {
+        ',' => (Some(Decimal::Point), &['.'][..]),
+        '.' => (Some(Decimal::Comma), &[','][..]),
+        ' ' | '\u{a0}' | '\u{202f}' | '\'' | '’' => (None, &['.', ','][..]),
+        _ => (None, &[][..]),
+    };
+    let (whole, fraction) = unsigned.split_at(unsigned.find(point).unwrap_or(unsigned.len()));
+    let groups: Vec<&str> = whole.split(separator).collect();
+    let is_grouped = !point.is_empty()
+        && matches!(groups[0].as_bytes(), [b'1'..=b'9', rest @ ..] if rest.len() < 3)
+        && groups.len() > 1
+        && groups[1..]
+            .iter()
+            .all(|group| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit()));
+    let is_certain =
+        groups.len() > 2 || !fraction.is_empty() || implied.is_none() || implied == known;
+    let sign = if negative.is_some() { "-" } else { "" };
+    match is_grouped && is_certain {
+        true => Some(([sign, &groups.concat(), fraction].concat().into(), implied)),
+        false => bracketed.map(|_| ([sign, unsigned].concat().into(), None)),
+    }
+}
+
 /// Why `cell` is not data, and the cure.
 pub(super) fn why_not_number(cell: &[u8]) -> String {
     let text = decode(cell);
     match (parse(cell), CellType::of(cell)) {
         _ if cell.is_empty() => {
-            "the cell is empty; fill in a number, remove the row, or use --drop-column".into()
+            "the cell is empty; fill in a number, remove the row, or use --impute or --drop-column"
+                .into()
         }
         (Some(_), _) => why_not_finite(&text),
         (None, CellType::Missing) => {
-            format!("{} is a missing value; remove the row or fill in a number", quoted(&text))
+            format!(
+                "{} is a missing value; remove the row, fill in a number, or give --impute",
+                quoted(&text)
+            )
         }
         (None, CellType::Number) => format!(
-            "{} is not a plain number; export it without thousands separators, brackets or symbols, or use \
+            "{} is not a plain number; export it without units or symbols, or use \
              --drop-column or --separator",
             quoted(&text)
         ),
         (None, CellType::Text) => format!(
-            "{} is not a number; correct it, or give the column to --label-column or --drop-column",
+            "{} is not a number; correct it, or give the column to --label-column, --id-column or --drop-column",
             quoted(&text)
         ),
     }
@@ -86,11 +126,38 @@ pub(super) struct DecimalMarks {
     decimal: Option<Decimal>,
     /// The first number with a comma, for as long as all such could be grouping thousands.
     ambiguous: Option<(usize, String)>,
+    /// The decimal mark, where it is so certain that the other mark must group thousands.
+    certain: Option<Decimal>,
 }
 
 impl DecimalMarks {
-    pub fn new(decimal: Option<Decimal>) -> Self {
-        Self { decimal, ambiguous: None }
+    /// `sample` holds the first cells of the data columns.
+    pub fn new<'a>(
+        given: Option<Decimal>,
+        separator: Separator,
+        mut sample: impl Iterator<Item = &'a [u8]>,
+    ) -> Self {
+        let settles = |cell: &[u8]| match parse(cell) {
+            // Where commas part the cells, a file with points has no decimal commas.
+            Some(_) if separator == Separator::Comma && cell.contains(&b'.') => {
+                unformatted(cell, Some(Decimal::Comma)).is_none().then_some(Decimal::Point)
+            }
+            Some(_) => None,
+            None => unformatted(cell, None)?.1,
+        };
+        let certain = given.or_else(|| sample.find_map(settles));
+        Self { decimal: certain, ambiguous: None, certain }
+    }
+
+    /// The number in `cell`, if it holds one. Fails, with the cause, if it contradicts earlier ones.
+    pub fn read(&mut self, cell: &[u8], line: usize) -> Result<Option<f32>, String> {
+        let other_mark = self.certain.map(|mark| if mark == Decimal::Point { b',' } else { b'.' });
+        let value = parse(cell);
+        let is_formatted = value.is_none() || other_mark.is_some_and(|mark| cell.contains(&mark));
+        let plain = is_formatted.then(|| unformatted(cell, self.certain)).flatten();
+        let (cell, value) =
+            plain.as_ref().map_or((cell, value), |(plain, _)| (plain, parse(plain)));
+        value.map(|value| self.observe(cell, line).map(|()| value)).transpose()
     }
 
     pub fn decimal(&self) -> Option<Decimal> {
@@ -102,8 +169,7 @@ impl DecimalMarks {
         self.decimal == Some(Decimal::Point) || memchr(b'.', line).is_none()
     }
 
-    /// Takes note of a cell that parsed. Fails, with the cause, if it contradicts earlier ones.
-    pub fn observe(&mut self, cell: &[u8], line: usize) -> Result<(), String> {
+    fn observe(&mut self, cell: &[u8], line: usize) -> Result<(), String> {
         let mark = match cell.iter().find(|&&byte| byte == b'.' || byte == b',') {
             None => return Ok(()),
             Some(b'.') => Decimal::Point,
@@ -128,8 +194,8 @@ impl DecimalMarks {
     pub fn finish(self) -> Outcome<Option<Decimal>> {
         if let Some((line, cell)) = self.ambiguous {
             refuse!(
-                "line {line}: the comma in {cell} may mark decimals or thousands; give --decimal comma, or export \
-                 it without thousands separators"
+                "line {line}: the comma in {cell} may mark decimals or thousands; give --decimal comma if it marks \
+                 decimals, or --decimal point"
             );
         }
         Ok(self.decimal)

@@ -4,12 +4,13 @@
 //! of spaces, and with spaces before quotes.
 
 use std::borrow::Cow;
+use std::io::Read;
 
 use memchr::{memchr, memchr2};
 
 use super::lines::Lines;
 use crate::data::Separator;
-use crate::decode::decode;
+use crate::decode::{decode, without_apostrophe};
 use crate::error::{Fault, Outcome, refuse};
 use crate::limits::{LINE_BYTES, TEXT_COLUMNS};
 
@@ -49,6 +50,8 @@ pub(super) struct Record {
     pub line: usize,
     /// Whether its first cell is in quotes.
     pub starts_quoted: bool,
+    /// How many of its cells are.
+    pub quoted_cells: usize,
     bytes: Vec<u8>,
     ends: Vec<usize>,
 }
@@ -58,7 +61,7 @@ impl Record {
     pub fn split(&mut self, lines: &mut Lines, separator: Separator) -> Outcome<()> {
         self.bytes.clear();
         self.ends.clear();
-        self.line = lines.number();
+        (self.line, self.quoted_cells) = (lines.number(), 0);
         self.starts_quoted = separator.skip_padding(lines.current()).starts_with(b"\"");
         let mut left = lines.current().len();
         let rest = |lines: &Lines, left: usize| lines.current().len() - left..;
@@ -70,6 +73,7 @@ impl Record {
             let opening_line = lines.number();
             if lines.current()[rest(lines, left)].starts_with(b"\"") {
                 left = self.take_quoted(lines, left - 1)?;
+                self.quoted_cells += 1;
             }
             let text = &lines.current()[rest(lines, left)];
             let (cell, after) = text.split_at(separator.cell_length(text));
@@ -176,4 +180,30 @@ pub(super) fn sample_records(sample: &[u8], separator: Separator) -> Vec<Record>
         }
     }
     records
+}
+
+/// Every record with its line, for a table that holds text and so has no numbers to guess by.
+pub(crate) fn read_text_cells(
+    reader: Box<dyn Read>,
+    separator: Option<Separator>,
+) -> Outcome<Vec<(usize, Vec<String>)>> {
+    let (mut lines, mut record, mut rows) = (Lines::new(reader), Record::default(), Vec::new());
+    let sample = lines.sample()?;
+    let splits_most = |&separator: &Separator| {
+        let records = sample_records(sample, separator);
+        let later = &records[records.len() / 2..];
+        2 * later.iter().filter(|record| record.len() > 1).count() > later.len()
+    };
+    let guess =
+        || [Separator::Tab, Separator::Semicolon, Separator::Pipe].into_iter().find(splits_most);
+    let separator = separator.or_else(guess).unwrap_or(Separator::Comma);
+    while lines.advance()? {
+        if !is_comment_line(lines.current()) {
+            record.split(&mut lines, separator)?;
+            let cell = |column| decode(without_apostrophe(record.cell(column))).into_owned();
+            let cells: Vec<String> = (0..record.filled_len()).map(cell).collect();
+            rows.extend((!cells.is_empty()).then_some((record.line, cells)));
+        }
+    }
+    Ok(rows)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::number::{CellType, parse};
+use super::number::{CellType, parse, parse_formatted};
 use super::records::{Record, sample_records};
 use crate::data::{Decimal, Separator};
 
@@ -22,6 +22,12 @@ pub(super) fn guess_separator(sample: &[u8], decimal: Option<Decimal>) -> Separa
         if separator == Separator::Space && best.0 == Separator::Tab {
             continue;
         }
+        // Where a real separator cuts through the words, the spaces belong to sentences.
+        let is_cut = |cell: &[u8]| cell.contains(&best.0.byte()) && parse_formatted(cell).is_none();
+        let cut_rows = || records.iter().filter(|record| record.cells().any(is_cut)).count();
+        if separator == Separator::Space && best.1 > 0.0 && 2 * cut_rows() > records.len() {
+            continue;
+        }
         let score = score(&records, separator);
         if score > best.1 {
             best = (separator, score);
@@ -37,7 +43,8 @@ fn score(records: &[Record], separator: Separator) -> f64 {
         return 0.0;
     }
     let rows = later_rows(records, length);
-    let is_value = |cell: &&[u8]| parse(cell).is_some() || CellType::of(cell) == CellType::Missing;
+    let is_value =
+        |cell: &&[u8]| parse_formatted(cell).is_some() || CellType::of(cell) == CellType::Missing;
     let values: usize = rows.iter().map(|record| record.cells().filter(is_value).count()).sum();
     let floor = if separator == Separator::Space { 0.0 } else { 1e-9 };
     // A ragged row says little against a separator: it is refused later, by its line.

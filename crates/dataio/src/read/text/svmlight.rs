@@ -7,6 +7,7 @@ use tensor::SparseRows;
 
 use super::lines::Lines;
 use super::number::{parse, why_not_number};
+use crate::array::Tolerance;
 use crate::data::{Dataset, Format, Layout, Matrix, Samples, Schema};
 use crate::decode::decode;
 use crate::error::{Fault, Outcome, quoted, refuse};
@@ -62,9 +63,10 @@ struct Entries {
 }
 
 pub(crate) fn read_svmlight(reader: Box<dyn Read>, options: &ReadOptions) -> Outcome<Dataset> {
-    if options.transpose || !options.drop_columns.is_empty() || options.label_column.is_some() {
+    let names_a_column = options.label_column.is_some() || options.id_column.is_some();
+    if options.transpose || !options.drop_columns.is_empty() || names_a_column {
         refuse!(
-            "svmlight text has its own labels and stays sparse; leave out --label-column, --drop-column and --transpose"
+            "svmlight text has its own labels and stays sparse; leave out --label-column, --id-column, --drop-column and --transpose"
         );
     }
     let (mut lines, mut notes, budget) = (Lines::new(reader), Vec::new(), options.budget());
@@ -93,7 +95,7 @@ pub(crate) fn read_svmlight(reader: Box<dyn Read>, options: &ReadOptions) -> Out
             }
             labels.push_bytes(label, || format!("line {line}"))?;
         }
-        parse_row(words, options.allow_missing, &mut row)
+        parse_row(words, options.tolerance, &mut row)
             .map_err(|why| Fault::Invalid(format!("line {line}: {why}")))?;
         budget.check(entries.values.len() + row.len() + 2 * entries.offsets.len(), 8)?;
         entries.push(&row, line)?;
@@ -101,23 +103,22 @@ pub(crate) fn read_svmlight(reader: Box<dyn Read>, options: &ReadOptions) -> Out
     if entries.offsets.len() == 1 {
         refuse!("it has no rows; export it again");
     }
-    let base = entries.base(options, &mut notes)?;
-    let rows =
-        entries.into_rows(base, options.schema.as_ref().map(|schema| schema.width), &mut notes)?;
-    let schema = options
-        .schema
-        .clone()
-        .unwrap_or(Schema { index_base: Some(base), ..Schema::new(rows.ncols()) });
+    // Shards are brought to one base and width once all are read.
+    let trained = options.schema.as_ref().filter(|_| !options.is_later_shard);
+    let base = entries.base(options.index_base, trained, &mut notes)?;
+    let rows = entries.into_rows(base, trained.map(|schema| schema.width), &mut notes)?;
+    let schema =
+        trained.cloned().unwrap_or(Schema { index_base: Some(base), ..Schema::new(rows.ncols()) });
     let layout = Layout::new(Format::Svmlight, "sparse text", vec![rows.nrows(), rows.ncols()]);
     let labels = labels.finish().filter(|_| labelled == Some(true));
-    Ok(Samples { rows: Matrix::Sparse(rows), labels, schema }
+    Ok(Samples { rows: Matrix::Sparse(rows), labels, ids: None, schema }
         .described(Layout { index_base: Some(base), ..layout }, notes))
 }
 
 /// Replaces `row` by the entries in `words`, in rising order.
 fn parse_row<'a>(
     words: impl Iterator<Item = &'a [u8]>,
-    allow_missing: bool,
+    tolerance: Tolerance,
     row: &mut Vec<(u32, f32)>,
 ) -> Outcome<()> {
     row.clear();
@@ -139,7 +140,7 @@ fn parse_row<'a>(
             );
         }
         let value = match parse(value).filter(|_| !value.contains(&b',')) {
-            Some(value) if value.is_finite() || allow_missing => value,
+            Some(value) if tolerance.admits(value) => value,
             Some(_) => refuse!("at index {number}, {}", why_not_number(value)),
             None => refuse!(
                 "at index {number}, {} is not a plain number; correct it",
@@ -170,10 +171,15 @@ impl Entries {
         Ok(())
     }
 
-    fn base(&self, options: &ReadOptions, notes: &mut Vec<String>) -> Outcome<u8> {
-        let trained = options.schema.as_ref().and_then(|schema| schema.index_base);
-        match (options.index_base.or(trained), self.first_line_with_zero) {
-            (Some(1), Some(line)) if options.index_base.is_none() => refuse!(
+    fn base(
+        &self,
+        given: Option<u8>,
+        trained: Option<&Schema>,
+        notes: &mut Vec<String>,
+    ) -> Outcome<u8> {
+        let trained = trained.and_then(|schema| schema.index_base);
+        match (given.or(trained), self.first_line_with_zero) {
+            (Some(1), Some(line)) if given.is_none() => refuse!(
                 "line {line} has index 0, but the training file counted from 1; give --index-base 0 if only this file \
                  counts from 0, or train again with --index-base 0 if both do"
             ),
@@ -205,6 +211,9 @@ impl Entries {
             self.keep_columns(width);
             let ignored = before - self.values.len();
             notes.push(format!("ignored {ignored} values with indices up to {largest}, beyond the model's {width} columns"));
+            if base == 0 && self.first_line_with_zero.is_none() && own_width == width + 1 {
+                notes.push("this file may count from 1, though the training file counted from 0; if so, give --index-base 1".into());
+            }
         }
         self.indices.shrink_to_fit();
         self.values.shrink_to_fit();

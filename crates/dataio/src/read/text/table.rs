@@ -2,19 +2,22 @@
 
 use std::borrow::Cow;
 use std::io::{Cursor, Read};
+use std::ops::Range;
 
 use super::header::Preamble;
 use super::lines::Lines;
 use super::number::{CellType, DecimalMarks, parse, why_not_number};
 use super::records::{Record, is_comment_line};
 use super::sniff::guess_separator;
-use crate::array::{Element, Scalar, StoredArray, Values};
+use crate::array::{Element, Scalar, StoredArray, Tolerance, Values};
 use crate::data::{Dataset, Decimal, Format, Layout, Matrix, RowSink, Samples, Separator};
+use crate::decode::without_apostrophe;
 use crate::error::{Fault, Outcome, listed, quoted, refuse};
-use crate::labels::Collector;
-use crate::read::columns::ColumnPlan;
+use crate::labels::{Collector, EncodedIds};
 use crate::read::dense::read_dense;
+use crate::read::margins::Margins;
 use crate::read::options::ReadOptions;
+use crate::read::plan::ColumnPlan;
 
 pub(crate) fn read_table(
     reader: Box<dyn Read>,
@@ -35,6 +38,13 @@ pub(crate) fn read_table(
         return Err(why_no_record(&mut lines, separator).unwrap_or_else(|fault| fault));
     }
     let plan = ColumnPlan::new(preamble.columns(), options, &mut notes)?;
+    let is_text = |&column: &usize| preamble.numeric.get(column) == Some(&false);
+    if !preamble.rows.is_empty() && plan.kept.len() > 1 && plan.kept.iter().all(is_text) {
+        refuse!(
+            "it has no numbers: split at {separator}s, its {} columns hold text; turn the text into numbers first, or check --separator",
+            plan.kept.len()
+        );
+    }
     let mut body = Body::new(&preamble, &plan, separator, options);
     body.read(&mut lines)?;
     if body.sink.rows() == 0 {
@@ -50,11 +60,14 @@ pub(crate) fn read_table(
         separator: Some(separator),
         decimal: decimal.or(Some(Decimal::Point)),
         header: Some(preamble.names.is_some()),
-        index_column: Some(preamble.index),
+        index_column: Some(preamble.index > 0),
         ..Layout::new(Format::Table, "text", vec![body.sink.rows(), preamble.width])
     };
     let (rows, labels) = (body.sink.finish(subject)?, body.labels.finish());
-    Ok(Samples { rows, labels, schema: plan.schema }.described(layout, notes))
+    let ids = body.ids.finish(plan.id_heading(&preamble.columns()));
+    let mut dataset = Samples { rows, labels, ids, schema: plan.schema }.described(layout, notes);
+    dataset.has_own_labels = options.own_labels.is_some() && plan.label.is_some();
+    Ok(dataset)
 }
 
 /// Why the sample held no record: one that does not split, or none at all.
@@ -77,14 +90,16 @@ fn read_transposed(
     subject: &str,
     options: &ReadOptions,
 ) -> Outcome<Dataset> {
-    let as_stored = options
+    let mut as_stored = options
         .clone()
         .transpose(false)
         .stream(false)
         .label_column(None)
         .drop_columns([])
+        .id_column(None)
         .schema(None);
-    let Dataset { rows: Matrix::Dense(stored), mut notes, layout, .. } =
+    as_stored.own_labels = None;
+    let Dataset { rows: Matrix::Dense(stored), mut notes, layout, ids, schema, .. } =
         read_table(reader, subject, &as_stored)?
     else {
         refuse!("it cannot be transposed");
@@ -94,7 +109,13 @@ fn read_transposed(
     let values =
         Values::Sequence(Box::new(Cursor::new(FloatBytes(stored.into_raw_vec_and_offset().0))));
     let array = StoredArray::new(shape, false, Element::native(Scalar::F32), values, None)?;
-    let samples = read_dense(array, subject, options, &mut notes)?;
+    let samples = read_dense(
+        array,
+        Margins { ids, names: schema.names }.transposed(),
+        subject,
+        options,
+        &mut notes,
+    )?;
     let mut names = samples.labels.iter().flat_map(|labels| labels.names());
     if let Some(name) =
         names.find(|name| name.parse().is_ok_and(|label: f64| label.abs() >= f64::from(1 << 24)))
@@ -103,7 +124,9 @@ fn read_transposed(
             "labels as large as {name} are not exact in a transposed table; give them with --labels"
         );
     }
-    Ok(samples.described(layout, notes))
+    let mut dataset = samples.described(layout, notes);
+    dataset.has_own_labels = options.own_labels.is_some() && dataset.labels.is_some();
+    Ok(dataset)
 }
 
 struct FloatBytes(Vec<f32>);
@@ -119,6 +142,7 @@ enum Role {
     /// Goes to this place in the row.
     Number(usize),
     Label,
+    Id,
     Unused,
 }
 
@@ -126,11 +150,13 @@ enum Role {
 struct Body<'a> {
     preamble: &'a Preamble,
     separator: Separator,
-    allow_missing: bool,
+    tolerance: Tolerance,
     roles: Vec<Role>,
     row: Vec<f32>,
     sink: RowSink,
     labels: Collector,
+    id_columns: Range<usize>,
+    ids: EncodedIds,
     marks: DecimalMarks,
     /// The first data column's first value, for as long as that column counts up by one.
     counting_from: Option<f32>,
@@ -153,16 +179,21 @@ impl<'a> Body<'a> {
             .iter()
             .enumerate()
             .for_each(|(place, &column)| roles[column] = Role::Number(place));
+        roles[plan.id.clone()].fill(Role::Id);
+        let sample =
+            preamble.rows.iter().flat_map(|row| plan.kept.iter().map(|&column| row.cell(column)));
         plan.label.iter().for_each(|&column| roles[column] = Role::Label);
         Self {
             preamble,
             separator,
-            allow_missing: options.allow_missing,
+            tolerance: options.tolerance,
             roles,
             row: vec![0.0; plan.kept.len()],
             sink: RowSink::new(plan.kept.len(), options.budget(), options.spill),
             labels: plan.collector(options),
-            marks: DecimalMarks::new(options.decimal),
+            id_columns: plan.id.clone(),
+            ids: EncodedIds::default(),
+            marks: DecimalMarks::new(options.decimal, separator, sample),
             counting_from: None,
             first_column: plan.kept[0],
             has_text: vec![false; preamble.width],
@@ -180,7 +211,8 @@ impl<'a> Body<'a> {
                 continue;
             }
             let is_total = starts_as_total(lines.current());
-            let label = if let Some(label) = self.parse_plain(lines.current()) {
+            let label = if let Some((label, id)) = self.parse_plain(lines.current()) {
+                id.into_iter().for_each(|id| self.ids.push([id]));
                 label
             } else {
                 record.split(lines, self.separator)?;
@@ -191,6 +223,9 @@ impl<'a> Body<'a> {
                     continue;
                 }
                 self.parse_record(&record)?;
+                if !self.id_columns.is_empty() {
+                    self.ids.push(self.id_columns.clone().map(|column| record.cell(column)));
+                }
                 label_column.map_or(&[][..], |column| record.cell(column))
             };
             if let Some(column) = label_column {
@@ -209,13 +244,13 @@ impl<'a> Body<'a> {
     }
 
     /// The fast path: fills the row from a line of finite numbers without quotes, and returns its
-    /// label cell. Anything else is left to [`Self::parse_record`].
-    fn parse_plain<'l>(&mut self, line: &'l [u8]) -> Option<&'l [u8]> {
-        if !self.marks.accepts_points_in(line) {
+    /// label and id cells. Anything else is left to [`Self::parse_record`].
+    fn parse_plain<'l>(&mut self, line: &'l [u8]) -> Option<(&'l [u8], Option<&'l [u8]>)> {
+        if !self.marks.accepts_points_in(line) || self.id_columns.len() > 1 {
             return None;
         }
         let (separator, byte) = (self.separator, self.separator.byte());
-        let (mut rest, mut label) = (line, &line[..0]);
+        let (mut rest, mut label, mut id) = (line, &line[..0], None);
         for &role in &self.roles {
             rest = separator.skip_padding(rest);
             if let Role::Number(place) = role {
@@ -229,7 +264,11 @@ impl<'a> Body<'a> {
             } else {
                 let cell;
                 (cell, rest) = rest.split_at(separator.cell_length(rest));
-                label = if matches!(role, Role::Label) { cell.trim_ascii() } else { label };
+                match role {
+                    Role::Label => label = cell.trim_ascii(),
+                    Role::Id => id = Some(cell),
+                    _ => {}
+                }
             }
             rest = match rest {
                 [first, after @ ..]
@@ -241,7 +280,7 @@ impl<'a> Body<'a> {
                 _ => return None,
             };
         }
-        rest.iter().all(|&other| other == byte || other == b' ').then_some(label)
+        rest.iter().all(|&other| other == byte || other == b' ').then_some((label, id))
     }
 
     fn parse_record(&mut self, record: &Record) -> Outcome<()> {
@@ -262,12 +301,14 @@ impl<'a> Body<'a> {
                     self.preamble.columns().describe(column)
                 ))
             };
-            self.row[place] = match parse(cell) {
-                Some(value) if value.is_finite() || self.allow_missing => {
-                    self.marks.observe(cell, line).map_err(refusal)?;
-                    value
+            self.row[place] = match self.marks.read(cell, line).map_err(refusal)? {
+                Some(value) if self.tolerance.admits(value) => value,
+                None if self.tolerance == Tolerance::Missing
+                    && CellType::of(cell) == CellType::Missing =>
+                {
+                    f32::NAN
                 }
-                _ if self.allow_missing => {
+                _ if self.tolerance == Tolerance::Anything => {
                     self.has_text[column] |= CellType::of(cell) != CellType::Missing;
                     f32::NAN
                 }
@@ -298,7 +339,7 @@ impl<'a> Body<'a> {
                 (0..self.preamble.width).filter(|&column| self.has_text[column]).map(describe),
             );
             notes.push(format!(
-                "text counts as missing in {columns}; use --label-column or --drop-column"
+                "text counts as missing in {columns}; use --label-column, --id-column or --drop-column"
             ));
         }
         if let Some(line) = self.total_line {
@@ -320,12 +361,11 @@ fn starts_as_total(line: &[u8]) -> bool {
 }
 
 /// A label cell without its decimal comma, or the apostrophe that keeps a spreadsheet from running it.
-pub(super) fn label_text(cell: &[u8], decimal: Option<Decimal>) -> Cow<'_, [u8]> {
+fn label_text(cell: &[u8], decimal: Option<Decimal>) -> Cow<'_, [u8]> {
     match cell {
-        [b'\'', b'=' | b'+' | b'-' | b'@', ..] => cell[1..].into(),
         _ if decimal != Some(Decimal::Point) && cell.contains(&b',') && parse(cell).is_some() => {
             cell.iter().map(|&byte| if byte == b',' { b'.' } else { byte }).collect()
         }
-        _ => cell.into(),
+        _ => without_apostrophe(cell).into(),
     }
 }

@@ -1,0 +1,97 @@
+//! Puts labels into the order of the rows that they belong to.
+
+use std::collections::HashMap;
+
+use super::classes::Labels;
+use super::ids::RowIds;
+use crate::error::{Outcome, listed, quoted, refuse};
+
+/// Ids that only count are no names at all if more than one in so many finds no partner. Fewer
+/// strays than that are slips in a real list of ids.
+const STRAYS_OF_A_COUNTER: usize = 10;
+
+impl Labels {
+    /// One label for each of `rows` rows: by id if both sides have ids, and otherwise by position.
+    pub(crate) fn paired(
+        mut self,
+        rows: usize,
+        ids: Option<&RowIds>,
+        warnings: &mut Vec<String>,
+    ) -> Outcome<Self> {
+        match (self.row_ids.take(), ids) {
+            (Some(own), Some(ids)) if !own.iter().eq(ids.iter()) => {
+                if let Some(order) = order_by_id(&own, ids, &mut self.notes)? {
+                    return Ok(self.select(&order));
+                }
+                warnings.push("its ids are not those of the rows, and one of the two only counts, so labels are paired by position".into());
+            }
+            (Some(own), None) if !own.is_counter() => warnings.push(
+                "it has ids but the rows have none, so labels are paired by position; --id-column names the rows' ids".into(),
+            ),
+            _ => {}
+        }
+        self.paired_by_position(Some(rows))
+    }
+
+    pub(crate) fn paired_by_position(self, rows: Option<usize>) -> Outcome<Self> {
+        match (self.ids.len(), rows) {
+            (count, Some(rows)) if count != rows => {
+                refuse!("it has {count} labels for {rows} rows; give one for each row")
+            }
+            _ => Ok(self),
+        }
+    }
+
+    /// The labels at these places, without the classes that then have no row.
+    fn select(mut self, places: &[usize]) -> Self {
+        let mut used: Vec<usize> = places.iter().map(|&place| self.ids[place]).collect();
+        self.ids.clone_from(&used);
+        used.sort_unstable();
+        used.dedup();
+        self.ids.iter_mut().for_each(|id| *id = used.partition_point(|other| other < id));
+        self.names = used.into_iter().map(|class| std::mem::take(&mut self.names[class])).collect();
+        self
+    }
+}
+
+/// The place among `labelled` of each of `rows`, unless the ids are not meant as names.
+fn order_by_id(
+    labelled: &RowIds,
+    rows: &RowIds,
+    notes: &mut Vec<String>,
+) -> Outcome<Option<Vec<usize>>> {
+    let (count, row_count) = (labelled.iter().count(), rows.iter().count());
+    let places: HashMap<&str, usize> = labelled.iter().zip(0..).collect();
+    let missing: Vec<&str> = rows.iter().filter(|id| !places.contains_key(id)).collect();
+    let is_unrelated = match (labelled.is_counter(), rows.is_counter()) {
+        (false, false) => false,
+        (true, true) => !missing.is_empty(),
+        _ => missing.len() > 1 + row_count / STRAYS_OF_A_COUNTER,
+    };
+    if is_unrelated && count == row_count {
+        return Ok(None);
+    }
+    if let Some((id, _)) = labelled.iter().zip(0..).find(|(id, place)| places[id] != *place) {
+        refuse!("the id {} is repeated; give each id one label", quoted(id));
+    }
+    if !missing.is_empty() {
+        let missing = listed(missing.into_iter().map(quoted));
+        refuse!(
+            "it has no label for the id {missing}; add the missing lines, or check --id-column"
+        );
+    }
+    let mut is_taken = vec![false; count];
+    if let Some(id) = rows.iter().find(|id| std::mem::replace(&mut is_taken[places[id]], true)) {
+        refuse!(
+            "the id {} is repeated among the rows, so it cannot find its label; make the ids unique",
+            quoted(id)
+        );
+    }
+    notes.push(match count - row_count {
+        0 => "labels are paired with rows by id".into(),
+        spare => {
+            format!("labels are paired with rows by id; {spare} belong to no row, and are ignored")
+        }
+    });
+    Ok(Some(rows.iter().map(|id| places[id]).collect()))
+}

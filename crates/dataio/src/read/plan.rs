@@ -1,0 +1,267 @@
+//! Which columns of a file are data, labels and ids, and how they line up with those of a model or
+//! of earlier shards. Every format that is read by column goes through [`ColumnPlan::new`].
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::columns::{FileColumns, normalised};
+use super::options::{Column, ReadOptions};
+use crate::array::Tolerance;
+use crate::data::{OmittedColumn, Schema};
+use crate::error::{Outcome, listed, quoted, refuse};
+use crate::labels::Collector;
+
+/// What to do with each column of a file.
+#[derive(Debug)]
+pub(crate) struct ColumnPlan {
+    /// The file's column for each column of the data.
+    pub kept: Vec<usize>,
+    pub label: Option<usize>,
+    /// The columns that make up a row's id: one, the levels of an index, or none.
+    pub id: Range<usize>,
+    /// False where only the model remembers the label column: new rows may leave it blank.
+    label_required: bool,
+    pub schema: Schema,
+}
+
+impl ColumnPlan {
+    pub fn new(file: FileColumns, options: &ReadOptions, notes: &mut Vec<String>) -> Outcome<Self> {
+        let mut find = |column: &Option<Column>, flag| {
+            column.as_ref().map(|column| file.find(column, flag, notes)).transpose()
+        };
+        let label = match &options.own_labels {
+            Some(Column(name)) if name.is_empty() => file.label_by_heading(),
+            own @ Some(_) => find(own, "--labels")?,
+            None => find(&options.label_column, "--label-column")?,
+        };
+        let id = find(&options.id_column, "--id-column")?;
+        if let Some(both) = id.filter(|_| id == label) {
+            refuse!(
+                "{} cannot hold both the ids and the labels; leave out --id-column",
+                file.describe(both)
+            );
+        }
+        let mut dropped = dropped_columns(file, options, notes)?;
+        dropped.retain(|&column| ![label, id].contains(&Some(column)) && column >= file.index);
+
+        let kept = file
+            .all_but(|column| [label, id].contains(&Some(column)) || dropped.contains(&column))?;
+        let omitted = |column: usize| {
+            Some(OmittedColumn {
+                position: column.checked_sub(file.index)?,
+                name: file.name(column).map(Into::into),
+            })
+        };
+        let schema = Schema {
+            width: kept.len(),
+            names: file
+                .names
+                .map(|names| kept.iter().map(|&column| names[column].clone()).collect()),
+            label_column: label.and_then(omitted),
+            id_column: id.and_then(omitted),
+            dropped: dropped.iter().copied().filter_map(omitted).collect(),
+            index_base: None,
+        };
+        let id = id.map_or(0..file.index, |column| column..column + 1);
+        let mut plan = Self { kept, label, id, label_required: label.is_some(), schema };
+        if let Some(expected) = &options.schema {
+            plan.reconcile(file, expected, options, notes)?;
+        }
+        if plan.kept.is_empty() {
+            refuse!(
+                "it has {} columns, and none is left as data; check --separator and --drop-column",
+                file.count
+            );
+        }
+        let flagged = plan.label.map(|column| (column, "the --label-column")).into_iter();
+        let flagged = flagged.chain(plan.id.clone().map(|column| (column, "the --id-column")));
+        let mut flagged = flagged.chain(dropped.iter().map(|&column| (column, "dropped")));
+        match flagged.find(|(column, _)| plan.kept.contains(column)) {
+            Some((column, role)) => {
+                refuse!("{} is data to the model, so it cannot be {role}", file.describe(column))
+            }
+            None => Ok(plan),
+        }
+    }
+
+    /// Lines the file up with `expected`: by name if both have names, and otherwise by position.
+    fn reconcile(
+        &mut self,
+        file: FileColumns,
+        expected: &Schema,
+        options: &ReadOptions,
+        notes: &mut Vec<String>,
+    ) -> Outcome<()> {
+        let own = std::mem::replace(&mut self.schema, expected.clone());
+        let (owner, is_shard) = match options.is_later_shard {
+            true => ("the first shard", true),
+            false => ("the model", false),
+        };
+        // The names that `convert` makes up for an array say nothing against real ones.
+        let is_made_up = |names: &[String]| {
+            let columns = names.iter().filter(|name| *name != "labels");
+            columns.zip(0..).all(|(name, number)| *name == format!("data_{number}"))
+        };
+        let by_name =
+            expected.names.as_deref().zip(own.names.as_deref()).filter(|(wanted, own)| {
+                is_made_up(wanted) == is_made_up(own)
+                    || wanted.first().is_some_and(|name| own.contains(name))
+            });
+        let Some((wanted, _)) = by_name else {
+            self.match_positions(file, notes)?;
+            if self.kept.len() != expected.width {
+                refuse!(
+                    "it has {} columns of data, but {owner} {} {}; give it the same columns (see \
+                     --label-column, --id-column, --drop-column and --transpose)",
+                    self.kept.len(),
+                    if is_shard { "has" } else { "takes" },
+                    expected.width
+                );
+            }
+            if expected.names != own.names {
+                notes.push(format!(
+                    "columns are matched by position: only one of this file and {owner} names them"
+                ));
+            }
+            if is_shard && expected.names.is_none() && self.kept.len() == own.width {
+                self.schema.names = own.names;
+            }
+            return Ok(());
+        };
+        let offered = std::mem::take(&mut self.kept);
+        let is_taken = self.match_names(file, wanted, owner)?;
+        let remembered = |column: &Option<OmittedColumn>| {
+            file.named(column.as_ref()?.name.as_deref()?).filter(|&column| !is_taken[column])
+        };
+        self.label = self.label.or_else(|| remembered(&expected.label_column));
+        if let (None, Some(column)) = (&options.id_column, remembered(&expected.id_column)) {
+            self.id = column..column + 1;
+        }
+        let was_dropped: Vec<_> =
+            expected.dropped.iter().map(|column| remembered(&Some(column.clone()))).collect();
+        let unused = offered.into_iter().filter(|&column| {
+            !is_taken[column]
+                && !was_dropped.contains(&Some(column))
+                && Some(column) != self.label
+                && !self.id.contains(&column)
+        });
+        match listed(unused.map(|column| quoted(file.name(column).unwrap_or_default()))) {
+            none if none.is_empty() => {}
+            unused if is_shard => refuse!(
+                "it has the column {unused}, which the first shard lacks; add it there, or give --drop-column"
+            ),
+            unused => notes.push(format!("ignored {unused}: the model does not use them")),
+        }
+        Ok(())
+    }
+
+    /// Keeps the `wanted` columns, and says of each of the file's whether it is one.
+    fn match_names(
+        &mut self,
+        file: FileColumns,
+        wanted: &[String],
+        owner: &str,
+    ) -> Outcome<Vec<bool>> {
+        let names = file.names.unwrap_or_default();
+        let mut found = vec![None; wanted.len()];
+        let mut taken = vec![false; names.len()];
+        // Exact names first, so that `x` and `X` stay apart. Repeated names pair up in order.
+        for spelling in [str::to_owned, normalised] {
+            let mut free = HashMap::<String, Vec<usize>>::new();
+            for column in (file.index..names.len()).rev().filter(|&column| !taken[column]) {
+                free.entry(spelling(&names[column])).or_default().push(column);
+            }
+            for (slot, name) in found.iter_mut().zip(wanted).filter(|(slot, _)| slot.is_none()) {
+                *slot = free.get_mut(&spelling(name)).and_then(Vec::pop);
+                slot.iter().for_each(|&column| taken[column] = true);
+            }
+        }
+        if found.contains(&None) {
+            let missing = wanted.iter().zip(&found).filter(|(_, slot)| slot.is_none());
+            refuse!(
+                "its header lacks {}, which {owner} has; add or rename the column",
+                listed(missing.map(|(name, _)| quoted(name)))
+            );
+        }
+        self.kept = found.into_iter().flatten().collect();
+        Ok(taken)
+    }
+
+    /// A file as wide as the training file loses the same columns, and so does one that lacks only the labels.
+    fn match_positions(&mut self, file: FileColumns, notes: &mut Vec<String>) -> Outcome<()> {
+        let schema = &self.schema;
+        let spare = (file.count - file.index).checked_sub(schema.width);
+        let label = schema.label_column.as_ref().map(|column| column.position);
+        let lacks_label = label.is_some() && spare == Some(schema.omitted().count() - 1);
+        let is_alike =
+            spare == Some(schema.omitted().count()) || lacks_label && schema.id_column.is_some();
+        if self.kept.len() <= schema.width || !is_alike {
+            return Ok(());
+        }
+        let place = |column: &OmittedColumn| {
+            match label.filter(|_| lacks_label) {
+                Some(label) if column.position == label => None,
+                Some(label) if column.position > label => Some(column.position - 1),
+                _ => Some(column.position),
+            }
+            .map(|at| at.saturating_add(file.index))
+            .filter(|&at| at < file.count)
+        };
+        let omitted: Vec<usize> = schema.omitted().filter_map(place).collect();
+        self.kept = file.all_but(|column| omitted.contains(&column))?;
+        self.label = self.label.or(schema.label_column.as_ref().and_then(place));
+        if let Some(column) = schema.id_column.as_ref().and_then(place) {
+            self.id = column..column + 1;
+        }
+        let numbers = listed(omitted.iter().map(|column| (column + 1).to_string()));
+        notes.push(format!(
+            "column {numbers} is not data, as in training (--label-column, --id-column, --drop-column)"
+        ));
+        Ok(())
+    }
+
+    /// Whether the data is exactly the `count` columns of the file.
+    pub fn keeps_all(&self, count: usize) -> bool {
+        self.kept.iter().copied().eq(0..count)
+    }
+
+    /// Somewhere to gather the label column.
+    pub fn collector(&self, options: &ReadOptions) -> Collector {
+        match self.label {
+            None => Collector::unused(),
+            Some(_) if self.label_required && options.tolerance != Tolerance::Anything => {
+                Collector::strict()
+            }
+            Some(_) => Collector::lenient(),
+        }
+    }
+
+    /// The name of the column of ids.
+    pub fn id_heading<'a>(&self, file: &'a FileColumns) -> &'a str {
+        file.name(self.id.start).filter(|name| !name.starts_with("Unnamed: ")).unwrap_or_default()
+    }
+}
+
+/// In rising order. `a,b` names two columns, unless one has that very name.
+fn dropped_columns(
+    file: FileColumns,
+    options: &ReadOptions,
+    notes: &mut Vec<String>,
+) -> Outcome<Vec<usize>> {
+    let has_names = options.schema.as_ref().is_some_and(|schema| schema.names.is_some());
+    let (by_name, mut dropped) = (has_names && file.names.is_some(), Vec::new());
+    for Column(list) in &options.drop_columns {
+        let is_one = file.named(list).is_some();
+        for name in list.split(|c| c == ',' && !is_one) {
+            // Where names are matched, a column may be gone already, and a number means another file's.
+            if by_name {
+                dropped.extend(file.named(name.trim()));
+            } else {
+                dropped.push(file.find(&name.into(), "--drop-column", notes)?);
+            }
+        }
+    }
+    dropped.sort_unstable();
+    dropped.dedup();
+    Ok(dropped)
+}

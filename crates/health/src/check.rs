@@ -1,0 +1,167 @@
+//! The whole check, and the wording of its findings.
+
+use training::{Context, Error, Result, Rows};
+
+use crate::naming::Naming;
+use crate::sample::{Column, Sample};
+use crate::scan::{Scales, Scan};
+use crate::wild::{self, Fences};
+use crate::{columns, labels};
+
+/// Repeats are reported from this share of the rows on. The benchmark sets have up to a tenth.
+const REPEATED_SHARE: f64 = 0.2;
+/// Among fewer rows, repeats are plain to see.
+const FEWEST_ROWS: usize = 12;
+
+/// A check of training data: one look at a few hundred rows, and one pass over all. It passes over
+/// missing values, and finds the same at any thread count.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Check<'a> {
+    naming: Naming<'a>,
+    labels: Option<(&'a [usize], &'a [String])>,
+    is_standardized: bool,
+}
+
+/// What a [`Check`] found.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// One line for each finding, with its place and its cure.
+    pub warnings: Vec<String>,
+    /// The range that tames the wild cells, if there are any.
+    pub fences: Option<Fences>,
+}
+
+impl<'a> Check<'a> {
+    /// A check of rows without names or labels.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The names of the columns.
+    pub fn names(mut self, names: Option<&'a [String]>) -> Self {
+        self.naming.names = names;
+        self
+    }
+
+    /// The number that each column has in its file, from 1.
+    pub fn numbers(mut self, numbers: Option<&'a [usize]>) -> Self {
+        self.naming.numbers = numbers;
+        self
+    }
+
+    /// Each row's class, and the names of the classes.
+    pub fn labels(self, labels: Option<(&'a [usize], &'a [String])>) -> Self {
+        Self { labels, ..self }
+    }
+
+    /// Whether the columns will be brought to one scale, so that their own do not matter.
+    pub fn standardized(self, is_standardized: bool) -> Self {
+        Self { is_standardized, ..self }
+    }
+
+    /// Fails if `x` is empty or cannot be read, or if the labels are not one for each row.
+    pub fn run(&self, x: &dyn Rows, context: &Context) -> Result<Report> {
+        let _span = tracing::info_span!("health_check").entered();
+        training::check::not_empty(x)?;
+        let rows = x.row_count();
+        if let Some((labels, _)) = self.labels.filter(|(labels, _)| labels.len() != rows) {
+            return Err(Error::setting(
+                "labels",
+                format!("number {}, but there are {rows} rows", labels.len()),
+            ));
+        }
+        context.install(|| {
+            let sample = Sample::of(x)?;
+            let scales = Scales::new(&sample, x.column_count());
+            let scan = Scan::of(x, &sample, &scales, context)?;
+            let (fences, wild) =
+                wild::find(x, &scan.suspects, &scales, self.naming, context)?.unzip();
+            let mut warnings = self.of_columns(x, &sample, &scan);
+            warnings.extend(wild);
+            warnings.extend(repeats(&scan.copies, &sample.numbers, rows));
+            warnings
+                .extend(self.labels.and_then(|(_, classes)| labels::not_classes(classes, rows)));
+            Ok(Report { warnings, fences })
+        })
+    }
+
+    /// Each column is reported once, for the first of its faults.
+    fn of_columns(&self, x: &dyn Rows, sample: &Sample, scan: &Scan) -> Vec<String> {
+        let (naming, mut warnings) = (self.naming, Vec::new());
+        if x.column_count() < 2 {
+            return warnings;
+        }
+        let mut left: Vec<_> = sample.columns.iter().collect();
+        let mut report = |left: &mut Vec<&Column>,
+                          mut found: Vec<usize>,
+                          fault: &str,
+                          other_cure: &str| {
+            found.retain(|&index| left.binary_search_by_key(&index, |column| column.index).is_ok());
+            found.sort_unstable();
+            left.retain(|column| found.binary_search(&column.index).is_err());
+            if !found.is_empty() {
+                let cure = if x.is_sparse() {
+                    "leave it out of the file".into()
+                } else {
+                    format!("give {}", naming.drop_flag(&found))
+                };
+                warnings.push(format!("{}: {fault}; {cure}{other_cure}", naming.several(&found)));
+            }
+        };
+        let select = |test: &dyn Fn(&Column) -> bool| -> Vec<usize> {
+            sample.columns.iter().filter(|column| test(column)).map(|column| column.index).collect()
+        };
+        let leaks = self.labels.map_or_else(Vec::new, |(labels, _)| labels::leaks(sample, labels));
+        report(
+            &mut left,
+            leaks,
+            "this follows from the class alone, so it is the label in disguise, and scores will flatter the model",
+            "",
+        );
+        let named = select(&|column| columns::is_named_as_label(column, naming.name(column.index)));
+        report(&mut left, named, "this looks like labels, yet is a feature", " or --label-column");
+        let ids = select(&|column| {
+            columns::is_identifier(column, x.row_count(), naming.name(column.index))
+        });
+        if 2 * ids.len() <= x.column_count() {
+            report(
+                &mut left,
+                ids,
+                "this looks like an id or a time, yet is a feature",
+                " or --id-column",
+            );
+        }
+        if !x.is_sparse() {
+            report(
+                &mut left,
+                columns::constant(sample, &scan.varies),
+                "this is constant, so it tells no rows apart",
+                "",
+            );
+        }
+        if let Some((large, ratio)) = columns::dwarfing(&left).filter(|_| !self.is_standardized) {
+            let fault = format!(
+                "this dwarfs the other columns, at {ratio:.0} times their scale, so they hardly count"
+            );
+            report(&mut left, large, &fault, " if it is no feature, or else --standardize");
+        }
+        warnings
+    }
+}
+
+/// A row that occurs `c` times is one distinct row and `c − 1` repeats, so the share of distinct
+/// rows is the mean of `1 / c` over the rows.
+fn repeats(copies: &[f64], numbers: &[usize], rows: usize) -> Option<String> {
+    let share =
+        1.0 - copies.iter().map(|&count| count.max(1.0).recip()).sum::<f64>() / copies.len() as f64;
+    let (row, count) = numbers.iter().zip(copies).rev().max_by(|a, b| a.1.total_cmp(b.1))?;
+    (share >= REPEATED_SHARE && rows >= FEWEST_ROWS).then(|| {
+        format!(
+            "about {:.0}% of the rows repeat others (row {} occurs {count} times), so they weigh more and --validation \
+             tests on rows it has seen; remove the repeats unless they are meant",
+            100.0 * share,
+            row + 1
+        )
+    })
+}

@@ -1,0 +1,131 @@
+//! Cells far beyond all others of their column, with nothing in between: codes for missing values
+//! and slips of the hand. A heavy tail has no such gap, and a small distant cluster is left alone.
+
+use std::sync::{Mutex, PoisonError};
+
+use training::{Context, Pass, Result, Rows, Tensor};
+
+use crate::naming::{Naming, listed};
+use crate::sample::{GAP, RAREST};
+use crate::scan::Scales;
+
+/// A column may hold this many different wild values, or one for each [`ROWS_PER_SLIP`] rows.
+const SLIPS: usize = 4;
+const ROWS_PER_SLIP: usize = 200;
+/// So many different values close together are a cluster.
+const SMALLEST_CLUSTER: usize = 3;
+
+/// The range of each column's ordinary values, to which wild ones are drawn in. It is all of `f32`
+/// for a column without any.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Fences {
+    /// The lower ends.
+    pub low: Vec<f32>,
+    /// The upper ends.
+    pub high: Vec<f32>,
+}
+
+#[derive(Clone, Copy)]
+struct Cell {
+    row: usize,
+    column: usize,
+    value: f32,
+}
+
+/// The fences and a warning, if any cell in the `suspects` is wild.
+pub fn find(
+    x: &dyn Rows,
+    suspects: &[usize],
+    scales: &Scales,
+    naming: Naming,
+    context: &Context,
+) -> Result<Option<(Fences, String)>> {
+    if suspects.is_empty() {
+        return Ok(None);
+    }
+    let mut tails = beyond_reach(x, suspects, scales, context)?;
+    let distance = |cell: &Cell| scales.distance(cell.column, cell.value);
+    tails
+        .sort_unstable_by(|a, b| a.column.cmp(&b.column).then(distance(a).total_cmp(&distance(b))));
+    let columns = x.column_count();
+    let (mut fences, mut wild) =
+        (Fences { low: vec![f32::MIN; columns], high: vec![f32::MAX; columns] }, Vec::new());
+    for tail in tails.chunk_by(|a, b| a.column == b.column) {
+        let (column, mut reach) = (tail[0].column, scales.reach[tail[0].column]);
+        let is_ordinary = |cell: &&Cell| {
+            let is_near = distance(cell) <= GAP * reach;
+            reach = if is_near { distance(cell) } else { reach };
+            is_near
+        };
+        let far = &tail[tail.iter().take_while(is_ordinary).count()..];
+        if are_wild(far, reach, x.row_count()) {
+            // A hair more than the reach, so that rounding moves no ordinary value.
+            let (median, reach) = (scales.median[column], reach * (1.0 + 4.0 * f32::EPSILON));
+            (fences.low[column], fences.high[column]) = (median - reach, median + reach);
+            wild.extend_from_slice(far);
+        }
+    }
+    wild.sort_unstable_by_key(|cell| (cell.row, cell.column));
+    let places = wild
+        .iter()
+        .map(|cell| format!("{} in row {}, {}", cell.value, cell.row + 1, naming.one(cell.column)));
+    let warning = format!(
+        "{} far outside the rest of the column: {}. Training draws such values in to the ordinary range; \
+         correct them, or if they mean that a value is missing, empty the cells and give --impute",
+        if wild.len() == 1 {
+            "a wild cell lies".into()
+        } else {
+            format!("{} wild cells lie", wild.len())
+        },
+        listed(places, wild.len())
+    );
+    Ok((!wild.is_empty()).then_some((fences, warning)))
+}
+
+fn are_wild(far: &[Cell], reach: f32, rows: usize) -> bool {
+    let mut values: Vec<f32> = far.iter().map(|cell| cell.value).collect();
+    values.sort_unstable_by(f32::total_cmp);
+    values.dedup();
+    let is_cluster = values
+        .windows(SMALLEST_CLUSTER)
+        .any(|close| close[SMALLEST_CLUSTER - 1] - close[0] <= 2.0 * reach);
+    (1..=rows / RAREST).contains(&far.len())
+        && values.len() <= SLIPS.max(rows / ROWS_PER_SLIP)
+        && !is_cluster
+}
+
+/// Every rank reads all rows here, which is rare and leaves them all with the same cells.
+fn beyond_reach(
+    x: &dyn Rows,
+    suspects: &[usize],
+    scales: &Scales,
+    context: &Context,
+) -> Result<Vec<Cell>> {
+    let found = Mutex::new(Vec::new());
+    Pass::over(x).within(context).sum(0, |tile, _| {
+        let mut cells = Vec::new();
+        let mut visit = |row: usize, column: usize, value: f32| {
+            if value.is_finite() && scales.distance(column, value) > scales.reach[column] {
+                cells.push(Cell { row: tile.first_row + row, column, value });
+            }
+        };
+        for row in 0..tile.block.dim().0 {
+            match &tile.block {
+                Tensor::Dense(dense) => {
+                    suspects.iter().for_each(|&column| visit(row, column, dense[[row, column]]))
+                }
+                Tensor::Sparse(sparse) => {
+                    let entries =
+                        sparse.entries(row).map(|(column, value)| (column as usize, value));
+                    let entries =
+                        entries.filter(|(column, _)| suspects.binary_search(column).is_ok());
+                    entries.for_each(|(column, value)| visit(row, column, value));
+                }
+            }
+        }
+        found.lock().unwrap_or_else(PoisonError::into_inner).extend(cells);
+        Ok(())
+    })?;
+    Ok(found.into_inner().unwrap_or_else(PoisonError::into_inner))
+}
