@@ -15,6 +15,8 @@ pub struct Winner {
     pub index: usize,
     /// The share of all rows that it got wrong while they were held out.
     pub error: f64,
+    /// The models that were fitted, each on four fifths of the rows.
+    pub fits: usize,
 }
 
 /// The candidate with the fewest mistakes over five stratified folds; ties go to the earliest.
@@ -37,7 +39,7 @@ pub fn search<C: Sync>(
         // (mistakes, index), so that sorting ranks them.
         let mut alive: Vec<(usize, usize)> =
             (0..candidates.len()).map(|index| (0, index)).collect();
-        let mut tested = 0;
+        let (mut tested, mut fits) = (0, 0);
         for (fold, split) in stratified_folds(labels, FOLDS, seed).into_iter().enumerate() {
             context.report("tuning", fold, FOLDS, None)?;
             let mut classes: Vec<usize> = split.train.iter().map(|&row| labels[row]).collect();
@@ -60,13 +62,14 @@ pub fn search<C: Sync>(
                 Ok(split.test.iter().zip(predicted).filter(is_wrong).count())
             })?;
             alive.iter_mut().zip(mistakes).for_each(|(candidate, more)| candidate.0 += more);
+            fits += alive.len();
             tested += split.test.len();
             alive.sort_unstable();
             if tested >= LEAST_EVIDENCE {
                 alive.truncate(alive.len().div_ceil(2).max(2));
             }
         }
-        Ok(Winner { index: alive[0].1, error: alive[0].0 as f64 / tested.max(1) as f64 })
+        Ok(Winner { index: alive[0].1, error: alive[0].0 as f64 / tested.max(1) as f64, fits })
     })
 }
 
@@ -101,7 +104,7 @@ mod tests {
                     .collect())
             },
         );
-        assert_eq!(winner.unwrap(), Winner { index: 4, error: 0.0 });
+        assert_eq!(winner.unwrap(), Winner { index: 4, error: 0.0, fits: 18 });
         assert_eq!(fits.into_inner(), 8 + 4 + 2 + 2 + 2);
     }
 }

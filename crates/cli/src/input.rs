@@ -7,9 +7,11 @@ use std::path::Path;
 use clap::Args;
 use clap::builder::{BoolishValueParser, OsStringValueParser, TypedValueParser};
 use dataio::{Column, Dataset, Decimal, Format, ReadOptions, Schema, Separator, Source};
+use pipeline::Pipeline;
 use training::Rows;
 
 use crate::failure::{Failure, Outcome};
+use crate::outputs::warn_of;
 use crate::runtime::Runtime;
 
 /// Reads `FILE`, `FILE:NAME` or `-`.
@@ -35,13 +37,19 @@ pub struct Reading {
     /// The column that holds the labels: a name, first, last, or a number from 1
     #[arg(long, value_name = "COLUMN")]
     label_column: Option<Column>,
-    /// Leave out a column, named in the same way; may be repeated
+    /// The column that names the rows, given in the same way; labels that carry ids are paired by them
+    #[arg(long, value_name = "COLUMN")]
+    id_column: Option<Column>,
+    /// Leave out a column, or several with commas between; may be repeated
     #[arg(long, value_name = "COLUMN")]
     drop_column: Vec<Column>,
+    /// Missing values take their column's training median, which the model stores
+    #[arg(long)]
+    pub impute: bool,
     /// The file has one sample per column
     #[arg(long)]
     transpose: bool,
-    /// hdf5, npy, npz, mat, idx, table or svmlight (default: by content)
+    /// hdf5, npy, npz, mat, idx, mtx, table or svmlight (default: by content)
     #[arg(long)]
     format: Option<Format>,
     /// comma, semicolon, tab, pipe or space (default: guessed)
@@ -66,6 +74,8 @@ impl Reading {
         ReadOptions::default()
             .label_column(self.label_column.clone())
             .drop_columns(self.drop_column.iter().cloned())
+            .id_column(self.id_column.clone())
+            .keep_missing(self.impute)
             .transpose(self.transpose)
             .format(self.format)
             .separator(self.separator)
@@ -75,6 +85,29 @@ impl Reading {
             .index_base(self.index_base)
             .memory_limit(runtime.memory)
             .stream(true)
+    }
+
+    /// Refuses the flags that say how to read rows, where `what` is read instead.
+    pub fn refuse_for(&self, what: &str) -> Outcome {
+        let flags = [
+            ("--label-column", self.label_column.is_some()),
+            ("--id-column", self.id_column.is_some()),
+            ("--drop-column", !self.drop_column.is_empty()),
+            ("--impute", self.impute),
+            ("--transpose", self.transpose),
+            ("--format", self.format.is_some()),
+            ("--separator", self.separator.is_some()),
+            ("--decimal", self.decimal.is_some()),
+            ("--header", self.header.is_some()),
+            ("--index-column", self.index_column.is_some()),
+            ("--index-base", self.index_base.is_some()),
+        ];
+        match flags.into_iter().find(|&(_, is_given)| is_given) {
+            Some((flag, _)) => Err(Failure::usage(format!(
+                "{flag} is for files of rows, not for {what}; leave it out"
+            ))),
+            None => Ok(()),
+        }
     }
 }
 
@@ -94,6 +127,7 @@ impl Input {
 
     /// The source, and that of its labels, for commands that take no shards.
     pub fn only(&self) -> Outcome<(&Source, Option<&Source>)> {
+        self.reading.refuse_for("images")?;
         match (&self.data[..], &self.reading.labels[..]) {
             ([data], labels @ ([] | [_])) => Ok((data, labels.first())),
             _ => Err(Failure::usage(
@@ -102,10 +136,22 @@ impl Input {
         }
     }
 
-    /// The rows and their labels, matched to a model's columns if there is a `schema`. Rows that can
-    /// be streamed stay in their files.
-    pub fn read(&self, schema: Option<&Schema>, runtime: &Runtime) -> Outcome<Dataset> {
-        self.read_with(&self.reading.options(runtime).schema(schema.cloned()))
+    /// The rows and their labels. Rows that can be streamed stay in their files.
+    pub fn read(&self, runtime: &Runtime) -> Outcome<Dataset> {
+        self.read_with(&self.reading.options(runtime))
+    }
+
+    /// The same, matched to the columns of `model`, and with missing values if it fills them in.
+    pub fn read_for(&self, model: &Pipeline, runtime: &Runtime) -> Outcome<Dataset> {
+        let imputes = model.transform().imputes();
+        if self.reading.impute && !imputes {
+            return Err(Failure::usage(
+                "the model holds no medians to fill in; train it again with --impute",
+            ));
+        }
+        self.read_with(
+            &self.reading.options(runtime).schema(model.schema().clone()).keep_missing(imputes),
+        )
     }
 
     /// More rows like those of `schema`. They need not have the columns that it leaves out.
@@ -119,6 +165,7 @@ impl Input {
             .reading
             .options(runtime)
             .label_column(None)
+            .id_column(None)
             .drop_columns([])
             .schema(schema.clone());
         hold(
@@ -144,7 +191,9 @@ impl Input {
 /// Reads `shards`, and logs what had to be guessed.
 fn read_logged(shards: &[Source], labels: &[Source], options: &ReadOptions) -> Outcome<Dataset> {
     let dataset = dataio::read_shards(shards, labels, options)?;
-    dataset.notes.iter().for_each(|note| tracing::info!("{note}"));
+    let guesses = dataset.notes.iter().filter(|note| !dataset.warnings.contains(note));
+    guesses.for_each(|note| tracing::info!("{note}"));
+    warn_of(&dataset.warnings);
     Ok(dataset)
 }
 

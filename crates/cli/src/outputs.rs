@@ -1,6 +1,7 @@
 //! Checks on the files that a command will write, and warnings about its results.
 
 use std::path::{self, Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use dataio::OutputFormat;
 
@@ -36,16 +37,32 @@ pub fn check_outputs<'a>(
     Ok(())
 }
 
+/// Every warning so far, for the summary in JSON.
+static WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+pub fn warn(warning: impl Into<String>) {
+    let warning = warning.into();
+    tracing::warn!("{warning}");
+    // JSON says this under `converged`.
+    if warning != pipeline::REACHED_CAP {
+        WARNINGS.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
+    }
+}
+
 pub fn warn_of(warnings: &[String]) {
-    warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    warnings.iter().for_each(warn);
+}
+
+pub fn warnings_so_far() -> Vec<String> {
+    WARNINGS.lock().unwrap_or_else(PoisonError::into_inner).clone()
 }
 
 /// Says so if `format` had no room for the labels that were meant to go with the rows.
 pub fn warn_if_dropped(labels: Option<&str>, format: OutputFormat, output: &Path) {
     if let Some(labels) = labels.filter(|_| !format.holds_labels()) {
-        tracing::warn!(
+        warn(format!(
             "{}: this format holds one array, so `{labels}` is left out; .h5 and .csv hold both",
             output.display()
-        );
+        ));
     }
 }

@@ -13,10 +13,11 @@ pub fn first_paragraph(comment: &str) -> String {
     words.collect::<Vec<_>>().join(" ").trim_end_matches('.').into()
 }
 
-/// `command` with a flag for each setting that it lacks. The seed is a flag of all commands.
+/// `command` with a flag for each setting that it lacks. The seed is a flag of all commands, and
+/// `--impute` of all that read rows.
 pub fn with_flags(command: Command, declared: Vec<(Declaration, Value)>) -> Command {
     declared.into_iter().fold(command, |command, (setting, default)| {
-        let is_there = setting.name == "seed"
+        let is_there = ["seed", "impute"].contains(&setting.name)
             || command.get_arguments().any(|arg| arg.get_id() == setting.name);
         if is_there { command } else { command.arg(flag(&setting, &default)) }
     })

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use training::Rows;
 
 use crate::failure::{Failure, Outcome};
+use crate::outputs::warnings_so_far;
 use crate::runtime::Runtime;
 
 #[derive(Default)]
@@ -31,8 +32,10 @@ impl Summary {
     }
 
     pub fn print(self, runtime: &Runtime) -> Outcome {
-        let text =
-            if runtime.json { Value::from(self.0).to_string() } else { self.lines().join("\n") };
+        let text = match runtime.json {
+            true => Value::from(self.with(json!({ "warnings": warnings_so_far() })).0).to_string(),
+            false => self.lines().join("\n"),
+        };
         writeln!(stdout().lock(), "{text}").map_err(Failure::of_stdout)
     }
 

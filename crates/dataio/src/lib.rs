@@ -20,10 +20,10 @@ pub use labels::{Labels, RowIds};
 pub use memory::available_memory;
 pub use read::{
     ArrayInfo, Column, ReadOptions, Source, list_arrays, read_cells, read_data, read_labels,
-    read_shards,
+    read_labels_by_id, read_shards,
 };
 pub use synth::{Coefficients, Synth};
 pub use write::{
     OutputFormat, check_output, check_table_output, csv_cell, print_labels, write_dataset,
-    write_labels, write_rows, write_whole,
+    write_labels, write_results, write_rows, write_whole,
 };

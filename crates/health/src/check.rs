@@ -123,6 +123,7 @@ impl<'a> Check<'a> {
         report(&mut left, named, "this looks like labels, yet is a feature", " or --label-column");
         let ids = select(&|column| {
             columns::is_identifier(column, x.row_count(), naming.name(column.index))
+                || columns::counts_in_runs(column, &sample.numbers)
         });
         if 2 * ids.len() <= x.column_count() {
             report(

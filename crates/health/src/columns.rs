@@ -15,6 +15,8 @@ const OFFSET_RATIO: f64 = 1e4;
 const BACKGROUND: usize = 20;
 /// One constant column in so many is usual in embeddings, and does no harm.
 const DEAD_UNITS: usize = 50;
+/// A counter keeps step with this share of the rows: runs of five or more.
+const IN_STEP: f64 = 0.75;
 
 /// Last words of the names of ids and times.
 const ID_WORDS: [&str; 12] = [
@@ -73,6 +75,15 @@ pub fn is_identifier(column: &Column, rows: usize, name: Option<&str>) -> bool {
     distinct == count || is_rounded || (is_ordered || is_named) && 10 * distinct >= 9 * count
 }
 
+/// Whether `column` counts up with the rows of these `numbers` and now and then starts again, as the
+/// inner level of an index does.
+pub fn counts_in_runs(column: &Column, numbers: &[usize]) -> bool {
+    let steps = column.values.windows(2).zip(numbers.windows(2));
+    let in_step =
+        steps.filter(|(values, rows)| values[1] - values[0] == (rows[1] - rows[0]) as f32);
+    numbers.len() >= FEWEST_ROWS && in_step.count() as f64 >= IN_STEP * numbers.len() as f64
+}
+
 /// Whether `column` is called like the labels, and holds a few whole numbers.
 pub fn is_named_as_label(column: &Column, name: Option<&str>) -> bool {
     name.is_some_and(|name| LABEL_NAMES.contains(&name.to_lowercase().as_str()))
@@ -111,8 +122,11 @@ pub fn dwarfing(columns: &[&Column]) -> Option<(Vec<usize>, f64)> {
 
 /// The columns with one value throughout, unless that is the background of the other columns too.
 pub fn constant(sample: &Sample, varies: &[bool]) -> Vec<usize> {
-    let (varying, constant): (Vec<&Column>, Vec<_>) =
-        sample.columns.iter().partition(|column| varies[column.index]);
+    let (varying, constant): (Vec<&Column>, Vec<_>) = sample
+        .columns
+        .iter()
+        .filter(|column| !column.is_empty)
+        .partition(|column| varies[column.index]);
     let is_background = |value: f32| {
         let cells = varying.iter().flat_map(|column| &column.values);
         BACKGROUND * cells.filter(|&&cell| cell == value).count()

@@ -28,6 +28,8 @@ pub struct Column {
     pub reach: f32,
     /// Whether most values are one and the same, so that they give no scale.
     pub is_flat: bool,
+    /// Whether all sampled values are missing.
+    pub is_empty: bool,
 }
 
 pub struct Sample {
@@ -133,7 +135,8 @@ impl Column {
         let is_flat = 2 * known.iter().filter(|&&value| value == median).count() > known.len()
             || known.is_empty();
         values.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = median);
-        let column = Self { index, values, median, reach: 0.0, is_flat };
+        let column =
+            Self { index, values, median, reach: 0.0, is_flat, is_empty: known.is_empty() };
         Self { reach: if is_flat { 0.0 } else { reach_of(column.distances(), 0.0) }, ..column }
     }
 

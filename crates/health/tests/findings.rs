@@ -92,6 +92,7 @@ fn ids_times_constants_and_large_columns_are_named() {
     );
     only(&check(&with_column(&x, |row| (row * 37 % 90) as f32)), &["id or a time"]);
     only(&check(&with_column(&x, |row| 1.7e9 + 10.0 * row as f32)), &["id or a time"]);
+    only(&check(&with_column(&x, |row| (row % 30) as f32)), &["id or a time"]);
     only(&check(&with_column(&x, |_| 0.0)), &["column 5", "constant"]);
     only(&check(&with_column(&x, |_| 1e7 + random.normal())), &["column 5", "--standardize"]);
     let accounts = with_column(&x, |_| (10_000 + random.below(90_000)) as f32);

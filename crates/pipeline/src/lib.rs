@@ -40,7 +40,7 @@ pub use applying::score::{Evaluation, score_clusters};
 pub use error::{Error, Result};
 pub use fitting::request::{FitRequest, TrainingSet};
 pub use methods::method::Method;
-pub use methods::preprocessing::Preprocessing;
+pub use methods::preprocessing::{Preprocessing, imputer};
 pub use methods::registry::METHODS;
 pub use methods::ssc::{Ssc, cluster_by_ssc};
 pub use storing::checkpoint::Checkpoint;
@@ -50,3 +50,5 @@ pub use training::{Fields, Output, Role, fields};
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]
 mod manual {}
+
+pub use fitting::fit::REACHED_CAP;

@@ -3,6 +3,7 @@
 use ndarray::{Array1, Array2, Axis, Zip, concatenate};
 use tensor::vector::{add_scaled, normalize};
 use tensor::{Backend, Contiguous, SparseRows, Tensor, vectorize};
+use training::check;
 
 /// What a [`Step`](crate::Step) becomes once it is fitted, or a part of a clusterer's view.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,6 +18,8 @@ pub enum Stage {
     Root,
     /// `ln(1 + |x|)`, with the sign of `x`.
     Log,
+    /// Each NaN replaced by its column's value.
+    Fill(Array1<f32>),
     /// Each value held between its column's bounds.
     Clamp {
         /// The least value of each column.
@@ -41,7 +44,9 @@ impl Stage {
         let fits =
             |values: &Array1<f32>| values.len() == columns && values.iter().all(|v| v.is_finite());
         match self {
-            Self::Shift(values) | Self::Scale(values) => fits(values).then_some(columns),
+            Self::Shift(values) | Self::Scale(values) | Self::Fill(values) => {
+                fits(values).then_some(columns)
+            }
             Self::Normalize | Self::Root | Self::Log => Some(columns),
             Self::Clamp { low, high } => {
                 let are_ordered = low.iter().zip(high).all(|(low, high)| low <= high);
@@ -58,7 +63,7 @@ impl Stage {
 
     pub(crate) fn keeps_zeros(&self) -> bool {
         match self {
-            Self::Scale(_) | Self::Normalize | Self::Root | Self::Log => true,
+            Self::Scale(_) | Self::Fill(_) | Self::Normalize | Self::Root | Self::Log => true,
             Self::Clamp { low, high } => low.iter().zip(high).all(|(&a, &b)| a <= 0.0 && b >= 0.0),
             Self::Shift(_) | Self::Join(_) | Self::Project { .. } => false,
         }
@@ -74,6 +79,21 @@ impl Stage {
                     block,
                     |v| if v == 0.0 { v } else { v.abs().ln_1p().copysign(v) },
                 );
+            }
+            (Self::Fill(_), block) if check::find(&block, f32::is_nan).is_none() => return block,
+            (Self::Fill(fillers), Tensor::Sparse(sparse)) => {
+                return map_values(&sparse, |indices, values| {
+                    let missing =
+                        values.iter_mut().zip(indices).filter(|(value, _)| value.is_nan());
+                    missing.for_each(|(value, &column)| *value = fillers[column as usize]);
+                });
+            }
+            (Self::Fill(fillers), block) => {
+                let mut rows = owned(block);
+                rows.zip_mut_with(fillers, |value, &filler| {
+                    *value = if value.is_nan() { filler } else { *value }
+                });
+                rows
             }
             (Self::Clamp { low, high }, Tensor::Sparse(sparse)) if self.keeps_zeros() => {
                 return map_values(&sparse, |indices, values| {
@@ -180,4 +200,10 @@ fn project_sparse(sparse: &SparseRows, centre: &Array1<f32>, matrix: &Array2<f32
         },
     );
     projected
+}
+
+impl From<health::Fences> for Stage {
+    fn from(fences: health::Fences) -> Self {
+        Self::Clamp { low: fences.low.into(), high: fences.high.into() }
+    }
 }

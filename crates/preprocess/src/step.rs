@@ -23,6 +23,10 @@ pub enum Step {
     Zca(f32),
     /// Weighs each column by `ln((1 + rows) / (1 + rows where it is not 0)) + 1`.
     Idf,
+    /// Replaces each NaN by its column's median. It must come first.
+    Impute,
+    /// Draws wild cells in to their column's ordinary range, so that no later mean or scale rests on them.
+    ClampWild,
 }
 
 impl Step {
@@ -37,6 +41,10 @@ impl Step {
                     variance.mapv(|v| if v > 0.0 { v.sqrt().recip().min(1e37) } else { 1.0 });
                 let shift = (!x.is_sparse()).then(|| Stage::Shift(to_f32(&mean)));
                 shift.into_iter().chain([Stage::Scale(to_f32(&factors))]).collect()
+            }
+            Self::Impute => vec![Stage::Fill(health::medians(x, context)?.into())],
+            Self::ClampWild => {
+                Vec::from_iter(health::Check::new().run(x, context)?.fences.map(Stage::from))
             }
             Self::Normalize => vec![Stage::Normalize],
             Self::Pca(count) => {

@@ -17,6 +17,10 @@ impl Stored for Stage {
                 record.put_at(at, "factors", factors);
                 "scale"
             }
+            Self::Fill(values) => {
+                record.put_at(at, "values", values);
+                "fill"
+            }
             Self::Normalize => "normalize",
             Self::Root => "root",
             Self::Log => "log",
@@ -42,6 +46,7 @@ impl Stored for Stage {
         Ok(match record.get_at::<String>(at, "kind")?.as_str() {
             "shift" => Self::Shift(record.get_at(at, "centre")?),
             "scale" => Self::Scale(record.get_at(at, "factors")?),
+            "fill" => Self::Fill(record.get_at(at, "values")?),
             "normalize" => Self::Normalize,
             "root" => Self::Root,
             "log" => Self::Log,

@@ -30,15 +30,7 @@ impl Transform {
 
     fn fit_rows(steps: &[Step], x: &dyn Rows, context: &Context) -> Result<Self> {
         check::not_empty(x)?;
-        context.install(|| {
-            steps.iter().try_fold(
-                Self::from_stages(x.column_count(), Vec::new())?,
-                |so_far, step| {
-                    let stages = step.fit(&so_far.view(x, context)?, context)?;
-                    Self::from_stages(so_far.columns, [so_far.stages, stages].concat())
-                },
-            )
-        })
+        Self::from_stages(x.column_count(), Vec::new())?.followed_by(steps, x, context)
     }
 
     /// The width of the rows that it takes.
@@ -87,6 +79,21 @@ impl Transform {
         Ok(Self { columns, output_columns: output_columns.unwrap_or(columns), stages })
     }
 
+    /// This transform, and then `steps` fitted on what it makes of `x`.
+    pub fn followed_by(self, steps: &[Step], x: &dyn Rows, context: &Context) -> Result<Self> {
+        context.install(|| {
+            steps.iter().try_fold(self, |so_far, step| {
+                let stages = step.fit(&so_far.view(x, context)?, context)?;
+                Self::from_stages(so_far.columns, [so_far.stages, stages].concat())
+            })
+        })
+    }
+
+    /// Whether it fills in missing values.
+    pub fn imputes(&self) -> bool {
+        matches!(self.stages.first(), Some(Stage::Fill(_)))
+    }
+
     pub fn stages(&self) -> &[Stage] {
         &self.stages
     }
@@ -110,12 +117,13 @@ impl Rows for Transformed<'_> {
     }
 
     fn block(&self, range: Range<usize>) -> Result<Tensor<'_>> {
-        let block = self.x.block(range.clone())?;
+        let (filling, rest) = self.transform.stages.split_at(self.transform.imputes().into());
+        let block = apply_all(filling, self.x.block(range.clone())?, self.backend);
         if !self.transform.stages.is_empty() {
             // Afterwards a NaN could no longer be traced to its column.
             check::finite(&block, range.start)?;
         }
-        Ok(apply_all(&self.transform.stages, block, self.backend))
+        Ok(apply_all(rest, block, self.backend))
     }
 
     fn is_sparse(&self) -> bool {

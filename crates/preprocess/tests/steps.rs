@@ -101,3 +101,20 @@ fn bad_input_is_named_before_it_is_mixed_into_other_columns() {
         "pca is 3, but the data has only 2 columns"
     );
 }
+
+#[test]
+fn missing_and_wild_cells_do_not_move_the_scale() {
+    let clean = ndarray::Array2::from_shape_fn((101, 2), |(row, column)| {
+        ((row * (column + 2)) as f32).sin()
+    });
+    let mut faulty = clean.clone();
+    (faulty[[3, 0]], faulty[[9, 1]]) = (f32::NAN, -9999.0);
+    let steps = [Step::Impute, Step::ClampWild, Step::Standardize];
+    let (fitted, sound) =
+        (Transform::fit(&steps, &faulty).unwrap(), Transform::fit(&steps, &clean).unwrap());
+    let gaps = fitted.apply(&clean).unwrap() - sound.apply(&clean).unwrap();
+    assert!(gaps.iter().all(|gap| gap.abs() < 0.1), "{gaps}");
+    assert!(fitted.apply(&faulty).unwrap()[[3, 0]].abs() < 0.2);
+    faulty[[5, 0]] = f32::INFINITY;
+    assert!(fitted.apply(&faulty).unwrap_err().to_string().contains("row 5, column 0"));
+}

@@ -67,12 +67,13 @@ impl RowModel {
             .map_err(|error| raise(error.into()))?;
         let (rows, unlabelled) = (x.rows()?, unlabelled.as_ref().map(Matrix::rows).transpose()?);
         let set = TrainingSet {
-            rows: &*rows,
             labels: labels.as_ref(),
             unlabelled: unlabelled.as_deref(),
+            names: column_names.as_deref(),
+            ..TrainingSet::of(&*rows)
         };
         let mut schema = Schema::new(rows.column_count());
-        schema.names = column_names;
+        schema.names.clone_from(&column_names);
         Ok(Self(
             interruptibly(py, threads, |context| Pipeline::fit(&request, set, context))?
                 .with_schema(schema),
@@ -120,7 +121,7 @@ impl RowModel {
             .collect();
         json!({
             "method": pipeline.method().name, "settings": pipeline.settings(), "labels": pipeline.label_names(), "columns": schema.width,
-            "column_names": schema.names, "objective": objective, "warnings": pipeline.warnings(),
+            "column_names": schema.names, "objective": objective, "warnings": pipeline.warnings(), "findings": pipeline.findings(),
         })
         .to_string()
     }

@@ -13,7 +13,7 @@ pub enum Error {
     },
     /// The data holds NaN or an infinity.
     #[error(
-        "row {row}, column {column} (counted from 0) is {value}; remove the row or fill in a number"
+        "row {row}, column {column} (counted from 0) is {value}; remove the row, fill in a number, or train with impute"
     )]
     #[non_exhaustive]
     NotFinite {

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use dataio::Labels;
-use pipeline::{Fields, Preprocessing, Ssc, cluster_by_ssc, score_clusters};
+use pipeline::{Fields, Preprocessing, Ssc, TrainingSet, cluster_by_ssc, score_clusters};
 use serde_json::json;
 
 use super::fit::{Fitted, Fitting};
 use super::methods::{ByMethod, Choice, Verb};
 use crate::failure::{About, Failure, Outcome};
 use crate::input::Input;
-use crate::outputs::check_outputs;
+use crate::outputs::{check_outputs, warn, warn_of};
 use crate::runtime::{Runtime, timed};
 use crate::settings::Given;
 use crate::summary::Summary;
@@ -100,10 +100,15 @@ impl SscFlags {
         }
         let (output, data) = (self.output.as_ref(), self.input.name());
         check_outputs(&[output], &[], self.input.paths())?;
-        let (dataset, read) = timed(|| self.input.read(None, runtime))?;
+        let (dataset, read) = timed(|| self.input.read(runtime))?;
         let given = self.settings.and(&self.preprocessing, runtime.seed);
-        let ((clusters, settings), fit) =
-            timed(|| cluster_by_ssc(&given, &dataset.rows, &runtime.context).about(&data))?;
+        let health = TrainingSet::of_dataset(&dataset)
+            .check(given.contains_key("standardize"), &runtime.context)
+            .about(&data)?;
+        warn_of(&health.warnings);
+        let ((clusters, settings), fit) = timed(|| {
+            cluster_by_ssc(&given, &dataset.rows, health.fences, &runtime.context).about(&data)
+        })?;
         let figures = score_clusters(&clusters, dataset.labels.as_ref()).about(&data)?;
         let summary = Summary::default()
             .with(json!({ "method": "ssc", "settings": settings }))
@@ -128,9 +133,9 @@ fn deliver(
     if let Some(used) =
         figures.get("clusters_used").and_then(|used| used.as_u64()).filter(|&used| used < asked)
     {
-        tracing::warn!(
+        warn(format!(
             "only {used} of the {asked} clusters are in use: fewer already fit the rows; try a smaller -k"
-        );
+        ));
     }
     let summary = summary.with(figures).with(runtime.traffic()).with(json!({ "seconds": seconds }));
     summary.print_or_labels(output.is_none().then_some(clusters), runtime)

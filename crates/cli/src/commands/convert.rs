@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
+use training::Rows;
 
-use crate::failure::Outcome;
+use crate::failure::{About, Failure, Outcome};
 use crate::input::Input;
-use crate::outputs::warn_if_dropped;
+use crate::outputs::{warn_if_dropped, warn_of};
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
 
@@ -17,27 +18,38 @@ use crate::summary::Summary;
 Examples:
   ksub convert data.h5 table.csv --labels data.h5:labels
   ksub convert table.csv copy.h5 --label-column last")]
+// The output is the last of the files, since clap lets no flag stand between a list and a further argument.
+#[command(override_usage = "ksub convert [OPTIONS] <DATA>... <OUT>")]
+#[command(mut_arg("data", |data| data.help("Rows as FILE or FILE:NAME, or - for stdin; several are shards of one data set. Last comes OUT: a .h5 (with `data`, `labels`, `columns` and `ids`), .npy, .csv, .txt or .svm file")))]
 pub struct Command {
     #[command(flatten)]
     input: Input,
-    /// A .h5 (with `data` and `labels`), .npy, .csv, .txt or .svm file
-    #[arg(value_name = "OUT", help_heading = "Arguments")]
-    output: PathBuf,
 }
 
 impl Command {
-    pub fn run(self, runtime: &Runtime) -> Outcome {
-        let format = dataio::check_table_output(&self.output, self.input.paths())?;
+    pub fn run(mut self, runtime: &Runtime) -> Outcome {
+        let Some(output) = self.input.data.pop().filter(|_| !self.input.data.is_empty()) else {
+            return Err(Failure::usage("convert needs the data and then <OUT>, the file to write"));
+        };
+        let output = output
+            .name()
+            .map_or_else(|| output.path().to_owned(), |_| PathBuf::from(output.to_string()));
+        let (input, context) = (&self.input, &runtime.context);
+        let format = dataio::check_table_output(&output, input.paths())?;
         let (dataset, read) =
-            timed(|| self.input.read_with(&self.input.reading.options(runtime).spill(true)))?;
-        let labels = dataset.labels.as_ref().map(|labels| ("labels", labels));
-        warn_if_dropped(labels.map(|(name, _)| name), format, &self.output);
-        let names = dataset.schema.names.as_deref();
-        let (_, write) = timed(|| {
-            Ok(dataio::write_rows(&self.output, ("data", &dataset.rows), labels, names)?)
-        })?;
+            timed(|| input.read_with(&input.reading.options(runtime).spill(true)))?;
+        warn_if_dropped(dataset.labels.as_ref().map(|_| "labels"), format, &output);
+        let imputer = input.reading.impute.then(|| pipeline::imputer(&dataset.rows, context));
+        let imputer = imputer.transpose().about(input.name())?;
+        let filled = imputer
+            .as_ref()
+            .map(|imputer| imputer.view(&dataset.rows, context).map_err(pipeline::Error::from));
+        let filled = filled.transpose().about(input.name())?;
+        let rows = filled.as_ref().map_or(&dataset.rows as &dyn Rows, |filled| filled);
+        let (warnings, write) = timed(|| Ok(dataio::write_dataset(&output, &dataset, rows)?))?;
+        warn_of(&warnings);
         Summary::default()
-            .with_shape(&dataset.rows)
+            .with_shape(rows)
             .with(json!({ "seconds": { "read": read, "write": write } }))
             .print(runtime)
     }

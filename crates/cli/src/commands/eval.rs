@@ -44,7 +44,8 @@ impl Command {
             .eval();
         }
         let data = &self.input.name();
-        let (dataset, read) = timed(|| self.input.read(Some(pipeline.schema()), runtime))?;
+        self.skipping.refuse_for_rows()?;
+        let (dataset, read) = timed(|| self.input.read_for(&pipeline, runtime))?;
         let (prediction, predict) =
             timed(|| pipeline.predict(&dataset.rows, &runtime.context).about(data))?;
         let evaluation = pipeline.evaluate(&prediction, dataset.labels.as_ref()).about(data)?;

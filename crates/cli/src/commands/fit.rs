@@ -61,7 +61,10 @@ impl Fitting {
         given.insert("seed".into(), runtime.seed.into());
         let request = FitRequest { tune, init, ..FitRequest::new(method.name, given)? };
         let ((dataset, more), read_seconds) = timed(|| {
-            let dataset = input.read(request.init.as_ref().map(Pipeline::schema), runtime)?;
+            let dataset = match &request.init {
+                Some(earlier) => input.read_for(earlier, runtime)?,
+                None => input.read(runtime)?,
+            };
             runtime.agree_on(format!(
                 "{} rows of {} columns",
                 dataset.rows.row_count(),
@@ -79,7 +82,7 @@ impl Fitting {
             Ok((dataset, more))
         })?;
         let unlabelled = more.as_ref().map(|more| &more.rows as &dyn Rows);
-        let set = TrainingSet { rows: &dataset.rows, labels: dataset.labels.as_ref(), unlabelled };
+        let set = TrainingSet { unlabelled, ..TrainingSet::of_dataset(&dataset) };
         let identify = || request.identify(set, self.init.as_deref(), &runtime.context);
         let (pipeline, fit_seconds) = timed(|| {
             self.resuming.run(runtime, identify, |context| {
@@ -87,6 +90,7 @@ impl Fitting {
             })
         })?;
         let pipeline = pipeline.with_schema(dataset.schema.clone());
+        warn_of(pipeline.findings());
         warn_of(pipeline.warnings());
         if let Some(model) = model.filter(|_| runtime.is_first()) {
             pipeline.save(model)?;

@@ -2,12 +2,13 @@
 
 use clap::Args;
 use dataio::{Archive, Labels, Source};
-use pipeline::{Pipeline, Survey, fields};
+use pipeline::{Pipeline, Survey, TrainingSet, fields};
 use serde_json::{Value, json};
 use training::Rows;
 
 use crate::failure::{About, Failure, Outcome};
 use crate::input::Input;
+use crate::outputs::{warn, warn_of};
 use crate::runtime::Runtime;
 use crate::summary::Summary;
 
@@ -28,6 +29,14 @@ impl Command {
         let source = &self.input.data[0];
         let is_model =
             source.name().is_none() && !source.is_stdin() && Archive::is_archive(source.path());
+        if is_model {
+            self.input.reading.refuse_for("a model")?;
+            if self.input.paths().count() > 1 {
+                return Err(Failure::usage(
+                    "a model is inspected alone; leave out the other files",
+                ));
+            }
+        }
         if is_model { describe_model(source)? } else { self.describe_data(runtime)? }.print(runtime)
     }
 
@@ -44,18 +53,25 @@ impl Command {
             Ok(dataset) => dataset,
             // The list of arrays is what the user needs in order to name one.
             Err(Failure::Failed { message, is_bad_input: true }) if arrays.len() > 1 => {
-                tracing::warn!("{message}");
+                warn(message);
                 return Ok(summary);
             }
             Err(failure) => return Err(failure),
         };
         let survey = Survey::of(&dataset.rows, dataset.schema.names.as_deref()).about(source)?;
+        warn_of(
+            &TrainingSet::of_dataset(&dataset)
+                .check(false, &runtime.context)
+                .about(source)?
+                .warnings,
+        );
         Ok(summary
             .with(fields(&dataset.layout))
             .with_shape(&dataset.rows)
             .with(json!({
                 "sparse": dataset.rows.is_sparse(),
                 "label_column": dataset.schema.label_column.as_ref().map(|column| column.name.clone().unwrap_or((column.position + 1).to_string())),
+                "ids": dataset.ids.as_ref().map(|ids| if ids.heading().is_empty() { "the index" } else { ids.heading() }),
                 "classes": dataset.labels.as_ref().map(class_sizes),
             }))
             .with(fields(survey)))

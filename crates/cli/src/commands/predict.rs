@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::failure::{About, Failure, Outcome};
 use crate::images::{OnImages, Skipping};
 use crate::input::Input;
-use crate::outputs::check_outputs;
+use crate::outputs::{check_outputs, warn};
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
 
@@ -42,6 +42,14 @@ impl Command {
     pub fn run(self, runtime: &Runtime) -> Outcome {
         let (context, data, model) = (&runtime.context, &self.input.name(), self.model.display());
         let outputs = [self.output.as_ref(), self.scores.as_ref(), self.errors.as_ref()];
+        if runtime.json && outputs.iter().all(Option::is_none) {
+            return Err(Failure::usage(
+                "--json takes stdout, so the labels would go nowhere; give -o OUT",
+            ));
+        }
+        if !self.input.reading.labels.is_empty() {
+            warn("predict does not score the rows by --labels; `ksub eval` does");
+        }
         let pipeline = Pipeline::load(&self.model)?;
         if let Some(front_end) = pipeline.front_end() {
             return OnImages::new(
@@ -59,7 +67,8 @@ impl Command {
             let advice = "ask for --errors alone, or use `ksub transform` for its features";
             return Err(Failure::usage(format!("{model}: one RBM gives no labels; {advice}")));
         }
-        let (dataset, read) = timed(|| self.input.read(Some(pipeline.schema()), runtime))?;
+        self.skipping.refuse_for_rows()?;
+        let (dataset, read) = timed(|| self.input.read_for(&pipeline, runtime))?;
         let rows = &dataset.rows;
         let (prediction, predict) = timed(|| pipeline.predict(rows, context).about(data))?;
         let scores = self.scores.as_ref().map(|path| {
@@ -71,10 +80,16 @@ impl Command {
         let (scores, errors) =
             (scores.transpose().about(&model)?, errors.transpose().about(&model)?);
         if let Some((path, scores)) = scores {
-            dataio::write_rows(path, ("scores", &scores), None, Some(pipeline.label_names()))?;
+            dataio::write_results(
+                path,
+                ("scores", &scores),
+                None,
+                Some(pipeline.label_names()),
+                dataset.ids.as_ref(),
+            )?;
         }
         if let Some((path, errors)) = errors {
-            dataio::write_rows(path, ("errors", &errors), None, None)?;
+            dataio::write_results(path, ("errors", &errors), None, None, dataset.ids.as_ref())?;
         }
         if let Some(output) = &self.output {
             dataio::write_labels(output, &prediction.labels)?;

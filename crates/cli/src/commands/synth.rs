@@ -7,7 +7,7 @@ use dataio::Synth;
 use serde_json::json;
 
 use crate::failure::Outcome;
-use crate::outputs::warn_if_dropped;
+use crate::outputs::{warn, warn_if_dropped};
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
 
@@ -63,6 +63,12 @@ impl Command {
             Coefficients::ZeroMean => (dataio::Coefficients::ZeroMean, "zero-mean"),
         };
         let rows_each = self.rows.map_or(100, |rows| rows.div_ceil(self.k.max(1)));
+        if let Some(rows) = self.rows.filter(|rows| !rows.is_multiple_of(self.k.max(1))) {
+            warn(format!(
+                "--rows {rows} is rounded up to {rows_each} for each of the {} subspaces",
+                self.k
+            ));
+        }
         let synth = Synth::new(self.k, self.dim, self.columns, rows_each)
             .noise(self.noise)
             .coefficients(coefficients);

@@ -55,7 +55,8 @@ impl Command {
         if self.descriptors {
             return Err(Failure::usage("--descriptors needs a model from `ksub train bow`"));
         }
-        let (dataset, read) = timed(|| self.input.read(Some(pipeline.schema()), runtime))?;
+        self.skipping.refuse_for_rows()?;
+        let (dataset, read) = timed(|| self.input.read_for(&pipeline, runtime))?;
         let features = pipeline
             .output(Output::Features, &dataset.rows, &runtime.context)
             .about(self.model.display())?;
@@ -65,7 +66,13 @@ impl Command {
             let clusters = has_clusters.then(|| pipeline.predict(&dataset.rows, &runtime.context));
             let clusters = clusters.transpose().about(self.input.name())?;
             let clusters = clusters.as_ref().map(|prediction| ("cluster", &prediction.labels));
-            dataio::write_rows(&self.output, ("features", &features), clusters, None)?;
+            dataio::write_results(
+                &self.output,
+                ("features", &features),
+                clusters,
+                None,
+                dataset.ids.as_ref(),
+            )?;
             Ok(())
         })?;
         Summary::of_model(&pipeline)

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use dataio::{Labels, OutputFormat, Source};
+use dataio::{Labels, OutputFormat, RowIds, Source};
 use imageio::{ImageSet, Truth};
 use pipeline::images::{FrontEnd, ImageClassifier, ImageFiles, ObjectFinder};
 use pipeline::{Output, Pipeline};
@@ -215,7 +215,18 @@ impl<'a> OnImages<'a> {
 }
 
 fn given_truth(source: &Source, set: &ImageSet) -> Outcome<Truth> {
-    let labels = dataio::read_labels(source, Some(set.paths.len()))?;
+    // A file of labels may name the images by their whole paths, or by any last parts of them.
+    let by_ends = |parts: usize| {
+        let end = |path: &PathBuf| -> PathBuf {
+            path.iter().skip(path.iter().count().saturating_sub(parts)).collect()
+        };
+        let ends = set.paths.iter().map(|path| end(path).to_string_lossy().into_owned());
+        dataio::read_labels_by_id(source, &RowIds::new("path", ends))
+    };
+    let depth =
+        set.paths.iter().map(|path| path.iter().count()).max().filter(|_| !source.is_stdin());
+    let shorter = || (1..depth.unwrap_or(0)).rev().find_map(|parts| by_ends(parts).ok());
+    let labels = by_ends(usize::MAX).or_else(|error| shorter().ok_or(error))?;
     let ids = labels.ids().iter().copied().map(Some).collect();
     Ok(Truth::Classes { names: labels.names().to_vec(), ids })
 }

@@ -10,6 +10,7 @@ use pipeline::images::{FrontEnd, ImageFiles, Sides};
 use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
+use crate::outputs::warn;
 use crate::runtime::Runtime;
 use crate::summary::Summary;
 
@@ -23,6 +24,13 @@ pub struct Skipping {
 }
 
 impl Skipping {
+    /// Refuses the flag for a model of rows.
+    pub fn refuse_for_rows(self) -> Outcome {
+        let problem =
+            "--strict is for images; a row that cannot be used is always an error, so leave it out";
+        if self.strict { Err(Failure::usage(problem)) } else { Ok(()) }
+    }
+
     pub fn files<'a>(
         self,
         set: &'a ImageSet,
@@ -50,7 +58,7 @@ pub fn inputs<'a>(source: &'a Source, set: &'a ImageSet) -> impl Iterator<Item =
 /// Names each skipped file, and returns how many there are.
 pub fn name_skipped(files: &ImageFiles) -> usize {
     let skipped = files.skipped();
-    skipped.iter().for_each(|error| tracing::warn!("skipped {error}"));
+    skipped.iter().for_each(|error| warn(format!("skipped {error}")));
     skipped.len()
 }
 

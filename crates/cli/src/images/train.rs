@@ -114,6 +114,7 @@ impl TrainPixels {
         if !runtime.is_first() {
             return Ok(());
         }
+        warn_of(model.warnings());
         model.save(&self.model)?;
         let (rows, seconds) =
             (with.paths.len() + without.paths.len(), json!({ "read": read, "fit": fit }));

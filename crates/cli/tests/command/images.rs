@@ -130,6 +130,11 @@ fn unusable_images_keep_their_rows() {
         "{table}"
     );
 
+    shell.write("some.csv", "test/upright/0.png\ntest/=flat/0.png\n");
+    shell.write("truth.csv", "path,label\n=flat/0.png,=flat\nupright/0.png,upright\n");
+    assert_eq!(shell.json("eval m.h5 some.csv --labels truth.csv")["error"], 0.0);
+    shell.refuses("predict m.h5 test --transpose", &["--transpose", "images"]);
+
     shell.json("transform m.h5 test -o features.h5");
     for name in ["scores.npy", "features.h5:features"] {
         let usable: Vec<bool> =

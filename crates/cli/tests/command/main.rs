@@ -5,6 +5,7 @@ mod cluster;
 mod files;
 mod help;
 mod images;
+mod inputs;
 mod manual;
 #[cfg(feature = "mpi")]
 mod mpi;

@@ -19,9 +19,12 @@ pub struct Dataset {
     pub ids: Option<RowIds>,
     /// The columns, for a model to remember.
     pub schema: Schema,
+    /// The number from 1 that each column has in the file, unless that is its own.
+    pub column_numbers: Option<Vec<usize>>,
     /// One line for each guess.
     pub notes: Vec<String>,
-    /// One line for each way in which the rows or labels may not be what was meant.
+    /// One line for each way in which the rows or labels may not be what was meant. It may
+    /// repeat a note.
     pub warnings: Vec<String>,
     /// How the file stores the rows.
     pub layout: Layout,
@@ -87,18 +90,23 @@ pub(crate) struct Samples {
     pub rows: Matrix,
     pub labels: Option<Labels>,
     pub ids: Option<RowIds>,
+    /// The file's column for each column of the data, if columns were chosen.
+    pub kept: Vec<usize>,
     pub schema: Schema,
 }
 
 impl Samples {
     pub fn described(self, layout: Layout, mut notes: Vec<String>) -> Dataset {
         notes.extend(self.labels.iter().flat_map(|labels| labels.notes()).cloned());
-        let Self { rows, labels, ids, schema } = self;
+        let Self { rows, labels, ids, kept, schema } = self;
+        let is_moved = kept.iter().enumerate().any(|(place, &column)| place != column);
+        let column_numbers = is_moved.then(|| kept.iter().map(|column| column + 1).collect());
         Dataset {
             rows,
             labels,
             ids,
             schema,
+            column_numbers,
             notes,
             warnings: Vec::new(),
             layout,

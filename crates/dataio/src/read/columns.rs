@@ -18,6 +18,12 @@ pub(crate) fn normalised(name: &str) -> String {
         .collect()
 }
 
+/// Whether these are the names that `convert` makes up for an array, which say nothing against real ones.
+pub(crate) fn is_made_up(names: &[String]) -> bool {
+    let columns = names.iter().filter(|name| *name != "labels");
+    columns.zip(0..).all(|(name, number)| *name == format!("data_{number}"))
+}
+
 /// The columns as the file has them.
 #[derive(Clone, Copy)]
 pub(crate) struct FileColumns<'a> {

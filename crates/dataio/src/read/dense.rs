@@ -63,7 +63,13 @@ pub(crate) fn read_dense(
             )
         };
     let (ids, labels) = (side.ids.finish(plan.id_heading(&file)), side.labels.finish());
-    Ok(Samples { rows: matrix, labels, ids: ids.or(margins.ids), schema: plan.schema })
+    Ok(Samples {
+        rows: matrix,
+        labels,
+        ids: ids.or(margins.ids),
+        kept: plan.kept,
+        schema: plan.schema,
+    })
 }
 
 /// Gathers the label and id columns, with every digit that they have in the file.

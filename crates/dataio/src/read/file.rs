@@ -64,6 +64,14 @@ pub fn read_labels(source: &Source, rows: Option<usize>) -> Result<Labels> {
     read_unpaired_labels(source, rows, None).and_then(paired).map_err(|fault| fault.of(source))
 }
 
+/// As [`read_labels`], in the order of the rows' `ids` if the labels carry ids too.
+pub fn read_labels_by_id(source: &Source, ids: &RowIds) -> Result<Labels> {
+    let (rows, mut warnings) = (ids.iter().count(), Vec::new());
+    let labels = read_unpaired_labels(source, Some(rows), Some(ids))
+        .and_then(|labels| labels.paired(rows, Some(ids), &mut warnings));
+    Ok(labels.map_err(|fault| fault.of(source))?.with_notes(warnings))
+}
+
 /// The labels in their file's order, with its ids. The rows' `ids` show which column holds those.
 pub(super) fn read_unpaired_labels(
     source: &Source,

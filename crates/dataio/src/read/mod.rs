@@ -17,7 +17,7 @@ mod text;
 
 pub use self::binary::ArrayInfo;
 pub(crate) use self::binary::open_hdf5;
-pub use self::file::{list_arrays, read_cells, read_data, read_labels};
+pub use self::file::{list_arrays, read_cells, read_data, read_labels, read_labels_by_id};
 pub use self::options::{Column, ReadOptions};
 pub use self::shards::read_shards;
 pub use self::source::Source;

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::columns::{FileColumns, normalised};
+use super::columns::{FileColumns, is_made_up, normalised};
 use super::options::{Column, ReadOptions};
 use crate::array::Tolerance;
 use crate::data::{OmittedColumn, Schema};
@@ -96,11 +96,6 @@ impl ColumnPlan {
         let (owner, is_shard) = match options.is_later_shard {
             true => ("the first shard", true),
             false => ("the model", false),
-        };
-        // The names that `convert` makes up for an array say nothing against real ones.
-        let is_made_up = |names: &[String]| {
-            let columns = names.iter().filter(|name| *name != "labels");
-            columns.zip(0..).all(|(name, number)| *name == format!("data_{number}"))
         };
         let by_name =
             expected.names.as_deref().zip(own.names.as_deref()).filter(|(wanted, own)| {

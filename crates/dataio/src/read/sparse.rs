@@ -76,7 +76,7 @@ impl SparseArray {
             array.keep_columns(&plan.kept)?;
         }
         let rows = Matrix::Sparse(array.into_rows(options)?);
-        Ok(Samples { rows, labels: None, ids: margins.ids, schema: plan.schema })
+        Ok(Samples { rows, labels: None, ids: margins.ids, kept: plan.kept, schema: plan.schema })
     }
 
     fn keep_columns(&mut self, kept: &[usize]) -> Outcome<()> {

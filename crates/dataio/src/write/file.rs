@@ -10,7 +10,7 @@ use super::whole::{check_output, is_device, write_stream};
 use super::{hdf5, npy, text};
 use crate::data::Dataset;
 use crate::error::{Fault, Outcome, Result, refuse};
-use crate::labels::{Labels, is_number};
+use crate::labels::{Labels, RowIds, is_number};
 
 /// A format that results are written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,6 +95,20 @@ pub fn write_rows(
     column_names: Option<&[String]>,
 ) -> Result<OutputFormat> {
     write_table(path, Table { name, rows, labels, column_names, ids: None })
+}
+
+/// As [`write_rows`], for results that keep the `ids` of their rows: in HDF5, and in CSV if the ids
+/// have a heading.
+pub fn write_results(
+    path: &Path,
+    (name, rows): (&str, &dyn Rows),
+    labels: Option<(&str, &Labels)>,
+    column_names: Option<&[String]>,
+    ids: Option<&RowIds>,
+) -> Result<OutputFormat> {
+    let is_hdf5 = matches!(OutputFormat::of(path), Ok(OutputFormat::Hdf5));
+    let ids = ids.filter(|ids| is_hdf5 || !ids.heading().is_empty());
+    write_table(path, Table { name, rows, labels, column_names, ids })
 }
 
 /// Writes `rows`, which are those of `dataset` or stand in for them, as `data`, with its `labels`,

@@ -8,7 +8,8 @@ mod text;
 mod whole;
 
 pub use self::file::{
-    OutputFormat, check_table_output, print_labels, write_dataset, write_labels, write_rows,
+    OutputFormat, check_table_output, print_labels, write_dataset, write_labels, write_results,
+    write_rows,
 };
 pub(crate) use self::hdf5::{create, failed, put_numbers, put_texts};
 pub use self::text::csv_cell;

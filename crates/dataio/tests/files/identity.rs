@@ -59,6 +59,7 @@ fn labels_are_paired_by_id() {
         ",y\ns1,c\ns10,b\ns2,a\n",
         "sample,tree\ns1,c\ns10,b\ns2,a\n",
         "s1,c\ns10,b\ns2,a\n",
+        "id,label\ns1,c\n,\ns10,b\ns2,a\n,\n",
         "s1 c\ns10 b\ns2 a\n",
         "Trees\ntree;who\nc;s1\nb;s10\nz;s99\na;s2\n",
     ] {

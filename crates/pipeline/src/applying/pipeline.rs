@@ -24,6 +24,7 @@ pub struct Pipeline {
     pub(crate) settings: Fields,
     pub(crate) tuning: Fields,
     pub(crate) warnings: Vec<String>,
+    pub(crate) findings: Vec<String>,
 }
 
 /// How a model of images takes them.
@@ -70,6 +71,11 @@ impl Pipeline {
     /// What went less than well in fitting. A loaded pipeline has none.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// What the check of the training data found. A loaded pipeline has nothing.
+    pub fn findings(&self) -> &[String] {
+        &self.findings
     }
 
     /// The epochs of training, where the method has one run of them.

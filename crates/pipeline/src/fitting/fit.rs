@@ -1,11 +1,16 @@
 //! The preprocessing, and then the method.
 
 use dataio::{Labels, Schema};
-use preprocess::{Transform, Transformed};
+use preprocess::{Stage, Transformed};
 use training::{Context, Examples, Held, Pass, Rows, Settings, Slice, Stack};
 
 use crate::methods::method::{Fit, Fitted};
+use crate::methods::preprocessing::with_clamp;
 use crate::{Error, FitRequest, Pipeline, Preprocessing, Result, TrainingSet};
+
+/// The warning of a fit that its cap on epochs ended.
+pub const REACHED_CAP: &str =
+    "training reached its cap of epochs before it settled; --epochs raises the cap";
 
 impl Pipeline {
     /// Fits the preprocessing, on all rows, and then the method.
@@ -25,10 +30,11 @@ impl Pipeline {
         }
         let preprocessing = Preprocessing::from_fields(&request.given)?;
         let all = Stack::new([Some(set.rows), set.unlabelled].into_iter().flatten().collect())?;
+        let health = set.check(preprocessing.standardize, context)?;
+        let clamp = health.fences.map(Stage::from);
         let transform = match init {
-            Some(earlier) => earlier.transform.clone(),
-            None => context
-                .once(|context| Transform::fit_with(&preprocessing.steps(), &all, context))?,
+            Some(earlier) => with_clamp(&earlier.transform, clamp)?,
+            None => context.once(|context| preprocessing.fit(&all, clamp.clone(), context))?,
         };
 
         let Fitted { model, mut settings, tuning, mut warnings } = {
@@ -47,12 +53,19 @@ impl Pipeline {
                 context,
             })?
         };
-        if model.reached_its_cap() {
-            warnings.push(
-                "training reached its cap of epochs before it settled; --epochs raises the cap"
-                    .into(),
-            );
+        let is_said = |line: &String| {
+            warnings
+                .iter()
+                .any(|said| line.split(' ').next().is_some_and(|flag| said.contains(flag)))
+        };
+        let departures: Vec<String> =
+            request.departures(&settings)?.into_iter().filter(|line| !is_said(line)).collect();
+        warnings.extend(departures);
+        if tuning.get("candidates").is_some_and(|count| count == 1) {
+            warnings
+                .push("--tune had nothing to search, since all that it varies was given".into());
         }
+        warnings.extend(model.reached_its_cap().then(|| REACHED_CAP.into()));
         let seed = settings.shift_remove_entry("seed");
         settings.extend(preprocessing.to_fields().into_iter().chain(seed));
         let numbers = || (0..model.label_count()).map(|label| label.to_string()).collect();
@@ -68,6 +81,7 @@ impl Pipeline {
             settings,
             tuning,
             warnings,
+            findings: health.warnings,
         })
     }
 }

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::path::Path;
 
-use dataio::Labels;
-use serde_json::json;
-use training::{Context, MOST_TILE_ROWS, Role, Rows, Settings};
+use dataio::{Dataset, Labels};
+use serde_json::{Value, json};
+use training::{Context, Declaration, MOST_TILE_ROWS, Role, Rows, Settings, spelling};
 
 use crate::storing::fingerprint;
 use crate::{Error, Fields, METHODS, Method, Pipeline, Preprocessing, Result, fields};
@@ -72,6 +72,28 @@ impl FitRequest {
         Ok(job)
     }
 
+    /// A warning for each number that was given, but with which the model was not fitted.
+    pub(crate) fn departures(&self, used: &Fields) -> Result<Vec<String>> {
+        let (asked, declared) = (self.complete()?, (self.method.declarations)());
+        let departure = |(setting, _): &(Declaration, Value)| {
+            let (asked, used) = (
+                self.given.get(setting.name).and(asked.get(setting.name))?,
+                used.get(setting.name)?,
+            );
+            let all_used = used.as_array().map_or(std::slice::from_ref(used), Vec::as_slice);
+            (asked.is_number() && all_used.iter().any(|used| used.as_f64() != asked.as_f64())).then(
+                || {
+                    format!(
+                        "{} {asked} could not be kept to on this data; {} was used",
+                        setting.flag(),
+                        spelling(used)
+                    )
+                },
+            )
+        };
+        Ok(declared.iter().filter_map(departure).collect())
+    }
+
     /// The rows that this rank reads again and again, among so many.
     pub fn busy_rows(&self, rows: usize, context: &Context) -> Range<usize> {
         let own = if self.method.role == Role::Classifier { 0..rows } else { context.share(rows) };
@@ -93,12 +115,38 @@ pub struct TrainingSet<'a> {
     pub labels: Option<&'a Labels>,
     /// More rows, for a semi-supervised method.
     pub unlabelled: Option<&'a dyn Rows>,
+    /// The names of the columns, for warnings.
+    pub names: Option<&'a [String]>,
+    /// Their numbers in the file, likewise.
+    pub numbers: Option<&'a [usize]>,
 }
 
 impl<'a> TrainingSet<'a> {
     /// Rows alone.
     pub fn of(rows: &'a dyn Rows) -> Self {
-        Self { rows, labels: None, unlabelled: None }
+        Self { rows, labels: None, unlabelled: None, names: None, numbers: None }
+    }
+
+    /// All that a file gave.
+    pub fn of_dataset(dataset: &'a Dataset) -> Self {
+        Self {
+            labels: dataset.labels.as_ref(),
+            names: dataset.schema.names.as_deref(),
+            numbers: dataset.column_numbers.as_deref(),
+            ..Self::of(&dataset.rows)
+        }
+    }
+
+    /// Looks for what would make a model wrong without an error.
+    pub fn check(&self, is_standardized: bool, context: &Context) -> Result<health::Report> {
+        let labels = self.labels.map(|labels| (labels.ids(), labels.names()));
+        let check = health::Check::new()
+            .names(self.names)
+            .numbers(self.numbers)
+            .standardized(is_standardized);
+        Ok(check
+            .labels(labels.filter(|(ids, _)| ids.len() == self.rows.row_count()))
+            .run(self.rows, context)?)
     }
 
     /// Rows with their classes.

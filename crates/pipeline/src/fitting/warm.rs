@@ -1,9 +1,13 @@
 //! Training that starts from an earlier model.
 
 use dataio::Labels;
-use training::Settings;
+use serde_json::Value;
+use training::{Declaration, Settings};
 
 use crate::{Error, FitRequest, Pipeline, Preprocessing, Result};
+
+/// The settings that only choose where training starts.
+const STARTING: [&str; 3] = ["start", "sample", "restarts"];
 
 impl Pipeline {
     /// `request` with the settings that this model's weights fix. Refuses one that contradicts them.
@@ -23,6 +27,18 @@ impl Pipeline {
             return refuse("fixes what --tune would search; leave one of them out".into());
         }
         let (complete, mut given) = (request.complete()?, request.given.clone());
+        let chooses_start = |(setting, default): &&(Declaration, Value)| {
+            let wanted = given.get(setting.name).and(complete.get(setting.name));
+            STARTING.contains(&setting.name)
+                && !setting.is_fixed
+                && wanted.is_some_and(|value| value != default)
+        };
+        if let Some((setting, _)) = declared.iter().find(chooses_start) {
+            return refuse(format!(
+                "is the start, so {} would have no effect; leave one of them out",
+                setting.flag()
+            ));
+        }
         for key in
             declared.iter().filter(|(setting, _)| setting.is_fixed).map(|(setting, _)| setting.name)
         {

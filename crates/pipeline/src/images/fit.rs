@@ -24,6 +24,7 @@ pub struct ImageRequest<S> {
     settings: S,
     /// What a checkpoint must match of them.
     identity: Fields,
+    given: Fields,
     /// The sizes.
     pub sides: Sides,
 }
@@ -50,6 +51,17 @@ impl<S> ImageRequest<S> {
     ) -> Result<Pipeline> {
         let (columns, longest_side) = (model.columns(), self.sides.longest);
         settings.insert("longest_side".into(), longest_side.into());
+        let declared = (self.method.declarations)().into_iter().map(|(setting, _)| setting);
+        // A preset is spelt out in the other settings, and `--pca 0` leaves none.
+        let is_unused = |name: &str| {
+            self.given.contains_key(name)
+                && !settings.contains_key(name)
+                && !["preset", "pca"].contains(&name)
+        };
+        let unused = declared.filter(|setting| is_unused(setting.name));
+        let warnings = unused
+            .map(|setting| format!("{} has no effect with the other settings", setting.flag()))
+            .collect();
         Ok(Pipeline {
             method: self.method,
             images: Some(ImageInput { longest_side, multi_label: false }),
@@ -59,7 +71,8 @@ impl<S> ImageRequest<S> {
             names,
             settings,
             tuning: Fields::new(),
-            warnings: Vec::new(),
+            warnings,
+            findings: Vec::new(),
         })
     }
 }
@@ -72,6 +85,7 @@ impl ImageRequest<BowSettings> {
         Ok(Self {
             method: Method::named(METHODS, "bow")?,
             identity: settings.identify(),
+            given: given.clone(),
             settings,
             sides,
         })
@@ -134,7 +148,9 @@ impl ImageRequest<BowSettings> {
         let used = settings.used(&model);
         let multi_label = matches!(truth, Truth::Flags { .. });
         let images = Some(ImageInput { longest_side: self.sides.longest, multi_label });
-        Ok(Pipeline { images, warnings, ..self.pipeline(Arc::new(model), names, used)? })
+        let mut pipeline = Pipeline { images, ..self.pipeline(Arc::new(model), names, used)? };
+        pipeline.warnings.extend(warnings);
+        Ok(pipeline)
     }
 }
 
@@ -146,6 +162,7 @@ impl ImageRequest<PixelSettings> {
         Ok(Self {
             method: Method::named(METHODS, "pixels")?,
             identity: settings.used(),
+            given: given.clone(),
             settings,
             sides,
         })

@@ -1,10 +1,13 @@
 //! The settings that every method of rows has.
 
-use preprocess::Step;
+use preprocess::{Stage, Step, Transform};
+use training::{Context, Result, Rows};
 
 training::settings! {
     /// What is done to rows before the method sees them.
     pub struct Preprocessing: "Preprocessing (stored in the model, applied in this order)" {
+        /// Missing values take their column's training median.
+        impute: bool = false => fixed(),
         /// Weigh columns by inverse document frequency.
         idf: bool = false => fixed(),
         /// Give each column variance 1 and, unless the rows are sparse, mean 0.
@@ -17,7 +20,19 @@ training::settings! {
 }
 
 impl Preprocessing {
-    pub(crate) fn steps(&self) -> Vec<Step> {
+    /// Fits it on `x`. The `clamp` of wild cells comes before all that measures the rows.
+    pub(crate) fn fit(
+        &self,
+        x: &dyn Rows,
+        clamp: Option<Stage>,
+        context: &Context,
+    ) -> Result<Transform> {
+        let filling =
+            Transform::fit_with(self.impute.then_some(Step::Impute).as_slice(), &x, context)?;
+        with_clamp(&filling, clamp)?.followed_by(&self.steps(), x, context)
+    }
+
+    fn steps(&self) -> Vec<Step> {
         let steps = [
             self.idf.then_some(Step::Idf),
             self.standardize.then_some(Step::Standardize),
@@ -26,4 +41,15 @@ impl Preprocessing {
         ];
         steps.into_iter().flatten().collect()
     }
+}
+
+/// `transform` with `clamp` before all but its filling of missing values.
+pub(crate) fn with_clamp(transform: &Transform, clamp: Option<Stage>) -> Result<Transform> {
+    let (filling, rest) = transform.stages().split_at(transform.imputes().into());
+    Transform::from_stages(transform.columns(), [filling, clamp.as_slice(), rest].concat())
+}
+
+/// What fills in the missing values of `x` with their columns' medians, and changes nothing else.
+pub fn imputer(x: &dyn Rows, context: &Context) -> crate::Result<Transform> {
+    Ok(Transform::fit_with(&[Step::Impute], &x, context)?)
 }

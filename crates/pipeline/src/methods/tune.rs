@@ -38,7 +38,7 @@ pub fn tune<E: Estimator>(given: &E, examples: Examples, context: &Context) -> R
     Ok((
         best,
         fields(
-            json!({ "candidates": count, "validation_error": winner.error, "tuned_flags": flags }),
+            json!({ "candidates": count, "fits": winner.fits, "validation_error": winner.error, "tuned_flags": flags }),
         ),
     ))
 }

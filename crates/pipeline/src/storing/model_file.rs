@@ -68,6 +68,7 @@ impl Pipeline {
             settings,
             tuning,
             warnings: Vec::new(),
+            findings: Vec::new(),
         })
     }
 }

@@ -7,6 +7,7 @@ holds the values that were used. ``save`` and ``load`` use the command's model f
 
 from ._classifiers import KFlatsClassifier, KMetricsClassifier, KRBMClassifier, LinearSVM
 from ._clusterers import KRBM, RBM, KFlats, KMeans
+from ._health import DataWarning
 from ._images import ImageClassifier, list_images
 from ._load import load
 from ._native import __version__
@@ -14,6 +15,7 @@ from ._native import __version__
 __all__ = [
     "KRBM",
     "RBM",
+    "DataWarning",
     "ImageClassifier",
     "KFlats",
     "KFlatsClassifier",

@@ -9,6 +9,7 @@ from sklearn.utils.validation import validate_data
 
 from ._base import Floats, Seed
 from ._classes import Classes
+from ._health import warn_if_misaligned
 from ._rows import CHECKS, RowEstimator, lend
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 class _Classifier(Classes, RowEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learns the classes ``y`` of the rows of ``X``."""
+        warn_if_misaligned(X, y)
         rows, y = validate_data(self, X, y, **CHECKS)
         self._fit(rows, self._learn_classes(y))
         return self
@@ -63,6 +65,7 @@ class KMetricsClassifier(_Classifier):
         standardize: bool = False,
         pca: int | None = None,
         normalize: bool = False,
+        impute: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -85,11 +88,13 @@ class KMetricsClassifier(_Classifier):
         self.standardize = standardize
         self.pca = pca
         self.normalize = normalize
+        self.impute = impute
         self.random_state = random_state
         self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: ArrayLike, unlabelled: ArrayLike | None = None) -> Self:
         """Learns the classes ``y`` of the rows of ``X``, which first spread to any ``unlabelled`` rows."""
+        warn_if_misaligned(X, y)
         rows, y = validate_data(self, X, y, **CHECKS)
         more = (
             None
@@ -120,6 +125,7 @@ class KFlatsClassifier(_Classifier):
         standardize: bool = False,
         pca: int | None = None,
         normalize: bool = False,
+        impute: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -132,6 +138,7 @@ class KFlatsClassifier(_Classifier):
         self.standardize = standardize
         self.pca = pca
         self.normalize = normalize
+        self.impute = impute
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -164,6 +171,7 @@ class KRBMClassifier(_Classifier):
         standardize: bool = False,
         pca: int | None = None,
         normalize: bool = False,
+        impute: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -184,6 +192,7 @@ class KRBMClassifier(_Classifier):
         self.standardize = standardize
         self.pca = pca
         self.normalize = normalize
+        self.impute = impute
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -204,6 +213,7 @@ class LinearSVM(_Classifier):
         standardize: bool = False,
         pca: int | None = None,
         normalize: bool = False,
+        impute: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -215,5 +225,6 @@ class LinearSVM(_Classifier):
         self.standardize = standardize
         self.pca = pca
         self.normalize = normalize
+        self.impute = impute
         self.random_state = random_state
         self.n_jobs = n_jobs

@@ -99,6 +99,7 @@ class KRBM(_Clusterer):
         standardize: bool = False,
         pca: int | None = None,
         normalize: bool = False,
+        impute: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -124,6 +125,7 @@ class KRBM(_Clusterer):
         self.standardize = standardize
         self.pca = pca
         self.normalize = normalize
+        self.impute = impute
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -152,6 +154,7 @@ class KFlats(_Clusterer):
         standardize: bool = False,
         pca: int | None = None,
         normalize: bool = False,
+        impute: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -167,6 +170,7 @@ class KFlats(_Clusterer):
         self.standardize = standardize
         self.pca = pca
         self.normalize = normalize
+        self.impute = impute
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -187,6 +191,7 @@ class KMeans(_Clusterer):
         standardize: bool = False,
         pca: int | None = None,
         normalize: bool = False,
+        impute: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -198,6 +203,7 @@ class KMeans(_Clusterer):
         self.standardize = standardize
         self.pca = pca
         self.normalize = normalize
+        self.impute = impute
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -227,6 +233,7 @@ class RBM(_Reconstructor):
         standardize: bool = False,
         pca: int | None = None,
         normalize: bool = False,
+        impute: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -244,6 +251,7 @@ class RBM(_Reconstructor):
         self.standardize = standardize
         self.pca = pca
         self.normalize = normalize
+        self.impute = impute
         self.random_state = random_state
         self.n_jobs = n_jobs
 

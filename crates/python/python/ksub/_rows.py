@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
 from ._base import Estimator, Floats, warn_of
+from ._health import warn_of_findings
 
 # The models find values that are not finite as they go, and name their place.
 CHECKS: dict[str, Any] = {"dtype": np.float32, "accept_sparse": "csr", "ensure_all_finite": False}
@@ -29,6 +30,8 @@ def lend(rows: Any) -> Any:
 class RowEstimator(Estimator):
     """An estimator whose samples are the rows of an array, a sparse matrix or a data frame."""
 
+    # Pickles of earlier releases lack this parameter.
+    impute: bool = False
     n_features_in_: int
     n_iter_: int
     objective_curve_: list[float]
@@ -36,6 +39,7 @@ class RowEstimator(Estimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = bool(self.impute)
         return tags
 
     def _fit(
@@ -49,7 +53,9 @@ class RowEstimator(Estimator):
         model = _native.RowModel.fit(
             method, (lend(rows), names), labels, unlabelled, self._threads()
         )
-        warn_of(self._adopt(model)["warnings"])
+        description = self._adopt(model)
+        warn_of_findings(description["findings"])
+        warn_of(description["warnings"])
 
     def _adopt(self, model: Any) -> dict[str, Any]:
         description = super()._adopt(model)

@@ -13,6 +13,7 @@ use crate::data::{Dataset, Format, Layout};
 use crate::error::{Outcome, quoted, refuse};
 use crate::labels::{Collector, Labels, RowIds};
 use crate::memory::Budget;
+use crate::read::columns::is_made_up;
 use crate::read::dense::read_dense;
 use crate::read::input::Input;
 use crate::read::margins::Margins;
@@ -117,6 +118,7 @@ fn margins(file: &dyn Container, array: &ArrayInfo, options: &mut ReadOptions) -
             None
         },
     };
+    margins.names.take_if(|names| is_made_up(names));
     if options.transpose {
         margins = margins.transposed();
     }

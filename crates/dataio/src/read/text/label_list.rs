@@ -238,7 +238,7 @@ impl Shape {
                 continue;
             }
             // A lone `#` or `,` may be a class of characters.
-            if line.len() != 1
+            if (line.len() != 1 || self.separator.is_some())
                 && (is_comment_line(line) || line.iter().all(|byte| b",;".contains(byte)))
             {
                 continue;

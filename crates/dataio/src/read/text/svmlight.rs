@@ -111,7 +111,7 @@ pub(crate) fn read_svmlight(reader: Box<dyn Read>, options: &ReadOptions) -> Out
         trained.cloned().unwrap_or(Schema { index_base: Some(base), ..Schema::new(rows.ncols()) });
     let layout = Layout::new(Format::Svmlight, "sparse text", vec![rows.nrows(), rows.ncols()]);
     let labels = labels.finish().filter(|_| labelled == Some(true));
-    Ok(Samples { rows: Matrix::Sparse(rows), labels, ids: None, schema }
+    Ok(Samples { rows: Matrix::Sparse(rows), labels, ids: None, kept: Vec::new(), schema }
         .described(Layout { index_base: Some(base), ..layout }, notes))
 }
 

@@ -51,6 +51,10 @@ pub(crate) fn read_table(
         refuse!("it has no rows of numbers; check the export, --separator and --header");
     }
     body.warn(&mut notes);
+    let totals = body.total_line.map(|line| {
+        format!("line {line} looks like a row of totals, yet is data; remove it if it is one")
+    });
+    notes.extend(totals.clone());
 
     let decimal = body.marks.finish()?;
     if decimal == Some(Decimal::Comma) && options.decimal.is_none() {
@@ -65,7 +69,9 @@ pub(crate) fn read_table(
     };
     let (rows, labels) = (body.sink.finish(subject)?, body.labels.finish());
     let ids = body.ids.finish(plan.id_heading(&preamble.columns()));
-    let mut dataset = Samples { rows, labels, ids, schema: plan.schema }.described(layout, notes);
+    let mut dataset = Samples { rows, labels, ids, kept: plan.kept, schema: plan.schema }
+        .described(layout, notes);
+    dataset.warnings.extend(totals);
     dataset.has_own_labels = options.own_labels.is_some() && plan.label.is_some();
     Ok(dataset)
 }
@@ -340,11 +346,6 @@ impl<'a> Body<'a> {
             );
             notes.push(format!(
                 "text counts as missing in {columns}; use --label-column, --id-column or --drop-column"
-            ));
-        }
-        if let Some(line) = self.total_line {
-            notes.push(format!(
-                "line {line} looks like a row of totals, yet is data; remove it if it is one"
             ));
         }
         if self.has_legacy_text {
