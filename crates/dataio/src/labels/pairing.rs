@@ -1,6 +1,6 @@
 //! Puts labels into the order of the rows that they belong to.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::classes::Labels;
 use super::ids::RowIds;
@@ -66,7 +66,10 @@ fn order_by_id(
     let is_unrelated = match (labelled.is_counter(), rows.is_counter()) {
         (false, false) => false,
         (true, true) => !missing.is_empty(),
-        _ => missing.len() > 1 + row_count / STRAYS_OF_A_COUNTER,
+        _ => {
+            let partners: HashSet<&usize> = rows.iter().filter_map(|id| places.get(id)).collect();
+            row_count - partners.len() > 1 + row_count / STRAYS_OF_A_COUNTER
+        }
     };
     if is_unrelated && count == row_count {
         return Ok(None);

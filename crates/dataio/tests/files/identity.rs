@@ -93,6 +93,9 @@ fn labels_that_cannot_be_paired_by_id_say_so() {
     );
     let reset = together(&[",a\n17,1\n5,2\n"], Some(",y\n0,a\n1,b\n"), &plain()).unwrap();
     noted(&reset.warnings, "by position");
+    let shard = ",a\n0,1\n1,2\n";
+    let restarted = together(&[shard, shard], Some(",y\n0,a\n1,b\n2,c\n3,d\n"), &plain()).unwrap();
+    assert_eq!(texts(&restarted.labels.unwrap()), ["a", "b", "c", "d"]);
 }
 
 #[test]
