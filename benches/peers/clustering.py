@@ -98,6 +98,14 @@ def krbm_speed(ksub: Ksub, _: Path) -> None:
         print(f"  assignment is {theirs / assignment:.1f}x, predict {5 * theirs / process:.1f}x")
 
 
+def clear_million(ksub: Ksub, _: Path) -> None:
+    shape = ["-k", 20, "--dim", 20, "--columns", 128, "--noise", 0.1, "--coefficients", "zero-mean"]
+    ksub("synth", "-o", "million.h5", "--rows", 1_000_000, *shape)
+    job = ["cluster", "krbm", "million.h5", "--labels", ":labels", "-k", 20]
+    best = min((ksub(*job) for _ in range(2)), key=lambda report: float(report["wall"]))
+    print(f"a million rows, given only k: {best['wall']:.1f} s, error {best['error']:.2%}")
+
+
 def kmeans_speed(ksub: Ksub, _: Path) -> None:
     rows = np.random.default_rng(0).standard_normal((100_000, 128), np.float32)
     np.save(ksub.folder / "rows.npy", rows)

@@ -14,12 +14,15 @@ from threadpoolctl import threadpool_limits
 SPEED = {
     "krbm_speed": ("clustering", ""),
     "kmeans_speed": ("clustering", ""),
+    "umap_speed": ("neighbours", "varied mnist"),
     "kmetrics_speed": ("classification", "mnist"),
     "sift_speed": ("dense_sift", "scene15"),
     "bow_speed": ("bag_of_words", "scene15"),
 }
 PARTS = SPEED | {
     "clustering_errors": ("clustering", "yaleb orl coil20 usps mnist"),
+    "varied_peers": ("neighbours", "varied"),
+    "clear_million": ("clustering", ""),
     "all_of_mnist": ("clustering", "mnist"),
     "texts": ("classification", "20news"),
     "tuned": ("classification", "mnist isolet 20news"),

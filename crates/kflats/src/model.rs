@@ -1,13 +1,14 @@
 //! Fitted flats.
 
 use ndarray::{Array2, s};
+use seeding::{Findings, Flat, Labeller};
 use tensor::SparseRows;
 use training::{
     Assigner, Context, Error, Fields, Frame, History, Model, Output, Result, Rows, check, each_row,
     fields, serde_json::json,
 };
 
-use crate::flat::{Flat, assigner};
+use crate::assign::assigner;
 
 /// The flats that [`KFlats`](crate::KFlats) found.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,6 +18,7 @@ pub struct KFlatsModel {
     pub(crate) dim: usize,
     pub(crate) seeding: String,
     pub(crate) history: History,
+    pub(crate) findings: Findings<Flat>,
 }
 
 /// The factorisation `Xᵀ ≈ BC`, in which each row uses only the block of its own flat.
@@ -59,39 +61,59 @@ impl KFlatsModel {
         &self.seeding
     }
 
+    /// How well resamples of the rows gave the same clusters, from 0 to 1, if the seeding searched widely.
+    pub fn stability(&self) -> Option<f64> {
+        self.findings.stability()
+    }
+
+    /// If the number of clusters was chosen, the next best numbers, each with its stability.
+    pub fn runners_up(&self) -> &[(usize, f64)] {
+        self.findings.support.as_ref().map_or(&[], |support| &support.runners_up)
+    }
+
+    /// A few words on the view in which rows are labelled; `raw` if it is the rows themselves.
+    pub fn view(&self) -> &str {
+        self.findings.view_name()
+    }
+
+    /// Rows × clusters of probabilities, each row summing to 1.
+    pub fn probabilities(&self, x: &impl Rows) -> Result<Array2<f32>> {
+        self.output(Output::Probabilities, x, &Context::new())
+    }
+
     /// The epochs of the best restart.
     pub fn history(&self) -> &History {
         &self.history
     }
 
-    /// The nearest flat of each row; ties go to the lowest index.
+    /// The cluster of each row's nearest flat or piece; ties go to the lowest index.
     pub fn predict(&self, x: &impl Rows) -> Result<Vec<usize>> {
         self.predict_with(x, &Context::new())
     }
 
     /// [`predict`](Self::predict), run as `context` says.
     pub fn predict_with(&self, x: &impl Rows, context: &Context) -> Result<Vec<usize>> {
-        self.assigner(context).labels(x, context)
+        Ok(self.labeller(context).labels(x, context)?.0)
     }
 
-    /// The squared distance of each row to each flat.
+    /// The squared distance of each row to each flat; with pieces, to each cluster's nearest, in their view.
     pub fn errors(&self, x: &impl Rows) -> Result<Array2<f32>> {
         self.errors_with(x, &Context::new())
     }
 
     /// [`errors`](Self::errors), run as `context` says.
     pub fn errors_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
-        self.assigner(context).errors(x, context)
+        self.labeller(context).errors(x, context)
     }
 
-    /// Each row's coordinates in its nearest flat, padded with zeros to `dim`.
+    /// Each row's coordinates in its cluster's flat, padded with zeros to `dim`.
     pub fn transform(&self, x: &impl Rows) -> Result<Array2<f32>> {
         self.transform_with(x, &Context::new())
     }
 
     /// [`transform`](Self::transform), run as `context` says.
     pub fn transform_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
-        self.assigner(context).features(x, self.dim, context, |flat, rows| {
+        self.labeller(context).features(x, (&self.frame, self.dim), context, |flat, rows| {
             self.flats[flat].coordinates(rows, context.chosen_backend()) / self.frame.scale
         })
     }
@@ -127,16 +149,25 @@ impl KFlatsModel {
         dim: usize,
         seeding: String,
         history: History,
+        findings: Findings<Flat>,
     ) -> Result<Self> {
         let fits = |flat: &Flat| flat.is_valid(frame.columns()) && flat.basis.nrows() <= dim;
         check::parts(
             frame.is_valid()
                 && dim < frame.columns()
                 && !flats.is_empty()
-                && flats.iter().all(fits),
+                && flats.iter().all(fits)
+                && findings
+                    .pieces
+                    .iter()
+                    .all(|pieces| pieces.is_valid(frame.columns(), flats.len(), Flat::is_valid)),
             "k q-flats",
         )?;
-        Ok(Self { frame, flats, dim, seeding, history })
+        Ok(Self { frame, flats, dim, seeding, history, findings })
+    }
+
+    pub fn findings(&self) -> &Findings<Flat> {
+        &self.findings
     }
 
     /// The frame, and the flats in it.
@@ -144,6 +175,18 @@ impl KFlatsModel {
         (&self.frame, &self.flats)
     }
 
+    pub(crate) fn labeller(&self, context: &Context) -> Labeller<'_> {
+        match &self.findings.pieces {
+            Some(pieces) => pieces.labeller(assigner(
+                &pieces.frame,
+                &pieces.components,
+                context.chosen_backend(),
+            )),
+            None => Labeller::of_clusters(self.assigner(context), self.k(), self.dim),
+        }
+    }
+
+    /// Assigns rows to the clusters' own components, whatever pieces there are.
     pub fn assigner(&self, context: &Context) -> Assigner<'_> {
         assigner(&self.frame, &self.flats, context.chosen_backend())
     }
@@ -166,12 +209,13 @@ impl Model for KFlatsModel {
                 "has no coordinates, since its flats are points; fit it again with --dim",
             )),
             Output::Features => self.transform_with(&x, context),
+            Output::Probabilities => self.labeller(context).probabilities(x, context),
             _ => Err(output.missing()),
         }
     }
 
     fn labels(&self, x: &dyn Rows, context: &Context) -> Result<(Vec<usize>, Option<f64>)> {
-        self.assigner(context).predict(x, context)
+        self.labeller(context).labels(x, context)
     }
 
     fn histories(&self) -> Vec<&History> {
@@ -180,6 +224,9 @@ impl Model for KFlatsModel {
 
     fn summary(&self) -> Fields {
         fields(json!({ "seeding": self.seeding }))
+            .into_iter()
+            .chain(self.findings.summary())
+            .collect()
     }
 
     fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {

@@ -6,6 +6,7 @@
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use rayon::prelude::*;
+use seeding::{Flat, Shape};
 use tensor::vector::accumulate;
 use tensor::{Backend, Contiguous};
 use training::{
@@ -13,7 +14,7 @@ use training::{
     nystrom_directions, stored_by_field, substream,
 };
 
-use crate::flat::{Flat, Shape, assigner};
+use crate::assign::assigner;
 
 /// Each cluster's part of a tile should be a fair-sized product.
 const TILE_ROWS: usize = 512;

@@ -1,13 +1,11 @@
 //! The entries under which this crate's models are stored.
 
-use training::{Record, Result, Stored, stored_by_field};
+use seeding::Findings;
+use training::{Record, Result, Stored};
 
 use crate::KFlatsModel;
-use crate::flat::Flat;
 
 training::serde_as_stored!(KFlatsModel);
-
-stored_by_field!(Flat { anchor, basis, variances });
 
 impl Stored for KFlatsModel {
     fn put(&self, record: &mut Record, at: &str) {
@@ -17,6 +15,7 @@ impl Stored for KFlatsModel {
         record.put_at(at, "dim", &self.dim());
         record.put_at(at, "seeding", &self.seeding().to_owned());
         record.put_at(at, "history", self.history());
+        self.findings.put(record, at);
     }
 
     fn get(record: &Record, at: &str) -> Result<Self> {
@@ -28,6 +27,7 @@ impl Stored for KFlatsModel {
             dim,
             record.get_at(at, "seeding")?,
             record.get_at(at, "history")?,
+            Findings::get(record, at)?,
         )
     }
 }

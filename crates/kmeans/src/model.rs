@@ -4,6 +4,7 @@ use ndarray::Array2;
 use tensor::{Lane, Projector};
 use training::{
     Assigner, Components, Context, Frame, History, Model, Output, Result, Rows, check, each_row,
+    odds_exponent, probabilities_of_errors,
 };
 
 /// The centres that [`KMeans`](crate::KMeans) found.
@@ -88,6 +89,10 @@ impl Model for KMeansModel {
             Output::Errors => self.errors_with(&x, context),
             // A centre has no coordinates of its own; the distances to all centres stand in.
             Output::Features => Ok(self.errors_with(&x, context)?.mapv_into(f32::sqrt)),
+            Output::Probabilities => {
+                let exponent = odds_exponent(self.columns());
+                Ok(probabilities_of_errors(self.errors_with(&x, context)?, exponent))
+            }
             _ => Err(output.missing()),
         }
     }

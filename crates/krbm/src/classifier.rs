@@ -77,7 +77,7 @@ impl Estimator for KRbmClassifier {
         fit_each_class(x, &classes, context, |class, rows, context| {
             let mut settings =
                 self.each.for_weights().seed(substream(self.each.seed, class as u64));
-            settings.k = k.min(rows.row_count());
+            settings.k = k.min(rows.row_count()).into();
             settings.hidden =
                 if dim == 0 && self.dim.is_none() { Hidden::Idle } else { Hidden::Same(dim) };
             settings.partition = kflats::Start::KMeans;

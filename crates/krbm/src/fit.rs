@@ -1,8 +1,17 @@
 //! The run from settings to trained machines.
 
-use training::{Context, Estimator, Examples, Result, Role, Rows, best_of, substream};
+use rbm_core::parts::assigner;
+use seeding::{View, dense_rows};
+use training::{Context, Estimator, Examples, Result, Role, Rows, best_of, sample, substream};
 
-use crate::{KRbm, KRbmModel, start, train};
+use crate::model::KRbmModel;
+use crate::settings::KRbm;
+use crate::start::{self, Beginning};
+use crate::train::{Freedom, train};
+
+/// Pieces learn from a sample of so many rows for each, and no fewer than the second number. They start
+/// on flats of all the graph's rows, and more rows moved no label.
+const PIECE_ROWS: (usize, usize) = (30, 8192);
 
 impl KRbm {
     /// Fails on values that are not finite, `k` outside `1..=rows`, or a setting out of range.
@@ -14,6 +23,58 @@ impl KRbm {
     pub fn fit_with(&self, x: &impl Rows, context: &Context) -> Result<KRbmModel> {
         self.fit_examples(Examples::of(x), context)
     }
+
+    /// The settings of a restart, and its flats' dimension. Errors compare only at one shape, so the
+    /// first run settles it.
+    fn after(&self, (first, flat_dim): &(KRbmModel, usize)) -> (Self, Option<usize>) {
+        let settings = Self { k: first.k().into(), ..self.clone() };
+        match first.findings.pieces {
+            Some(_) => (settings, None),
+            None => (settings.pieces(1).view(View::Raw), Some(*flat_dim)),
+        }
+    }
+
+    fn improve(
+        &self,
+        x: &dyn Rows,
+        beginning: Beginning,
+        seed: u64,
+        context: &Context,
+    ) -> Result<KRbmModel> {
+        let Beginning { frame, machines, seeding, flat_dim, mut findings } = beginning;
+        let own = (frame.clone(), machines);
+        let (machines, plan, history) = match &mut findings.pieces {
+            None => train(self, x, own, Freedom::Any(flat_dim), seed, context)?,
+            Some(pieces) => {
+                let count = (PIECE_ROWS.0 * pieces.owners.len()).max(PIECE_ROWS.1);
+                let rows = sample(x, count.min(dense_rows(x).max(own.1.len())), seed)?;
+                let points = pieces.view.apply_with(&rows, context)?;
+                let assigner =
+                    assigner(&pieces.frame, &pieces.components, context.chosen_backend());
+                let won = assigner.labels(&points, context)?;
+                drop(assigner);
+                let labels: &Vec<usize> =
+                    &won.into_iter().map(|piece| pieces.owners[piece]).collect();
+
+                // Each cluster's own machine gives its weights and features, but labels no row.
+                let owners = &Vec::from_iter(0..own.1.len());
+                let (machines, ..) = train(
+                    self,
+                    &rows,
+                    own,
+                    Freedom::Within { labels, owners },
+                    seed,
+                    &context.silent(),
+                )?;
+                let start = (pieces.frame.clone(), std::mem::take(&mut pieces.components));
+                let freedom = Freedom::Within { labels, owners: &pieces.owners };
+                let (trained, plan, history) = train(self, &points, start, freedom, seed, context)?;
+                pieces.components = trained;
+                (machines, plan, history)
+            }
+        };
+        KRbmModel::from_parts(frame, machines, plan, seeding, history, findings)
+    }
 }
 
 impl Estimator for KRbm {
@@ -24,24 +85,36 @@ impl Estimator for KRbm {
         let x = examples.rows;
         training::stage!("krbm");
         self.check(x)?;
-        let plan = self.learning.plan(x.row_count(), self.k)?;
+        let sample_hidden = self.learning.plan(x.row_count(), 1)?.sample_hidden;
         context.install(|| {
-            // Errors compare only at one dimension, so the first run settles it for all.
             let run = |restart: usize, best: Option<&(KRbmModel, usize)>, context: &Context| {
-                let (seed, dim) = (substream(self.seed, restart as u64), best.map(|best| best.1));
-                let beginning =
-                    context.once(|context| start::begin(self, x, dim, &plan, seed, context))?;
+                let (settings, dim) =
+                    best.map_or_else(|| (self.clone(), None), |best| self.after(best));
+                let seed = substream(self.seed, restart as u64);
+                let mut beginning = context.once(|context| {
+                    start::begin(&settings, x, dim, sample_hidden, seed, context)
+                })?;
+                best.iter().for_each(|best| beginning.findings.follow(&best.0.findings));
                 let flat_dim = beginning.flat_dim;
-                Ok((train::train(self, x, beginning, plan, substream(seed, 1), context)?, flat_dim))
+                Ok((self.improve(x, beginning, substream(seed, 1), context)?, flat_dim))
             };
-            Ok(best_of(self.restarts, context, run, |run| run.0.history().final_error())?.0)
+            let rank = |(model, _): &(KRbmModel, usize)| {
+                model.findings.rank(model.history().final_error())
+            };
+            Ok(best_of(self.restarts, context, run, rank)?.0)
         })
     }
 
     fn settle(&mut self, model: &Self::Model) -> Vec<String> {
-        let settled = self.clone().dims(model.dims()).stop(self.stopping_rule());
+        let ((pieces, view), sample) =
+            (model.findings.layout(), model.findings.sample(self.sample));
+        let settled =
+            Self { k: model.k().into(), ..self.clone() }.pieces(pieces).view(view).sample(sample);
+        let settled = settled.dims(model.dims()).stop(self.stopping_rule());
         *self = self.annealing().into_iter().fold(settled, Self::soft);
-        self.learning.settle(model.parts().2)
+        let mut warnings = self.learning.settle(model.parts().2);
+        warnings.extend(model.findings.warning(model.k()));
+        warnings
     }
 
     fn warm_start(self, model: Self::Model) -> Result<Self> {

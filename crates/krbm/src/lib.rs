@@ -14,6 +14,7 @@ pub use classifier::{KRbmClassifier, KRbmClassifierModel};
 pub use classify::ByClass;
 pub use model::KRbmModel;
 pub use rbm_core::{Batch, Learning, Start, Visible};
+pub use seeding::View;
 pub use settings::{KRbm, Stop};
 pub use soft::Annealing;
 pub use two_level::{TwoLevel, TwoLevelModel};

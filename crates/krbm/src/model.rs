@@ -2,6 +2,7 @@
 
 use ndarray::Array2;
 use rbm_core::parts::{Machine, OWN_PREPROCESSING, Plan, assigner};
+use seeding::{Findings, Labeller, Pieces};
 use training::{
     Assigner, Context, Fields, Frame, History, Model, Output, Result, Rows, check, fields,
     serde_json::json,
@@ -15,6 +16,7 @@ pub struct KRbmModel {
     plan: Plan,
     seeding: String,
     history: History,
+    pub(crate) findings: Findings<Machine>,
 }
 
 impl KRbmModel {
@@ -38,32 +40,53 @@ impl KRbmModel {
         &self.seeding
     }
 
+    /// How well resamples of the rows gave the same clusters, from 0 to 1, if the seeding searched widely.
+    pub fn stability(&self) -> Option<f64> {
+        self.findings.stability()
+    }
+
+    /// If the number of clusters was chosen, the next best numbers, each with its stability.
+    pub fn runners_up(&self) -> &[(usize, f64)] {
+        self.findings.support.as_ref().map_or(&[], |support| &support.runners_up)
+    }
+
+    /// A few words on the view in which rows are labelled; `raw` if it is the rows themselves.
+    pub fn view(&self) -> &str {
+        self.findings.view_name()
+    }
+
+    /// Rows × clusters of probabilities, each row summing to 1.
+    pub fn probabilities(&self, x: &impl Rows) -> Result<Array2<f32>> {
+        self.output(Output::Probabilities, x, &Context::new())
+    }
+
     /// The epochs of CD-1 in the best restart.
     pub fn history(&self) -> &History {
         &self.history
     }
 
-    /// The machine that reconstructs each row best; ties go to the lowest index.
+    /// The cluster whose machine or piece reconstructs each row best; ties go to the lowest index.
     pub fn predict(&self, x: &impl Rows) -> Result<Vec<usize>> {
         self.predict_with(x, &Context::new())
     }
 
     /// [`predict`](Self::predict), run as `context` says.
     pub fn predict_with(&self, x: &impl Rows, context: &Context) -> Result<Vec<usize>> {
-        self.assigner(context).labels(x, context)
+        Ok(self.labeller(context).labels(x, context)?.0)
     }
 
-    /// The squared distance of each row from each machine's reconstruction of it.
+    /// The squared distance of each row from each machine's reconstruction of it; with pieces, from
+    /// each cluster's best, in their view.
     pub fn errors(&self, x: &impl Rows) -> Result<Array2<f32>> {
         self.errors_with(x, &Context::new())
     }
 
     /// [`errors`](Self::errors), run as `context` says.
     pub fn errors_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
-        self.assigner(context).errors(x, context)
+        self.labeller(context).errors(x, context)
     }
 
-    /// Each row's hidden probabilities in its best machine, padded with zeros to the largest size.
+    /// Each row's hidden probabilities in its cluster's machine, padded with zeros to the largest size.
     pub fn transform(&self, x: &impl Rows) -> Result<Array2<f32>> {
         self.transform_with(x, &Context::new())
     }
@@ -74,7 +97,7 @@ impl KRbmModel {
         let hidden = |machine: usize, rows| {
             self.machines[machine].probabilities(rows, context.chosen_backend())
         };
-        self.assigner(context).features(x, width, context, hidden)
+        self.labeller(context).features(x, (&self.frame, width), context, hidden)
     }
 }
 
@@ -86,11 +109,15 @@ impl KRbmModel {
         plan: Plan,
         seeding: String,
         history: History,
+        findings: Findings<Machine>,
     ) -> Result<Self> {
         let are_valid = !machines.is_empty()
             && machines.iter().all(|machine| machine.is_valid(frame.columns()));
-        check::parts(frame.is_valid() && are_valid, "K-RBM")?;
-        Ok(Self { frame, machines, plan, seeding, history })
+        let fits = |pieces: &Pieces<_>| {
+            pieces.is_valid(frame.columns(), machines.len(), Machine::is_valid)
+        };
+        check::parts(frame.is_valid() && are_valid && findings.pieces.iter().all(fits), "K-RBM")?;
+        Ok(Self { frame, machines, plan, seeding, history, findings })
     }
 
     /// The frame, the machines in it, and the settings that training ended with.
@@ -98,6 +125,20 @@ impl KRbmModel {
         (&self.frame, &self.machines, &self.plan)
     }
 
+    pub(crate) fn labeller(&self, context: &Context) -> Labeller<'_> {
+        match &self.findings.pieces {
+            Some(pieces) => pieces.labeller(assigner(
+                &pieces.frame,
+                &pieces.components,
+                context.chosen_backend(),
+            )),
+            None => {
+                Labeller::of_clusters(self.assigner(context), self.k(), self.machines[0].hidden())
+            }
+        }
+    }
+
+    /// Assigns rows to the clusters' own components, whatever pieces there are.
     pub fn assigner(&self, context: &Context) -> Assigner<'_> {
         assigner(&self.frame, &self.machines, context.chosen_backend())
     }
@@ -116,12 +157,13 @@ impl Model for KRbmModel {
         match output {
             Output::Errors => self.errors_with(&x, context),
             Output::Features => self.transform_with(&x, context),
+            Output::Probabilities => self.labeller(context).probabilities(x, context),
             _ => Err(output.missing()),
         }
     }
 
     fn labels(&self, x: &dyn Rows, context: &Context) -> Result<(Vec<usize>, Option<f64>)> {
-        self.assigner(context).predict(x, context)
+        self.labeller(context).labels(x, context)
     }
 
     fn histories(&self) -> Vec<&History> {
@@ -129,7 +171,9 @@ impl Model for KRbmModel {
     }
 
     fn summary(&self) -> Fields {
-        fields(json!({ "own_preprocessing": OWN_PREPROCESSING, "seeding": self.seeding }))
+        let own =
+            fields(json!({ "own_preprocessing": OWN_PREPROCESSING, "seeding": self.seeding }));
+        own.into_iter().chain(self.findings.summary()).collect()
     }
 
     fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {

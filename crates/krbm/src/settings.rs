@@ -1,9 +1,9 @@
 //! The settings of a K-RBM.
 
-use kflats::KFlats;
 use rbm_core::{Learning, Start, Visible};
+use seeding::{ClusterCount, View};
 use training::serde_json::Value;
-use training::{Error, Form, Result, Rows, Setting, check};
+use training::{Error, Form, Result, Rows, Setting, check, spelling};
 
 use crate::{Annealing, KRbmModel};
 
@@ -53,8 +53,8 @@ impl Setting for Hidden {
 training::settings! {
     /// K-RBMs: each row goes to the RBM that reconstructs it best.
     pub struct KRbm: "K-RBM" {
-        /// Number of clusters; needed unless an earlier model gives it.
-        k: usize = 0 => clusters(),
+        /// Number of clusters, or auto; needed unless an earlier model gives it.
+        k: ClusterCount = 0.into() => clusters(),
         /// Hidden units of each RBM: one number, or K with commas between (default: chosen from the data).
         hidden: Hidden = Hidden::FromData => named("dim").value("J").fixed(),
         /// What ends training (default: labels; error for words, classes or a random start).
@@ -65,11 +65,16 @@ training::settings! {
         temperature: f32 => value("T"),
         /// Factor on T after each epoch; implies soft training (default 0.8).
         cooling: f32 => value("FACTOR"),
-        /// Rows that the seeding looks at, raised if need be to ten for each cluster.
+        /// The most RBMs for each cluster (default: chosen from the data; 1 with --dim).
+        pub pieces: usize => value("N").fixed(),
+        /// The coordinates in which rows are labelled (default: auto; raw with --dim).
+        pub view: View => fixed(),
+        /// Rows that the seeding looks at (default: 10000 for flats, and up to 80000 for a graph).
         ///
-        /// Its time grows with their square; a cluster with only a few rows among them may be missed.
-        pub sample: usize = KFlats::DEFAULT_SAMPLE => value("ROWS"),
-        /// Runs from different starts; the one with the least error is kept.
+        /// It is raised if need be to ten for each cluster, and lowered if the rows are very wide. A
+        /// cluster with only a few rows among them may be missed.
+        pub sample: usize => value("ROWS"),
+        /// Runs from different starts; the one with the least error is kept, or with pieces the most stable.
         pub restarts: usize = 1 => value("R"),
         /// The kind of visible units.
         pub visible: Visible = Visible::Gaussian => fixed(),
@@ -94,7 +99,12 @@ impl KRbm {
 
     /// `k` machines with Gaussian visible units, and a hidden size that is chosen from the data.
     pub fn new(k: usize) -> Self {
-        Self::default().k(k)
+        Self::default().k(k.into())
+    }
+
+    /// As [`new`](Self::new), with a number of clusters that is chosen from the data too.
+    pub fn auto() -> Self {
+        Self::default().k(ClusterCount(None))
     }
 
     /// The hidden units of every machine.
@@ -127,6 +137,24 @@ impl KRbm {
         })
     }
 
+    /// The most pieces of a cluster, unless they are to be chosen, and their view. Settings that speak
+    /// of one machine for each cluster imply the paper's model.
+    pub(crate) fn layout(&self) -> (Option<usize>, View) {
+        let is_the_paper_s = !matches!(self.hidden, Hidden::FromData)
+            || self.annealing().is_some()
+            || self.visible == Visible::Binary
+            || self.start == Start::Random;
+        match is_the_paper_s {
+            true => (self.pieces.or(Some(1)), self.view.unwrap_or(View::Raw)),
+            false => (self.pieces, self.view.unwrap_or(View::Auto)),
+        }
+    }
+
+    /// The same settings for one machine in each cluster, on the raw rows, unless they say otherwise.
+    pub(crate) fn by_the_paper(&self) -> Self {
+        self.clone().pieces(self.pieces.unwrap_or(1)).view(self.view.unwrap_or(View::Raw))
+    }
+
     /// From random weights, labels hold still before anything is learnt.
     pub(crate) fn stopping_rule(&self) -> Stop {
         self.stop.unwrap_or(if self.start == Start::Random { Stop::Error } else { Stop::Labels })
@@ -139,18 +167,24 @@ impl KRbm {
 
     /// Starts from the machines of `model`, whose number, sizes and units replace those set so far.
     pub fn start_from(self, model: KRbmModel) -> Self {
-        Self { k: model.k(), hidden: Hidden::Each(model.dims()), earlier: Some(model), ..self }
+        Self {
+            k: model.k().into(),
+            hidden: Hidden::Each(model.dims()),
+            earlier: Some(model),
+            ..self
+        }
     }
 
     pub(crate) fn check(&self, x: &dyn Rows) -> Result<()> {
-        check::cluster_count(x, self.k)?;
+        self.k.check(x)?;
+        check::at_least("pieces", self.pieces.unwrap_or(1), 1)?;
         check::at_least("restarts", self.restarts, 1)?;
         check::within("tolerance", self.tolerance, 0.0..1.0, "from 0 to below 1")?;
         self.annealing().as_ref().map_or(Ok(()), Annealing::check)?;
         match &self.hidden {
             Hidden::FromData | Hidden::Idle => Ok(()),
             Hidden::Same(dim) => check::hidden_units(*dim),
-            Hidden::Each(dims) if dims.len() == self.k => {
+            Hidden::Each(dims) if Some(dims.len()) == self.k.0 => {
                 dims.iter().copied().try_for_each(check::hidden_units)
             }
             Hidden::Each(dims) => Err(Error::setting(
@@ -158,7 +192,7 @@ impl KRbm {
                 format!(
                     "lists {} sizes for {} machines; give one, or one for each",
                     dims.len(),
-                    self.k
+                    spelling(&self.k.to_json())
                 ),
             )),
         }

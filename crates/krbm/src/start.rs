@@ -1,11 +1,11 @@
 //! The machines that training starts from.
 
 use kflats::KFlats;
-use kflats::parts::Flat;
 use ndarray::{Array1, Axis};
-use rbm_core::parts::{Machine, Plan, data_frame, working_scale};
+use rbm_core::parts::{Machine, data_frame, working_scale};
 use rbm_core::{Start, Visible};
-use training::{Context, Frame, Principal, Random, Result, Rows, check, stored_by_field};
+use seeding::{Findings, Flat, View};
+use training::{Context, Frame, Principal, Random, Record, Result, Rows, Stored, check, sample};
 
 use crate::settings::{Hidden, KRbm};
 
@@ -14,22 +14,44 @@ const FLAT_EPOCHS: usize = 4;
 /// The deviation of round clusters, small enough that their one hidden unit stays nearly idle.
 const ROUND_DEVIATION: f64 = 0.1;
 
+/// Rows that give the residual of flats closely enough to choose a scale.
+const RESIDUAL_ROWS: usize = 512;
+
 pub struct Beginning {
     pub frame: Frame,
     pub machines: Vec<Machine>,
     pub seeding: String,
     /// The dimension of the flats behind the machines; 0 where the clusters are round.
     pub flat_dim: usize,
+    pub findings: Findings<Machine>,
 }
 
-stored_by_field!(Beginning { frame, machines, seeding, flat_dim });
+impl Stored for Beginning {
+    fn put(&self, record: &mut Record, at: &str) {
+        record.put_at(at, "frame", &self.frame);
+        record.put_at(at, "machines", &self.machines);
+        record.put_at(at, "seeding", &self.seeding);
+        record.put_at(at, "flat_dim", &self.flat_dim);
+        self.findings.put(record, at);
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        Ok(Self {
+            frame: record.get_at(at, "frame")?,
+            machines: record.get_at(at, "machines")?,
+            seeding: record.get_at(at, "seeding")?,
+            flat_dim: record.get_at(at, "flat_dim")?,
+            findings: Findings::get(record, at)?,
+        })
+    }
+}
 
 /// `settled_dim` is the flats' dimension in an earlier restart.
 pub fn begin(
     settings: &KRbm,
     x: &dyn Rows,
     settled_dim: Option<usize>,
-    plan: &Plan,
+    sample_hidden: bool,
     seed: u64,
     context: &Context,
 ) -> Result<Beginning> {
@@ -37,13 +59,12 @@ pub fn begin(
         let (frame, machines, _) = model.parts();
         check::width(x, frame.columns())?;
         data_frame(x, machines[0].visible, context)?;
-        let (seeding, flat_dim) =
-            ("an earlier model".into(), machines[0].hidden().min(frame.columns() - 1));
         return Ok(Beginning {
             frame: frame.clone(),
             machines: machines.to_vec(),
-            seeding,
-            flat_dim,
+            seeding: "an earlier model".into(),
+            flat_dim: machines[0].hidden().min(frame.columns() - 1),
+            findings: Findings { support: None, pieces: model.findings.pieces.clone() },
         });
     }
     let mut random = Random::new(seed);
@@ -55,61 +76,85 @@ pub fn begin(
     };
     // Checked first, so that unfit data is refused before the seeding is paid for.
     let binary_frame = (settings.visible == Visible::Binary)
-        .then(|| data_frame(x, Visible::Binary, context))
+        .then(|| data_frame(x, Visible::Binary, context).map(|(frame, _)| frame))
         .transpose()?;
-    let is_seeded = settings.start == Start::Seeded;
+    let (pieces, view) = settings.layout();
     // A random start needs only the mean and the spread, which one flat gives.
-    let flats = KFlats::new(if is_seeded { settings.k } else { 1 });
-    let flats = flats
-        .start(settings.partition)
-        .sample(settings.sample)
-        .epochs(FLAT_EPOCHS)
-        .seed(random.seed());
-    let flats = largest
-        .into_iter()
-        .fold(flats, |flats, dim| flats.dim(dim.min(x.column_count() - 1)))
-        .fit_with(&x, context)?;
-    let (flat_frame, parts) = flats.parts();
-
-    let frame = match binary_frame {
-        Some((frame, _)) => frame,
-        None => {
-            let residual = flats.history().final_error() / flat_frame.unscale_squared(1.0);
-            let widest = parts
-                .iter()
-                .filter_map(|flat| flat.variances.first())
-                .fold(0.0, |most, &v| v.max(most));
-            let factor = match (is_seeded, flats.dim()) {
-                (true, 0) if largest.is_none_or(|dim| dim == 0) => {
-                    (ROUND_DEVIATION / residual.max(1e-6).sqrt()) as f32
-                }
-                (_, 0) => working_scale(residual, f64::MAX, plan.sample_hidden),
-                (true, _) => working_scale(widest, residual, plan.sample_hidden),
-                (false, _) => working_scale(widest, f64::MAX, plan.sample_hidden),
-            };
-            Frame { centre: flat_frame.centre.clone(), scale: flat_frame.scale * factor }
-        }
+    let is_seeded = settings.start == Start::Seeded;
+    let has_partition =
+        is_seeded || settings.k.0.is_none() || (pieces, view) != (Some(1), View::Raw);
+    let flats = if has_partition {
+        settings.k.0.map_or_else(KFlats::auto, KFlats::new)
+    } else {
+        KFlats::new(1)
     };
+    let mut flats =
+        flats.start(settings.partition).view(view).epochs(FLAT_EPOCHS).seed(random.seed());
+    flats = pieces.into_iter().fold(flats, KFlats::pieces);
+    flats = settings.sample.into_iter().fold(flats, KFlats::sample);
+    flats = largest.map(|dim| dim.min(x.column_count() - 1)).into_iter().fold(flats, KFlats::dim);
+    let flats = flats.fit_with(&x, context)?;
+    let ((flat_frame, parts), findings) = (flats.parts(), flats.findings());
+
+    // The frame for machines along `parts`, whose mean error in the data's units is `error`.
+    let working_frame = |parts: &[Flat], frame: &Frame, error: f64, is_idle: bool| {
+        let residual = error / frame.unscale_squared(1.0);
+        let widths = parts.iter().filter_map(|flat| flat.variances.first().copied());
+        let factor = match (widths.reduce(f64::max), is_seeded) {
+            (None, true) if is_idle => (ROUND_DEVIATION / residual.max(1e-6).sqrt()) as f32,
+            (None, _) => working_scale(residual, f64::MAX, sample_hidden),
+            (Some(widest), true) => working_scale(widest, residual, sample_hidden),
+            (Some(widest), false) => working_scale(widest, f64::MAX, sample_hidden),
+        };
+        Frame { centre: frame.centre.clone(), scale: frame.scale * factor }
+    };
+    let mut machine =
+        |flat: &Flat, from: &Frame, to: &Frame, visible: Visible, size: usize| match is_seeded {
+            true => from_flat(flat, from, to, visible, size, &mut random),
+            false => {
+                Machine::random(visible, carry(&flat.anchor, from, to).view(), size, &mut random)
+            }
+        };
+
+    let mut error = flats.history().final_error();
+    let pieces = findings.pieces.as_ref().map(|pieces| {
+        // A view's values do not lie from 0 to 1.
+        let (visible, frame) =
+            match binary_frame.clone().filter(|_| pieces.view.stages().is_empty()) {
+                Some(frame) => (Visible::Binary, frame),
+                None => (
+                    Visible::Gaussian,
+                    working_frame(&pieces.components, &pieces.frame, error, true),
+                ),
+            };
+        let each =
+            |flat: &Flat| machine(flat, &pieces.frame, &frame, visible, flat.basis.nrows().max(1));
+        let machines = pieces.components.iter().map(each).collect();
+        pieces.as_other(frame, machines)
+    });
+    if pieces.is_some() {
+        let rows = sample(x, RESIDUAL_ROWS, seed)?;
+        error = flats.assigner(context).labels_and_error(&rows, context)?.1;
+    }
+    let is_idle = flats.dim() == 0 && largest.is_none_or(|dim| dim == 0);
+    let frame = binary_frame.unwrap_or_else(|| working_frame(parts, flat_frame, error, is_idle));
     let sizes = match &settings.hidden {
         Hidden::Each(dims) => dims.clone(),
-        _ => vec![largest.unwrap_or(flats.dim()).max(1); settings.k],
+        _ => vec![largest.unwrap_or(flats.dim()).max(1); settings.k.0.unwrap_or(flats.k())],
     };
-    let machines = if is_seeded {
-        let chosen = match_sizes(parts, &sizes).into_iter().zip(sizes);
-        chosen
-            .map(|(flat, size)| {
-                from_flat(&parts[flat], flat_frame, &frame, settings.visible, size, &mut random)
-            })
-            .collect()
-    } else {
-        let mean = carry(&parts[0].anchor, flat_frame, &frame);
-        sizes
-            .into_iter()
-            .map(|size| Machine::random(settings.visible, mean.view(), size, &mut random))
-            .collect()
+    // Pieces know their clusters by number, so their machines keep that order.
+    let order = match (has_partition, &pieces) {
+        (false, _) => vec![0; sizes.len()],
+        (true, Some(_)) => (0..sizes.len()).collect(),
+        (true, None) => match_sizes(parts, &sizes),
     };
-    let seeding = if is_seeded { flats.seeding() } else { "random weights" };
-    Ok(Beginning { frame, machines, seeding: seeding.into(), flat_dim: flats.dim() })
+    let each = |(flat, size): (usize, usize)| {
+        machine(&parts[flat], flat_frame, &frame, settings.visible, size)
+    };
+    let machines = order.into_iter().zip(sizes).map(each).collect();
+    let seeding = if is_seeded { flats.seeding() } else { "random weights" }.into();
+    let findings = Findings { support: findings.support.clone(), pieces };
+    Ok(Beginning { frame, machines, seeding, flat_dim: flats.dim(), findings })
 }
 
 /// The machine, in the frame `to`, that reconstructs about as `flat` does in the frame `from`.

@@ -1,5 +1,6 @@
 //! The entries under which this crate's models are stored.
 
+use seeding::Findings;
 use training::{Record, Result, Stored};
 
 use crate::{KRbmModel, TwoLevelModel};
@@ -14,12 +15,20 @@ impl Stored for KRbmModel {
         record.put_at(at, "learning", plan);
         record.put_at(at, "seeding", &self.seeding().to_owned());
         record.put_at(at, "history", self.history());
+        self.findings.put(record, at);
     }
 
     fn get(record: &Record, at: &str) -> Result<Self> {
         let (frame, machines) = (record.get_at(at, "frame")?, record.get_at(at, "machines")?);
         let (plan, seeding) = (record.get_at(at, "learning")?, record.get_at(at, "seeding")?);
-        Self::from_parts(frame, machines, plan, seeding, record.get_at(at, "history")?)
+        Self::from_parts(
+            frame,
+            machines,
+            plan,
+            seeding,
+            record.get_at(at, "history")?,
+            Findings::get(record, at)?,
+        )
     }
 }
 

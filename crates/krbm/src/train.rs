@@ -1,16 +1,17 @@
 //! Epochs of assignment and CD-1.
 
 use kflats::parts::fresh_flats;
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, ArrayViewMut1};
 use rayon::prelude::*;
-use rbm_core::parts::{Descent, EpochOutcome, Gradient, Plan, Snapshot, assigner};
+use rbm_core::parts::{Descent, EpochOutcome, Gradient, Machine, Plan, Snapshot, assigner};
 use training::{
-    Assignment, Context, History, Membership, Pass, Random, Result, Rows, Tally, stored_by_field,
-    substream,
+    Assignment, Context, Frame, History, Membership, Pass, Random, Result, Rows, Tally,
+    stored_by_field, substream,
 };
 
-use crate::start::{Beginning, from_flat};
-use crate::{KRbm, KRbmModel, Stop, soft};
+use crate::settings::{KRbm, Stop};
+use crate::soft;
+use crate::start::from_flat;
 
 /// [`Stop::Labels`] holds once fewer rows than this share change cluster.
 const STABLE_SHARE: f64 = 0.01;
@@ -24,25 +25,47 @@ struct State {
 
 stored_by_field!(State { descent, history, labels });
 
+/// Which machines may learn from a row.
+#[derive(Clone, Copy)]
+pub enum Freedom<'a> {
+    /// Any. One that loses all its rows starts afresh, along a flat of this dimension.
+    Any(usize),
+    /// Those of its own cluster, so that no epoch undoes the partition.
+    Within {
+        /// Each row's cluster.
+        labels: &'a [usize],
+        /// Each machine's.
+        owners: &'a [usize],
+    },
+}
+
+/// Trains `machines`, which live in `frame`, and returns them with the settings that they ended on.
 pub fn train(
     settings: &KRbm,
     x: &dyn Rows,
-    beginning: Beginning,
-    plan: Plan,
+    (frame, machines): (Frame, Vec<Machine>),
+    freedom: Freedom,
     seed: u64,
     context: &Context,
-) -> Result<KRbmModel> {
+) -> Result<(Vec<Machine>, Plan, History)> {
     training::stage!("cd-1");
-    let mut random = Random::new(seed);
-    let descent =
-        Descent::new(x, beginning.frame, beginning.machines, plan, random.seed(), context)?;
+    let (mut random, plan) =
+        (Random::new(seed), settings.learning.plan(x.row_count(), machines.len())?);
+    let descent = Descent::new(x, frame, machines, plan, random.seed(), context)?;
     let first_temperature = settings
         .annealing()
         .map_or(Ok(0.0), |annealing| annealing.first_temperature(&descent, context))?;
     let tile_rows = plan.schedule(x.row_count(), 0).tile_rows();
     let pass = Pass::over(x).tile_rows(tile_rows).across(context);
-    let mut run =
-        Run { x, descent, pass, membership: Membership::of(&pass), seed: random.seed(), context };
+    let mut run = Run {
+        x,
+        descent,
+        freedom,
+        pass,
+        membership: Membership::of(&pass),
+        seed: random.seed(),
+        context,
+    };
     let (mut history, checkpoint) = (History::default(), context.loop_state());
     if let Some(state) = checkpoint.load::<State>()? {
         run.membership.restore(&state.labels, run.descent.machines.len())?;
@@ -61,11 +84,12 @@ pub fn train(
             run.membership.assignments.fill(Assignment::NONE);
             continue;
         }
-        let reseeded = run.reseed(
-            &tally,
-            beginning.flat_dim,
-            &mut Random::new(substream(seed, number as u64)),
-        )?;
+        let reseeded = match freedom {
+            Freedom::Any(dim) => {
+                run.reseed(&tally, dim, &mut Random::new(substream(seed, number as u64)))?
+            }
+            Freedom::Within { .. } => 0,
+        };
         let epoch = tally.epoch(&run.descent.frame, reseeded);
         history.epochs.push(epoch);
         history.converged = reseeded == 0
@@ -82,13 +106,13 @@ pub fn train(
         })?;
         context.report("krbm", history.epochs.len(), settings.epochs, Some(epoch.error))?;
     }
-    let Descent { frame, machines, plan, .. } = run.descent;
-    KRbmModel::from_parts(frame, machines, plan, beginning.seeding, history)
+    Ok((run.descent.machines, run.descent.plan, history))
 }
 
 struct Run<'a> {
     x: &'a dyn Rows,
     descent: Descent,
+    freedom: Freedom<'a>,
     pass: Pass<'a>,
     membership: Membership,
     seed: u64,
@@ -117,13 +141,27 @@ impl Run<'_> {
             let sums =
                 pass.sum_with(&mut self.membership.assignments, length, |tile, old, sums| {
                     let rows = tile.block.into_dense();
-                    let mut errors = temperature.map(|_| Array2::zeros((rows.nrows(), k)));
-                    let new = assigner.tile(
+                    let is_free = matches!(self.freedom, Freedom::Any(_));
+                    let mut errors = (temperature.is_some() || !is_free)
+                        .then(|| Array2::zeros((rows.nrows(), k)));
+                    let mut new = assigner.tile(
                         rows.view(),
                         tile.first_row,
                         errors.as_mut().map(|errors| errors.view_mut()),
                     )?;
-                    Tally::record(sums, old, &new);
+                    match (self.freedom, &mut errors) {
+                        (Freedom::Within { labels, owners }, Some(errors)) => {
+                            // The tally follows clusters: a change of piece is none.
+                            let first_of = |best: &Assignment| {
+                                let cluster = owners[best.label as usize];
+                                let label = owners.partition_point(|&owner| owner < cluster) as u32;
+                                Assignment { label, ..*best }
+                            };
+                            Tally::record(sums, old, &new.iter().map(first_of).collect::<Vec<_>>());
+                            new = confine(errors, &labels[tile.first_row..], owners);
+                        }
+                        _ => Tally::record(sums, old, &new),
+                    }
                     let mut sampler =
                         plan.sampler(substream(self.seed, number as u64), tile.first_row);
                     let mut add = |machine: usize, members: &[usize], shares: Option<&[f32]>| {
@@ -168,4 +206,20 @@ impl Run<'_> {
         }
         Ok(fresh.len())
     }
+}
+
+/// Rules out, in `errors`, the machines of other clusters than each row's, and returns the best left.
+fn confine(errors: &mut Array2<f32>, labels: &[usize], owners: &[usize]) -> Vec<Assignment> {
+    let best = |(mut errors, &label): (ArrayViewMut1<f32>, &usize)| {
+        let mut best = Assignment { label: 0, error: f32::INFINITY };
+        for (machine, (error, &owner)) in (0..).zip(errors.iter_mut().zip(owners)) {
+            if owner != label {
+                *error = f32::INFINITY;
+            } else if *error < best.error {
+                best = Assignment { label: machine, error: *error };
+            }
+        }
+        best
+    };
+    errors.rows_mut().into_iter().zip(labels).map(best).collect()
 }

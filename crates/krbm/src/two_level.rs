@@ -46,7 +46,8 @@ impl Estimator for TwoLevel {
     fn fit_examples(&self, examples: Examples, context: &Context) -> Result<Self::Model> {
         let x = examples.rows;
         training::stage!("two-level");
-        let (k, words, rows) = (self.first.k, self.words.unwrap_or(0), x.row_count());
+        let (k, words, rows) =
+            (self.first.k.0.unwrap_or(1), self.words.unwrap_or(0), x.row_count());
         check::cluster_count(x, k)?;
         check::at_least("words", words, 1)?;
         if k.saturating_mul(words) > rows {
@@ -56,7 +57,8 @@ impl Estimator for TwoLevel {
             ));
         }
         context.install(|| {
-            let first = self.first.for_weights().fit_with(&x, context)?;
+            let first = self.first.for_weights().by_the_paper().fit_with(&x, context)?;
+            let k = first.k();
             let seed = substream(self.first.seed, u64::MAX);
             let chosen = sample(x, (ROWS_PER_WORD * k * words).max(LEAST_ROWS), seed)?;
             let hidden = first.transform_with(&chosen, context)?;
@@ -135,11 +137,32 @@ impl TwoLevelModel {
         &self.vocabularies
     }
 
+    /// Each machine's probability goes to the word of its own that is nearest to the row.
+    fn probabilities(&self, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
+        let (frame, machines, _) = self.first.parts();
+        let of_machines = self.first.output(Output::Probabilities, x, context)?;
+        let second: Vec<_> =
+            self.vocabularies.iter().map(|words| words.assigner(context)).collect();
+        context.install(|| {
+            Pass::over(x).within(context).map(self.label_count(), |tile, mut out| {
+                let rows = frame.standardise(tile.block.into_dense().view());
+                for (index, (machine, words)) in machines.iter().zip(&second).enumerate() {
+                    let hidden = machine.probabilities(rows.clone(), context.chosen_backend());
+                    for (row, word) in words.tile(hidden.view(), 0, None)?.into_iter().enumerate() {
+                        out[(row, index * self.words + word.label as usize)] =
+                            of_machines[(tile.first_row + row, index)];
+                    }
+                }
+                Ok(())
+            })
+        })
+    }
+
     /// The word of each row, and the rows' mean reconstruction error at the first level.
     pub fn quantise(&self, x: &dyn Rows, context: &Context) -> Result<(Vec<usize>, f64)> {
         let (frame, machines, _) = self.first.parts();
         check::width(x, frame.columns())?;
-        let first = self.first.assigner(context);
+        let first = self.first.labeller(context);
         let second: Vec<_> =
             self.vocabularies.iter().map(|vocabulary| vocabulary.assigner(context)).collect();
         let mut labels = vec![0; x.row_count()];
@@ -148,7 +171,7 @@ impl TwoLevelModel {
         let error = context.install(|| {
             pass.sum_with(&mut labels, 1, |tile, labels, error| {
                 let rows = tile.block.into_dense();
-                let assignments = first.tile(rows.view(), tile.first_row, None)?;
+                let assignments = first.tile(rows.view(), tile.first_row, None, context)?;
                 error[0] += assignments.iter().map(|best| f64::from(best.error)).sum::<f64>();
                 for (machine, members) in first.members(&assignments) {
                     let hidden = machines[machine].probabilities(
@@ -164,7 +187,7 @@ impl TwoLevelModel {
                 Ok(())
             })
         })?;
-        Ok((labels, frame.unscale_squared(error[0] / x.row_count().max(1) as f64)))
+        Ok((labels, first.unscale_squared(error[0] / x.row_count().max(1) as f64)))
     }
 }
 
@@ -178,7 +201,10 @@ impl Model for TwoLevelModel {
     }
 
     fn output(&self, output: Output, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
-        self.first.output(output, x, context)
+        match output {
+            Output::Probabilities => self.probabilities(x, context),
+            _ => self.first.output(output, x, context),
+        }
     }
 
     fn labels(&self, x: &dyn Rows, context: &Context) -> Result<(Vec<usize>, Option<f64>)> {

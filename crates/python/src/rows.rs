@@ -121,7 +121,8 @@ impl RowModel {
             .collect();
         json!({
             "method": pipeline.method().name, "settings": pipeline.settings(), "labels": pipeline.label_names(), "columns": schema.width,
-            "column_names": schema.names, "objective": objective, "warnings": pipeline.warnings(), "findings": pipeline.findings(),
+            "column_names": schema.names, "objective": objective, "training": pipeline.training_summary(), "warnings": pipeline.warnings(),
+            "findings": pipeline.findings(),
         })
         .to_string()
     }

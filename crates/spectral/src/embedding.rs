@@ -10,7 +10,8 @@ use training::{Context, Random, Result, orthonormal_rows};
 
 use crate::walk::{chebyshev, normalised};
 
-const MAX_CYCLES: usize = 10;
+/// Cycles that settle the vectors of any graph that has a cut worth finding.
+pub const MAX_CYCLES: usize = 10;
 const MAX_DEGREE: f64 = 40.0;
 /// The log of the most that a cycle may amplify one vector over another, within f32's digits.
 const MAX_GROWTH: f64 = 9.0;
@@ -19,6 +20,7 @@ const MAX_GROWTH: f64 = 9.0;
 pub fn leading_eigenvectors(
     links: &SparseRows,
     k: usize,
+    cycles: usize,
     seed: u64,
     context: &Context,
 ) -> Result<(Array2<f32>, Array1<f64>)> {
@@ -31,7 +33,7 @@ pub fn leading_eigenvectors(
     }
     let mut block = Random::new(seed).normal_matrix(rows, width);
     let (mut floor, mut last_sum, mut values) = (0.3_f64, f64::NEG_INFINITY, Array1::zeros(0));
-    for _ in 0..MAX_CYCLES {
+    for _ in 0..cycles {
         context.check_cancelled()?;
         let (centre, radius) = ((floor - 1.0) / 2.0, (floor + 1.0) / 2.0);
         let degree = (MAX_GROWTH / ((1.0 - centre) / radius).acosh()).clamp(1.0, MAX_DEGREE);
@@ -66,8 +68,10 @@ mod tests {
             let context = Context::new().backend(backend);
             let graph =
                 Neighbours::find(x.view(), Affinity::Distance, 8, &context).unwrap().graph(8);
-            let found =
-                leading_eigenvectors(graph.links(), 5, 0, &context).unwrap().0.mapv(f64::from);
+            let found = leading_eigenvectors(graph.links(), 5, MAX_CYCLES, 0, &context)
+                .unwrap()
+                .0
+                .mapv(f64::from);
             let exact =
                 backend.eigh(normalised(graph.links()).to_dense().mapv(f64::from).view()).unwrap();
             let overlap = exact.vectors.slice(s![..5, ..]).dot(&found).mapv(|v| v * v).sum();

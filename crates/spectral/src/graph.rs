@@ -3,16 +3,16 @@
 use kmeans::KMeans;
 use ndarray::{Array2, ArrayView2};
 use tensor::SparseRows;
+use tensor::vector::normalize;
 use training::{Context, Result, check};
 
-use crate::embedding::leading_eigenvectors;
-use crate::neighbours::unit_rows;
+use crate::embedding::{MAX_CYCLES, leading_eigenvectors};
 use crate::walk::diffuse;
 
 /// Links between rows, as [`Neighbours`](crate::Neighbours) makes them.
 #[derive(Clone, Debug)]
 pub struct Graph {
-    links: SparseRows,
+    pub(crate) links: SparseRows,
 }
 
 /// A cut of a [`Graph`].
@@ -72,7 +72,8 @@ impl Graph {
     pub fn partition(&self, k: usize, seed: u64, context: &Context) -> Result<Partition> {
         check::cluster_count(&self.links, k)?;
         context.install(|| {
-            let (vectors, values) = leading_eigenvectors(&self.links, k, seed, context)?;
+            let (vectors, values) =
+                leading_eigenvectors(&self.links, k, MAX_CYCLES, seed, context)?;
             let embedding = unit_rows(vectors.view());
             let kmeans = KMeans::new(k).seed(seed).restarts(4).tolerance(1e-4).epochs(50);
             let labels = kmeans
@@ -96,4 +97,11 @@ impl Graph {
         check::parts(sources.nrows() == self.links.nrows(), "graph")?;
         context.install(|| diffuse(&self.links, sources, retention, context))
     }
+}
+
+/// Each row at unit length; rows of zeros stay so.
+pub fn unit_rows(x: ArrayView2<f32>) -> Array2<f32> {
+    let mut rows = x.as_standard_layout().into_owned();
+    rows.rows_mut().into_iter().filter_map(|row| row.into_slice()).for_each(normalize);
+    rows
 }

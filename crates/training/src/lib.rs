@@ -38,6 +38,7 @@ mod numerics {
     pub mod assign;
     pub mod frame;
     pub mod membership;
+    pub mod odds;
     pub mod product;
     pub mod subspace;
     pub mod tally;
@@ -59,6 +60,7 @@ pub use method::value::{Form, Setting, spelling};
 pub use numerics::assign::{Assigner, Assignment, Components, group_by_label};
 pub use numerics::frame::{Frame, Moments};
 pub use numerics::membership::Membership;
+pub use numerics::odds::{odds_exponent, probabilities_of_errors};
 pub use numerics::product::shared_product;
 pub use numerics::subspace::{
     Principal, nystrom_directions, orthonormal_rows, principal_directions,

@@ -7,6 +7,7 @@ mod images;
 mod reconstruction;
 mod sheet;
 mod synthetic;
+mod varied;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -20,10 +21,12 @@ use crate::sheet::Sheet;
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 type Experiment = fn(&Run, &mut Sheet) -> Outcome;
 
-const EXPERIMENTS: [(&str, Experiment); 10] = [
+const EXPERIMENTS: [(&str, Experiment); 12] = [
     ("table1", synthetic::table_1),
     ("ssc-speed", synthetic::speed_against_ssc),
     ("clustering", clustering::real_sets),
+    ("varied", varied::real_sets),
+    ("open-k", varied::open_k),
     ("hopkins", clustering::hopkins),
     ("rbm-curves", reconstruction::against_one_rbm),
     ("kmetrics", classification::table),

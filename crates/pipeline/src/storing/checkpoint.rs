@@ -75,6 +75,8 @@ impl Checkpoint {
 fn spell_as_now(stored: &mut Fields, job: &Fields) {
     stored
         .retain(|key, value| job.contains_key(key) || !value.as_array().is_some_and(Vec::is_empty));
+    // It also spelt out the sample, which is now left to the data.
+    stored.retain(|key, value| key != "sample" || job.contains_key(key) || *value != 10_000);
     let method = Method::named(METHODS, job["method"].as_str().unwrap_or_default());
     let defaults = method.and_then(|method| (method.complete)(&Fields::new())).unwrap_or_default();
     let shared = crate::Preprocessing::default().to_fields();

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -65,18 +65,34 @@ class _Clusterer(ClusterMixin, _Reconstructor):
         return self._outputs("errors", X)
 
 
-class KRBM(_Clusterer):
+class _Subspaces(_Clusterer):
+    n_clusters_: int
+    view_: str
+    stability_: float | None
+    runners_up_: dict[int, float]
+
+    def _adopt(self, model: Any) -> dict[str, Any]:
+        description = super()._adopt(model)
+        found = description["training"]
+        self.n_clusters_, self.view_ = self.settings_["k"], found["view"]
+        self.stability_ = found.get("stability")
+        self.runners_up_ = {other["k"]: other["stability"] for other in found.get("runners_up", [])}
+        return description
+
+
+class KRBM(_Subspaces):
     """K-RBMs: each row goes to the RBM that reconstructs it best.
 
     ``dim`` is the hidden units of every RBM, or a list with one size for each. ``words`` cuts each
-    cluster into that many more. ``ksub cluster krbm --help`` describes every parameter.
+    cluster into that many more. ``n_clusters="auto"`` chooses ``n_clusters_``, and lists the
+    ``runners_up_``. ``ksub cluster krbm --help`` describes every parameter.
     """
 
     _method = "krbm"
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: int | Literal["auto"] = 8,
         *,
         dim: int | Sequence[int] | None = None,
         words: int | None = None,
@@ -84,6 +100,8 @@ class KRBM(_Clusterer):
         soft: bool = False,
         temperature: float | None = None,
         cooling: float | None = None,
+        pieces: int | None = None,
+        view: str | None = None,
         sample: int | None = None,
         restarts: int | None = None,
         visible: str = "gaussian",
@@ -110,6 +128,8 @@ class KRBM(_Clusterer):
         self.soft = soft
         self.temperature = temperature
         self.cooling = cooling
+        self.pieces = pieces
+        self.view = view
         self.sample = sample
         self.restarts = restarts
         self.visible = visible
@@ -130,7 +150,7 @@ class KRBM(_Clusterer):
         self.n_jobs = n_jobs
 
 
-class KFlats(_Clusterer):
+class KFlats(_Subspaces):
     """k q-flats: each row goes to the nearest of ``n_clusters`` affine subspaces of dimension ``dim``.
 
     Round clusters get dimension 0 unless ``dim`` is given, and ``transform`` then has no columns.
@@ -141,11 +161,13 @@ class KFlats(_Clusterer):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: int | Literal["auto"] = 8,
         *,
         dim: int | None = None,
         through_origin: bool = False,
         start: str = "seeded",
+        pieces: int | None = None,
+        view: str | None = None,
         sample: int | None = None,
         restarts: int | None = None,
         epochs: int | None = None,
@@ -162,6 +184,8 @@ class KFlats(_Clusterer):
         self.dim = dim
         self.through_origin = through_origin
         self.start = start
+        self.pieces = pieces
+        self.view = view
         self.sample = sample
         self.restarts = restarts
         self.epochs = epochs

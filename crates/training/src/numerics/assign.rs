@@ -225,32 +225,6 @@ impl<'a> Assigner<'a> {
         })
     }
 
-    /// For every row, what `features` makes of it under its best component, padded with zeros to
-    /// `width`. `features` gets a component and some of its rows, in the model's frame.
-    pub fn features(
-        &self,
-        x: &dyn Rows,
-        width: usize,
-        context: &Context,
-        features: impl Fn(usize, Array2<f32>) -> Array2<f32> + Sync,
-    ) -> Result<Array2<f32>> {
-        check::width(x, self.frame.columns())?;
-        context.install(|| {
-            Pass::over(x).within(context).map(width, |tile, mut out| {
-                let rows = tile.block.into_dense();
-                let assignments = self.tile(rows.view(), tile.first_row, None)?;
-                for (component, members) in self.members(&assignments) {
-                    let found =
-                        features(component, self.frame.standardise_chosen(rows.view(), &members));
-                    for (&row, found) in members.iter().zip(found.rows()) {
-                        out.slice_mut(s![row, ..found.len()]).assign(&found);
-                    }
-                }
-                Ok(())
-            })
-        })
-    }
-
     /// The components that won rows, each with those rows.
     pub fn members(
         &self,

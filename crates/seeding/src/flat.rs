@@ -1,13 +1,16 @@
-//! One flat, and the errors of many.
+//! One flat, fitted to rows in memory.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use tensor::vector::accumulate;
-use tensor::{Backend, Contiguous, Lane, Projector, vectorize};
+use tensor::{Backend, Contiguous};
 use training::{
-    Assigner, Components, Frame, Principal, Result, group_by_label, principal_directions,
-    shared_product, substream,
+    Principal, Result, group_by_label, principal_directions, shared_product, stored_by_field,
+    substream,
 };
+
+/// Below this share of a row's squared distance from the anchor, a residual is the rounding of f32.
+const ROUNDING: f64 = 1e-5;
 
 /// An affine subspace, in the frame of its model.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,9 +23,11 @@ pub struct Flat {
     pub variances: Array1<f64>,
 }
 
+stored_by_field!(Flat { anchor, basis, variances });
+
 impl Flat {
     /// The best flat of at most `dim` dimensions for `rows`: through their mean, or the origin.
-    pub(crate) fn fit(
+    pub fn fit(
         rows: Array2<f32>,
         dim: usize,
         is_affine: bool,
@@ -38,7 +43,7 @@ impl Flat {
     }
 
     /// The best such flat through `anchor`.
-    pub(crate) fn through(
+    pub fn through(
         anchor: Array1<f32>,
         rows: Array2<f32>,
         dim: usize,
@@ -53,7 +58,7 @@ impl Flat {
     }
 
     /// A flat for each of the `k` parts that `labels` cuts `rows` into.
-    pub(crate) fn of_parts(
+    pub fn of_parts(
         rows: ArrayView2<f32>,
         labels: &[usize],
         shape: Shape,
@@ -74,11 +79,35 @@ impl Flat {
     }
 
     /// The coordinates of rows within the flat.
-    pub(crate) fn coordinates(&self, rows: Array2<f32>, backend: Backend) -> Array2<f32> {
+    pub fn coordinates(&self, rows: Array2<f32>, backend: Backend) -> Array2<f32> {
         shared_product(backend, (rows - &self.anchor).view(), self.basis.t())
     }
 
-    pub(crate) fn is_valid(&self, columns: usize) -> bool {
+    /// Each row's squared distance from the first 0, 1, … `max_dim` dimensions of the flat.
+    pub(crate) fn residuals(
+        &self,
+        rows: ArrayView2<f32>,
+        max_dim: usize,
+        backend: Backend,
+    ) -> Array2<f64> {
+        let offsets = &rows - &self.anchor;
+        let coordinates = backend.product(offsets.view(), self.basis.t());
+        let mut residuals = Array2::zeros((offsets.nrows(), max_dim + 1));
+        for ((mut residuals, offset), along) in
+            residuals.rows_mut().into_iter().zip(offsets.rows()).zip(coordinates.rows())
+        {
+            let mut left = f64::from(offset.dot(&offset));
+            let floor = ROUNDING * left + 1e-12;
+            for (dim, residual) in residuals.iter_mut().enumerate() {
+                *residual = left.max(floor);
+                left -= along.get(dim).map_or(0.0, |&v| f64::from(v).powi(2));
+            }
+        }
+        residuals
+    }
+
+    /// Whether a stored flat is finite, and of this width.
+    pub fn is_valid(&self, columns: usize) -> bool {
         let fits =
             self.anchor.len() == columns && self.basis.dim() == (self.variances.len(), columns);
         fits && self.anchor.iter().chain(&self.basis).all(|v| v.is_finite())
@@ -87,63 +116,11 @@ impl Flat {
 
 /// The number and kind of flats.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Shape {
+pub struct Shape {
+    /// The number of flats.
     pub k: usize,
+    /// The most dimensions of each.
     pub dim: usize,
+    /// Whether they pass through their rows' mean, rather than the origin.
     pub is_affine: bool,
-}
-
-pub(crate) fn assigner<'a>(frame: &'a Frame, flats: &'a [Flat], backend: Backend) -> Assigner<'a> {
-    let anchors = Array2::from_shape_fn((flats.len(), frame.columns()), |(flat, column)| {
-        flats[flat].anchor[column]
-    });
-    let projector = Assigner::anchored_projector(
-        backend,
-        anchors.view(),
-        flats.iter().map(|flat| flat.basis.view()),
-    );
-    Assigner::new(frame, Flats { flats, projector })
-}
-
-/// A flat's error is `‖x − μ‖² − ‖U(x − μ)‖²`.
-struct Flats<'a> {
-    flats: &'a [Flat],
-    projector: Projector,
-}
-
-impl Components for Flats<'_> {
-    fn count(&self) -> usize {
-        self.flats.len()
-    }
-
-    fn lanes(&self) -> usize {
-        self.projector.outputs()
-    }
-
-    fn errors(&self, strip: &[Lane], features: &mut [Lane], _: &mut Vec<Lane>) {
-        self.projector.project(strip, features);
-        let (errors, coordinates) = features.split_at_mut(self.flats.len());
-        vectorize(
-            #[inline(always)]
-            || {
-                let mut rest = &*coordinates;
-                for (flat, error) in self.flats.iter().zip(errors) {
-                    let own;
-                    (own, rest) = rest.split_at(flat.basis.nrows());
-                    *error = *error - Lane::squared_norms(own);
-                }
-            },
-        );
-    }
-
-    fn exact_error(&self, component: usize, row: &[f64]) -> f64 {
-        let flat = &self.flats[component];
-        let mut residual: Vec<f64> =
-            row.iter().zip(&flat.anchor).map(|(x, &anchor)| x - f64::from(anchor)).collect();
-        for direction in flat.basis.rows() {
-            let along: f64 = direction.iter().zip(&residual).map(|(&u, x)| f64::from(u) * x).sum();
-            residual.iter_mut().zip(direction).for_each(|(x, &u)| *x -= along * f64::from(u));
-        }
-        residual.iter().map(|x| x * x).sum()
-    }
 }

@@ -3,39 +3,41 @@
 //!
 //! Independent subspaces make `|UUᵀ|` block-diagonal, for the left singular vectors `U` of the rows
 //! at their true rank. Each likely rank gets a graph, and the one that falls most clearly into `k`
-//! pieces wins. The flats' error is a poor judge here: two motions often fit one flat.
+//! pieces wins. The flats' error is a poor guide here: two motions often fit one flat.
 
 use ndarray::{Array1, Axis, s};
 use rayon::prelude::*;
 use spectral::{Affinity, Neighbours};
 use training::{Context, Result, principal_directions};
 
-use super::Request;
-use super::views::Views;
+use super::coordinates::Coordinates;
+use super::problem::Problem;
 
 /// The most dimensions that the flats may span in all, and the most rows.
 const MAX_RANK: usize = 24;
 const MAX_ROWS: usize = 1500;
+/// Links of each row, and the power that fades the weak ones: the best on tracks of moving objects.
 const LINKS: usize = 48;
 const POWER: i32 = 4;
+/// A graph falls clearly into pieces below this ratio of leak to eigengap; noise gives more than 1.
 const MAX_DOUBT: f64 = 0.6;
 
 /// The name and labels of the clearest partition, if there is a clear one.
 pub fn clearest(
-    views: &Views,
-    request: &Request,
+    coordinates: &Coordinates,
+    problem: &Problem,
     seed: u64,
     context: &Context,
 ) -> Result<Option<(String, Vec<usize>)>> {
-    let each = request.dim.filter(|&dim| dim > 0).map(|dim| dim + usize::from(request.is_affine));
+    let each = problem.dim.filter(|&dim| dim > 0).map(|dim| dim + usize::from(problem.is_affine));
     let Some(most) = each
-        .map(|each| request.k * each)
-        .filter(|&most| most <= MAX_RANK && views.raw.nrows() <= MAX_ROWS)
+        .map(|each| problem.k * each)
+        .filter(|&most| most <= MAX_RANK && coordinates.raw.nrows() <= MAX_ROWS)
     else {
         return Ok(None);
     };
-    let mut points = views.for_flats(request);
-    if request.is_affine {
+    let mut points = coordinates.for_flats(problem);
+    if problem.is_affine {
         // With a constant coordinate, flats become subspaces.
         let length = (points.iter().map(|v| v * v).sum::<f32>() / points.nrows() as f32).sqrt();
         points
@@ -49,9 +51,9 @@ pub fn clearest(
     let cut = |rank: usize| {
         let neighbours =
             Neighbours::find(whitened.slice(s![.., ..rank]), Affinity::Cosine, LINKS, context)?;
-        Ok((rank, neighbours.sharpened_graph(POWER).partition(request.k, seed, context)?))
+        Ok((rank, neighbours.sharpened_graph(POWER).partition(problem.k, seed, context)?))
     };
-    let cuts = (request.k + 1..whitened.ncols() + 1)
+    let cuts = (problem.k + 1..whitened.ncols() + 1)
         .into_par_iter()
         .map(cut)
         .collect::<Result<Vec<_>>>()?;
@@ -68,13 +70,14 @@ mod tests {
     use training::Random;
 
     use super::*;
-    use crate::Start;
+    use crate::flats::problem::Breadth;
 
     fn clearest_of(rows: &Array2<f32>) -> Option<Vec<usize>> {
         let (origin, context) = (Array1::zeros(rows.ncols()), Context::new());
-        let request = Request { k: 2, dim: Some(3), is_affine: true, start: Start::Seeded, origin };
-        let views = Views::new(rows.view(), &request, 0, &context).unwrap();
-        clearest(&views, &request, 0, &context).unwrap().map(|(_, labels)| labels)
+        let problem =
+            Problem { k: 2, dim: Some(3), is_affine: true, breadth: Breadth::Wide, origin };
+        let coordinates = Coordinates::new(rows.view(), &problem, 0, &context).unwrap();
+        clearest(&coordinates, &problem, 0, &context).unwrap().map(|(_, labels)| labels)
     }
 
     #[test]

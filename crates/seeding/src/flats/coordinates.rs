@@ -3,14 +3,16 @@
 use ndarray::{Array2, ArrayView2, Axis, s};
 use training::{Context, Result};
 
-use super::Request;
+use super::problem::Problem;
 use crate::flat::Flat;
 
-/// Principal components kept for the graphs, and for the trial flats.
+/// Principal components kept for the graphs, and for the trial flats: more changed no
+/// partition of faces or digits, and cost time.
 const GRAPH_COLUMNS: usize = 300;
 const FLAT_COLUMNS: usize = 150;
 
-pub struct Views {
+#[derive(Clone)]
+pub struct Coordinates {
     /// Principal coordinates, strongest first.
     pub centred: Array2<f32>,
     /// The same points measured from the origin. A first column holds the part of the mean that the
@@ -18,18 +20,18 @@ pub struct Views {
     pub raw: Array2<f32>,
 }
 
-impl Views {
+impl Coordinates {
     pub fn new(
         rows: ArrayView2<f32>,
-        request: &Request,
+        problem: &Problem,
         seed: u64,
         context: &Context,
     ) -> Result<Self> {
         let backend = context.chosen_backend();
-        let count = GRAPH_COLUMNS.max(flat_columns(request));
+        let count = GRAPH_COLUMNS.max(flat_columns(problem));
         let whole = Flat::fit(rows.to_owned(), count, true, seed, backend)?;
         let mut centred = whole.coordinates(rows.to_owned(), backend);
-        let mean = whole.anchor.mapv(f64::from) - &request.origin;
+        let mean = whole.anchor.mapv(f64::from) - &problem.origin;
         let along = whole.basis.mapv(f64::from).dot(&mean);
         let missed = (mean.dot(&mean) - along.dot(&along)).max(0.0).sqrt();
 
@@ -45,15 +47,21 @@ impl Views {
         Ok(Self { centred, raw })
     }
 
-    /// The leading columns of the view in which the requested flats live.
-    pub fn for_flats(&self, request: &Request) -> Array2<f32> {
-        let view = if request.is_affine { &self.centred } else { &self.raw };
-        view.slice(s![.., ..view.ncols().min(flat_columns(request))])
+    /// Some of the rows.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self { centred: self.centred.select(Axis(0), rows), raw: self.raw.select(Axis(0), rows) }
+    }
+
+    /// The leading columns of those in which the flats live.
+    pub fn for_flats(&self, problem: &Problem) -> Array2<f32> {
+        let points = if problem.is_affine { &self.centred } else { &self.raw };
+        points
+            .slice(s![.., ..points.ncols().min(flat_columns(problem))])
             .as_standard_layout()
             .into_owned()
     }
 }
 
-fn flat_columns(request: &Request) -> usize {
-    FLAT_COLUMNS.max(3 * request.dim.unwrap_or(0))
+fn flat_columns(problem: &Problem) -> usize {
+    FLAT_COLUMNS.max(3 * problem.dim.unwrap_or(0))
 }

@@ -1,0 +1,118 @@
+"""Clustering beside the methods that work on a neighbour graph: UMAP with k-means, and Leiden."""
+
+import time
+import warnings
+from pathlib import Path
+
+import h5py
+import igraph
+import leidenalg
+import numba
+import numpy as np
+from clustering import clustering_error
+from command import Ksub, Labels, Matrix, mnist
+from sklearn.cluster import KMeans
+from sklearn.neighbors import kneighbors_graph
+from sklearn.preprocessing import normalize
+from umap import UMAP
+
+UMAP_DIMS = 10
+LEIDEN_NEIGHBOURS = 15
+BISECTIONS = 12
+
+
+def by_kmeans(rows: Matrix, k: int) -> Labels:
+    labels: Labels = KMeans(k, n_init=10, random_state=0).fit_predict(rows)
+    return labels
+
+
+def by_umap(rows: Matrix, k: int) -> Labels:
+    numba.set_num_threads(1)
+    with warnings.catch_warnings(action="ignore"):
+        places = UMAP(n_components=UMAP_DIMS, random_state=0, n_jobs=1).fit_transform(rows)
+    return by_kmeans(places, k)
+
+
+def by_leiden(rows: Matrix, k: int) -> Labels:
+    """At the resolution that comes nearest to k communities."""
+    links = np.column_stack(kneighbors_graph(rows, LEIDEN_NEIGHBOURS).nonzero())
+    graph = igraph.Graph(len(rows), links).simplify()
+    low, high, found = 1e-3, 1e2, []
+    for _ in range(BISECTIONS):
+        resolution = (low * high) ** 0.5
+        kind = leidenalg.RBConfigurationVertexPartition
+        parts = leidenalg.find_partition(graph, kind, resolution_parameter=resolution, seed=0)
+        found.append(parts)
+        if len(parts) == k:
+            break
+        low, high = (resolution, high) if len(parts) < k else (low, resolution)
+    return np.array(min(found, key=lambda parts: abs(len(parts) - k)).membership)
+
+
+def members(group: h5py.Group) -> list[h5py.Group]:
+    return [group[str(index)] for index in range(group["count"][()])]
+
+
+def through(stages: h5py.Group, rows: Matrix) -> Matrix:
+    """The rows after a stored list of stages."""
+    for stage in members(stages):
+        match stage.attrs["kind"]:
+            case "scale":
+                rows = rows * stage["factors"][:]
+            case "normalize":
+                rows = normalize(rows)
+            case "root":
+                rows = np.sign(rows) * np.sqrt(abs(rows))
+            case "log":
+                rows = np.sign(rows) * np.log1p(abs(rows))
+            case "clamp":
+                rows = rows.clip(stage["low"][:], stage["high"][:])
+            case "project":
+                rows = (rows - stage["centre"][:]) @ stage["matrix"][:]
+            case "join":
+                rows = np.hstack([through(chain, rows) for chain in members(stage["chains"])])
+            case kind:
+                raise ValueError(f"no view has a stage of the kind {kind}")
+    return rows
+
+
+def in_view(model: Path, rows: Matrix) -> Matrix:
+    with h5py.File(model) as file:
+        rows = through(file["preprocessing/stages"], rows)
+        view = file.get("model/pieces/view/stages")
+        return rows if view is None else through(view, rows)
+
+
+def varied_peers(ksub: Ksub, data: Path) -> None:
+    print("accuracy in %: set | k-means | UMAP + k-means | Leiden | k-means in our view | K-RBM")
+    table = []
+    for path in sorted((data / "varied").glob("*.npz")):
+        source = [f"{path}:x", "--labels", f"{path}:y"]
+        rows, truth = ksub.load(*source)
+        k = len(np.unique(truth))
+        ours = ksub("cluster", "krbm", *source, "-k", k, "--model", "m.h5")["error"]
+        found = [peer(rows, k) for peer in (by_kmeans, by_umap, by_leiden)]
+        found.append(by_kmeans(in_view(ksub.folder / "m.h5", rows), k))
+        table.append([1 - clustering_error(truth, labels) for labels in found] + [1 - ours])
+        print(path.stem, *(f"{100 * share:.1f}" for share in table[-1]), sep=" | ", flush=True)
+    print("mean", *(f"{100 * share:.1f}" for share in np.mean(table, 0)), sep=" | ")
+
+
+def umap_speed(ksub: Ksub, data: Path) -> None:
+    # Past 4096 rows UMAP uses all of its code, so this compiles it.
+    by_umap(np.random.default_rng(0).standard_normal((4200, 8), np.float32), 2)
+    packages = data / "varied/packages.npz"
+    sets: list[tuple[str, int, list[object]]] = [
+        ("packages", 14, [f"{packages}:x", "--labels", f"{packages}:y"]),
+        ("MNIST train", 10, mnist(data, "train")),
+    ]
+    for name, k, source in sets:
+        rows, truth = ksub.load(*source)
+        report = ksub("cluster", "krbm", *source, "-k", k)
+        ours = report["seconds"]["fit"] + report["seconds"]["predict"]
+        start = time.perf_counter()
+        labels = by_umap(rows, k)
+        theirs = time.perf_counter() - start
+        print(f"{name}: K-RBM {ours:.1f} s, error {report['error']:.1%}, {report['peak_mb']:.0f} MB")
+        print(f"  UMAP + k-means {theirs:.1f} s, error {clustering_error(truth, labels):.1%}")
+        print(f"  {theirs / ours:.1f}x", flush=True)

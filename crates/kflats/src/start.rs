@@ -1,0 +1,144 @@
+//! The flats that training starts from, and the pieces of curved clusters.
+
+use ndarray::{Array2, ArrayView2, Axis};
+use seeding::{
+    Clusters, Cover, Findings, Flat, Pieces, Request, Seeds, Shape, View, Viewed, dense_rows,
+};
+use training::{Context, Frame, Random, Record, Result, Rows, Stored, group_by_label, sample};
+
+use crate::assign::assigner;
+use crate::model::KFlatsModel;
+use crate::refine::{Limits, refine};
+use crate::settings::KFlats;
+
+/// The epochs that a candidate of the seeding gets; its rank among the others is settled by then.
+const TRIAL: Limits = Limits { epochs: 6, tolerance: 1e-3 };
+/// An earlier model's flat is fitted again only on so many new rows for each of its dimensions.
+const REFIT_ROWS: usize = 4;
+
+/// A flat for each cluster, with their dimension and a few words on their source.
+pub struct Beginning {
+    pub flats: Vec<Flat>,
+    pub dim: usize,
+    pub seeding: String,
+    pub findings: Findings<Flat>,
+}
+
+impl Stored for Beginning {
+    fn put(&self, record: &mut Record, at: &str) {
+        record.put_at(at, "0", &self.flats);
+        record.put_at(at, "1", &(self.dim, self.seeding.clone()));
+        self.findings.put(record, at);
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        let (flats, (dim, seeding)) = Stored::get(record, at)?;
+        Ok(Self { flats, dim, seeding, findings: Findings::get(record, at)? })
+    }
+}
+
+/// Seeds flats for `x`, in `frame`.
+pub fn begin(
+    settings: &KFlats,
+    x: &dyn Rows,
+    frame: &Frame,
+    seed: u64,
+    context: &Context,
+) -> Result<Beginning> {
+    training::stage!("seeding");
+    let (mut random, (count, view)) = (Random::new(seed), settings.layout());
+    let request = Request {
+        k: settings.k.0,
+        dim: settings.dim,
+        is_affine: !settings.through_origin,
+        breadth: settings.start.breadth(),
+        may_curve: (count, view) != (Some(1), View::Raw),
+        sample: settings.sample,
+        refine: trial,
+    };
+    let Seeds { k, name, rows, labels, mut dim, clusters, support } =
+        seeding::search(x, frame, request, &mut random, context)?;
+
+    let (seed, quiet) = (random.seed(), context.silent());
+    let mut cover = |viewed: &Viewed, labels: &[usize], frame: Frame| -> Result<Pieces<Flat>> {
+        let points = viewed.points.view();
+        let cover = Cover::fit(points, labels, k, (count, settings.dim), seed, &quiet)?;
+        dim = dim.max(cover.dim.min(x.column_count() - 1));
+        let Cover { flats: components, owners, count, exponent, .. } = cover;
+        let (view, view_name) = (viewed.transform.clone(), viewed.name.clone());
+        Ok(Pieces { view, view_name, frame, components, owners, count, exponent })
+    };
+    let pieces = match clusters {
+        Clusters::Flat if count.is_none_or(|count| count == 1) => None,
+        Clusters::Curved(viewed, labels) if view == View::Auto => {
+            Some(cover(&viewed, &labels, Frame::identity(viewed.points.ncols()))?)
+        }
+        _ => Some(cover(&Viewed::raw(rows.clone())?, &labels, frame.clone())?),
+    };
+    let shape = Shape { k, dim, is_affine: request.is_affine };
+    let flats = Flat::of_parts(rows.view(), &labels, shape, seed, context.chosen_backend())?;
+    Ok(Beginning { flats, dim, seeding: name, findings: Findings { support, pieces } })
+}
+
+/// The flats of an earlier `model`. If it has pieces, all are fitted again on the rows that they win,
+/// since epochs of free assignment would undo its clusters.
+pub fn resume(
+    settings: &KFlats,
+    model: &KFlatsModel,
+    x: &dyn Rows,
+    context: &Context,
+) -> Result<Beginning> {
+    let (mut flats, mut pieces) = (model.flats.clone(), model.findings.pieces.clone());
+    if let Some(pieces) = pieces.as_mut().filter(|_| settings.epochs > 0) {
+        let count = settings.sample.unwrap_or(KFlats::DEFAULT_SAMPLE).min(dense_rows(x));
+        let rows = sample(x, count, settings.seed)?;
+        let points = pieces.view.apply_with(&rows, context)?;
+        let won = assigner(&pieces.frame, &pieces.components, context.chosen_backend())
+            .labels(&points, context)?;
+        let clusters: Vec<usize> = won.iter().map(|&piece| pieces.owners[piece]).collect();
+        let points = pieces.frame.standardise(points.view());
+        refit(&mut pieces.components, points.view(), &won, true, context)?;
+        let rows = model.frame.standardise(rows.view());
+        refit(&mut flats, rows.view(), &clusters, !settings.through_origin, context)?;
+    }
+    let findings = Findings { support: None, pieces };
+    Ok(Beginning { flats, dim: model.dim, seeding: "an earlier model".into(), findings })
+}
+
+fn refit(
+    flats: &mut [Flat],
+    rows: ArrayView2<f32>,
+    labels: &[usize],
+    is_affine: bool,
+    context: &Context,
+) -> Result<()> {
+    let parts = group_by_label(labels.iter().copied(), flats.len());
+    for (flat, members) in flats.iter_mut().zip(parts) {
+        let dim = flat.basis.nrows();
+        if members.len() >= REFIT_ROWS * (dim + 1) {
+            *flat = Flat::fit(
+                rows.select(Axis(0), &members),
+                dim,
+                is_affine,
+                0,
+                context.chosen_backend(),
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn trial(
+    points: &Array2<f32>,
+    mut flats: Vec<Flat>,
+    shape: Shape,
+    seed: u64,
+    context: &Context,
+) -> Result<(f64, Vec<usize>)> {
+    let frame = Frame::identity(points.ncols());
+    let (history, membership) = refine(points, &frame, &mut flats, shape, TRIAL, seed, context)?;
+    Ok((
+        history.final_error(),
+        membership.assignments.iter().map(|best| best.label as usize).collect(),
+    ))
+}

@@ -1,0 +1,173 @@
+//! What a model keeps beside its one flat or machine for each cluster.
+
+use ndarray::Array1;
+use preprocess::Transform;
+use training::serde_json::json;
+use training::{Assigner, Fields, Frame, Record, Result, Stored, check, fields};
+
+use crate::labeller::Labeller;
+use crate::search::FLAT_ROWS;
+use crate::settings::View;
+use crate::support::Support;
+
+/// Several flats or machines for each cluster, in a view of the rows. They label rows in place of the
+/// clusters' own.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pieces<C> {
+    /// From the data's columns to the view's; it has no stage if the view is raw.
+    pub view: Transform,
+    /// A few words on it.
+    pub view_name: String,
+    /// The components' frame, within the view.
+    pub frame: Frame,
+    /// The flats or machines, in the order of their clusters.
+    pub components: Vec<C>,
+    /// The cluster of each.
+    pub owners: Vec<usize>,
+    /// The most that a cluster was allowed.
+    pub count: usize,
+    /// A cluster's odds are its error to minus this power.
+    pub exponent: f64,
+}
+
+impl<C> Pieces<C> {
+    /// The same pieces, as other `components` in another `frame`.
+    pub fn as_other<D>(&self, frame: Frame, components: Vec<D>) -> Pieces<D> {
+        let (view, view_name, owners) =
+            (self.view.clone(), self.view_name.clone(), self.owners.clone());
+        Pieces {
+            view,
+            view_name,
+            frame,
+            components,
+            owners,
+            count: self.count,
+            exponent: self.exponent,
+        }
+    }
+
+    /// Whether they take rows of so many `columns`, and each of `k` clusters has some.
+    pub fn is_valid(&self, columns: usize, k: usize, fits: impl Fn(&C, usize) -> bool) -> bool {
+        let width = self.view.output_columns();
+        let clusters = self.owners.chunk_by(|a, b| a == b).map(|same| same[0]);
+        self.view.columns() == columns
+            && (self.frame.is_valid() && self.frame.columns() == width)
+            && (self.owners.len() == self.components.len() && clusters.eq(0..k))
+            && (self.exponent > 0.0 && self.exponent.is_finite())
+            && self.components.iter().all(|component| fits(component, width))
+    }
+
+    /// Labels rows by an `assigner` of the components.
+    pub fn labeller<'a>(&'a self, assigner: Assigner<'a>) -> Labeller<'a> {
+        Labeller::of_pieces(assigner, &self.view, &self.owners, self.exponent)
+    }
+}
+
+impl<C: Stored> Stored for Pieces<C> {
+    fn put(&self, record: &mut Record, at: &str) {
+        let owners: Array1<i64> = self.owners.iter().map(|&owner| owner as i64).collect();
+        record.put_at(at, "view", &self.view);
+        record.put_at(at, "view_name", &self.view_name);
+        record.put_at(at, "frame", &self.frame);
+        record.put_at(at, "components", &self.components);
+        record.put_at(at, "owners", &owners);
+        record.put_at(at, "count", &self.count);
+        record.put_at(at, "exponent", &self.exponent);
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        let owners: Array1<i64> = record.get_at(at, "owners")?;
+        check::parts(owners.iter().all(|&owner| owner >= 0), "pieces")?;
+        Ok(Self {
+            view: record.get_at(at, "view")?,
+            view_name: record.get_at(at, "view_name")?,
+            frame: record.get_at(at, "frame")?,
+            components: record.get_at(at, "components")?,
+            owners: owners.iter().map(|&owner| owner as usize).collect(),
+            count: record.get_at(at, "count")?,
+            exponent: record.get_at(at, "exponent")?,
+        })
+    }
+}
+
+/// The groups `support` and `pieces` of a model. One that lacks them is the papers' model.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Findings<C> {
+    /// How far the data bore the clusters out, if a wide search found them.
+    pub support: Option<Support>,
+    /// The pieces, if one component does not hold a cluster.
+    pub pieces: Option<Pieces<C>>,
+}
+
+impl<C> Findings<C> {
+    /// Neither.
+    pub const NONE: Self = Self { support: None, pieces: None };
+
+    /// The settings `pieces` and `view` that describe the model.
+    pub fn layout(&self) -> (usize, View) {
+        let view = |pieces: &Pieces<C>| {
+            if pieces.view.stages().is_empty() { View::Raw } else { View::Auto }
+        };
+        self.pieces.as_ref().map_or((1, View::Raw), |pieces| (pieces.count, view(pieces)))
+    }
+
+    /// A few words on the view.
+    pub fn view_name(&self) -> &str {
+        self.pieces.as_ref().map_or("raw", |pieces| &pieces.view_name)
+    }
+
+    /// The setting `sample` that was used, where this one was `given`.
+    pub fn sample(&self, given: Option<usize>) -> usize {
+        self.support.as_ref().map(|support| support.sample).or(given).unwrap_or(FLAT_ROWS)
+    }
+
+    /// The mean agreement of the clusters with those of resamples, if it was measured.
+    pub fn stability(&self) -> Option<f64> {
+        self.support.as_ref().map(|support| support.stability)
+    }
+
+    /// Keeps for a restart what only the `first` run found out.
+    pub fn follow(&mut self, first: &Self) {
+        if let Some((own, first)) = self.support.as_mut().zip(first.support.as_ref()) {
+            *own = Support { stability: own.stability, ..first.clone() };
+        }
+    }
+
+    /// What restarts compare, the least being best. Errors in different views do not compare, so among
+    /// models with pieces the most stable wins.
+    pub fn rank(&self, error: f64) -> f64 {
+        self.pieces.as_ref().and(self.support.as_ref()).map_or(error, |support| -support.stability)
+    }
+
+    /// The figures for a summary.
+    pub fn summary(&self) -> Fields {
+        let runners_up = self.support.iter().flat_map(|support| &support.runners_up);
+        let runners_up: Vec<_> =
+            runners_up.map(|(k, stability)| json!({ "k": k, "stability": stability })).collect();
+        fields(json!({
+            "view": self.view_name(),
+            "stability": self.stability(),
+            "runners_up": (!runners_up.is_empty()).then_some(runners_up),
+        }))
+    }
+
+    /// A warning, if the data does not support `k` clusters.
+    pub fn warning(&self, k: usize) -> Option<String> {
+        self.support.as_ref()?.warning(k)
+    }
+}
+
+impl<C: Stored> Stored for Findings<C> {
+    fn put(&self, record: &mut Record, at: &str) {
+        self.support.iter().for_each(|support| record.put_at(at, "support", support));
+        self.pieces.iter().for_each(|pieces| record.put_at(at, "pieces", pieces));
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        let has = |name: &str| record.has_group(&format!("{at}/{name}"));
+        Ok(Self {
+            support: has("support").then(|| record.get_at(at, "support")).transpose()?,
+            pieces: has("pieces").then(|| record.get_at(at, "pieces")).transpose()?,
+        })
+    }
+}

@@ -1,0 +1,223 @@
+//! What held-out rows say of a partition at every dimension at once.
+//!
+//! Flats are fitted on two thirds of each part and meet the other third, in turn. The deviance is twice
+//! the negative log-likelihood per value under probabilistic PCA with one noise level, which, unlike
+//! the error, does not always fall with the dimension.
+
+use ndarray::{ArrayView2, Axis};
+use rayon::prelude::*;
+use tensor::Backend;
+use training::{Context, Random, Result, group_by_label};
+
+use super::problem::Problem;
+use crate::flat::{Flat, Shape};
+use crate::margins::Margins;
+
+const FOLDS: usize = 3;
+/// The held-out rows of a fold that meet every flat, which bounds the time at a large k.
+const MOST_COMPARED_ROWS: usize = 1500;
+/// For these shares of the rows, the most that the error in their own flat may be of that in the next.
+/// Generated unions of subspaces stay well below; images, texts and tables have a median above 0.1.
+const CLEAR_RATIOS: [(f64, f64); 2] = [(0.5, 0.05), (0.9, 0.25)];
+/// What the first direction past a flat may hold, over the mean of all. Noise gives 1, and real data
+/// 1.5 or more.
+const WHITE_EXCESS: f64 = 1.25;
+/// Above this dimension a flat fits much of any curved cluster, and its error stops telling good
+/// partitions from bad. Only a clear gap in the spectrum justifies more.
+const COMPARED_DIM: usize = 12;
+/// At a clear gap, this many dimensions gain [`GAP_RATIO`] times what the next as many do.
+const GAP_STEPS: usize = 3;
+const GAP_RATIO: f64 = 5.0;
+/// Twice the dimension of the K-RBM paper's subspaces.
+const MAX_DIM: usize = 72;
+/// Dimensions may put this share more of the rows into another part than the best one does.
+const MISASSIGNED_MARGIN: f64 = 0.005;
+/// A dimension must lower the deviance by this much to be worth having.
+const LEAST_GAIN: f64 = 0.002;
+
+/// The least deviance of a partition over small dimensions, with the cost of naming each row's part.
+pub fn deviance(
+    points: ArrayView2<f32>,
+    labels: &[usize],
+    problem: &Problem,
+    seed: u64,
+    context: &Context,
+) -> Result<f64> {
+    let folds = Fold::all(points, labels, problem, COMPARED_DIM, seed, context.chosen_backend())?;
+    let shares = group_by_label(labels.iter().copied(), problem.k)
+        .into_iter()
+        .map(|part| part.len() as f64 / labels.len() as f64);
+    let entropy: f64 = shares.filter(|&share| share > 0.0).map(|share| -share * share.ln()).sum();
+    let least = deviances(points, labels, &folds).into_iter().fold(f64::INFINITY, f64::min);
+    Ok(least + 2.0 * entropy / points.ncols() as f64)
+}
+
+/// The most likely dimension among those whose flats give held-out rows back to their own parts.
+pub fn choose(
+    points: ArrayView2<f32>,
+    labels: &[usize],
+    problem: &Problem,
+    seed: u64,
+    context: &Context,
+) -> Result<usize> {
+    let folds = Fold::all(points, labels, problem, MAX_DIM, seed, context.chosen_backend())?;
+    let deviances = deviances(points, labels, &folds);
+    let margins: Vec<Margins> = folds.par_iter().map(|fold| fold.margins(points, labels)).collect();
+    let misassigned =
+        |dim: usize| margins.iter().map(|fold| fold.misassigned(dim)).sum::<f64>() / FOLDS as f64;
+    let least_dim = usize::from(!problem.is_affine);
+    let cost = |&dim: &usize| deviances[dim] + LEAST_GAIN * dim as f64;
+    let likeliest = (0..deviances.len()).min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(0);
+    // A part's rows run out at a dimension of two thirds their number, which looks like a gap too.
+    let has_gap = 2 * likeliest * problem.k <= labels.len() && is_gap(&deviances, likeliest);
+    let dims = least_dim
+        ..deviances.len().min(1 + if has_gap { likeliest.max(COMPARED_DIM) } else { COMPARED_DIM });
+    let fewest = dims.clone().map(misassigned).fold(f64::INFINITY, f64::min);
+    let faithful = dims.filter(|&dim| misassigned(dim) <= fewest + MISASSIGNED_MARGIN);
+    Ok(faithful.min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(least_dim))
+}
+
+/// How well flats of one dimension describe a partition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fit {
+    /// Rows lie far nearer to their own flat than to any other.
+    Clear,
+    /// The flats leave only noise, the same in every direction: they are the right model, but overlap.
+    Noisy,
+    /// The parts are curved, or not there.
+    Poor,
+}
+
+/// What held-out rows say of flats of this dimension.
+pub fn assess(
+    points: ArrayView2<f32>,
+    labels: &[usize],
+    problem: &Problem,
+    dim: usize,
+    seed: u64,
+    context: &Context,
+) -> Result<Fit> {
+    let parts = group_by_label(labels.iter().copied(), problem.k);
+    if parts.iter().any(|part| part.len() < FOLDS) {
+        return Ok(Fit::Poor);
+    }
+    let folds = Fold::all(points, labels, problem, dim + 1, seed, context.chosen_backend())?;
+    let margins: Vec<Margins> = folds.par_iter().map(|fold| fold.margins(points, labels)).collect();
+    let dim = dim.min(folds[0].max_dim);
+    let mut ratios: Vec<f64> = margins.iter().flat_map(|fold| fold.ratios(dim)).collect();
+    ratios.sort_by(f64::total_cmp);
+    if CLEAR_RATIOS
+        .iter()
+        .all(|(share, most)| ratios[(share * ratios.len() as f64) as usize] < *most)
+    {
+        return Ok(Fit::Clear);
+    }
+    let free = points.ncols() - dim;
+    // With few rows or columns to spare, there is no next direction to measure.
+    if free < dim.max(2) || labels.len() < 2 * (dim + 2) * problem.k {
+        return Ok(Fit::Poor);
+    }
+    let left = |dim: usize| margins.iter().map(|fold| fold.own.column(dim).sum()).sum::<f64>();
+    let excess = (1.0 - left(dim + 1) / left(dim)) * free as f64;
+    Ok(if excess < WHITE_EXCESS { Fit::Noisy } else { Fit::Poor })
+}
+
+fn is_gap(deviances: &[f64], dim: usize) -> bool {
+    let before = deviances[dim.saturating_sub(GAP_STEPS)] - deviances[dim];
+    let after = deviances[dim] - deviances[(dim + GAP_STEPS).min(deviances.len() - 1)];
+    dim + 1 < deviances.len() && before > GAP_RATIO * after.max(LEAST_GAIN * GAP_STEPS as f64)
+}
+
+struct Fold {
+    held_out: Vec<usize>,
+    flats: Vec<Flat>,
+    max_dim: usize,
+    backend: Backend,
+}
+
+impl Fold {
+    fn all(
+        points: ArrayView2<f32>,
+        labels: &[usize],
+        problem: &Problem,
+        max_dim: usize,
+        seed: u64,
+        backend: Backend,
+    ) -> Result<Vec<Self>> {
+        let max_dim = max_dim.min(points.ncols() - 1);
+        let shape = Shape { k: problem.k, dim: max_dim, is_affine: problem.is_affine };
+        let mut order: Vec<usize> = (0..labels.len()).collect();
+        Random::new(seed).shuffle(&mut order);
+        order.sort_by_key(|&row| labels[row]);
+        let fold = |fold: usize| {
+            let rows = |is_held: bool| {
+                order
+                    .iter()
+                    .enumerate()
+                    .filter(move |(place, _)| (place % FOLDS == fold) == is_held)
+                    .map(|(_, &row)| row)
+            };
+            let (held_out, kept): (Vec<usize>, Vec<usize>) =
+                (rows(true).collect(), rows(false).collect());
+            let kept_labels: Vec<usize> = kept.iter().map(|&row| labels[row]).collect();
+            let flats = Flat::of_parts(
+                points.select(Axis(0), &kept).view(),
+                &kept_labels,
+                shape,
+                seed,
+                backend,
+            )?;
+            Ok(Self { held_out, flats, max_dim, backend })
+        };
+        (0..FOLDS).into_par_iter().map(fold).collect()
+    }
+
+    /// The held-out rows against their own flats and all others.
+    fn margins(&self, points: ArrayView2<f32>, labels: &[usize]) -> Margins {
+        // The rows are in the order of their parts, so a stride meets all parts evenly.
+        let stride = self.held_out.len().div_ceil(MOST_COMPARED_ROWS).max(1);
+        let rows: Vec<usize> = self.held_out.iter().copied().step_by(stride).collect();
+        let labels: Vec<usize> = rows.iter().map(|&row| labels[row]).collect();
+        let (rows, flats) = (points.select(Axis(0), &rows), self.flats.iter().zip(0..));
+        Margins::of(rows.view(), &labels, flats, self.max_dim, self.backend)
+    }
+}
+
+/// The deviance at each dimension.
+fn deviances(points: ArrayView2<f32>, labels: &[usize], folds: &[Fold]) -> Vec<f64> {
+    // For each fold's parts: the flat, its held-out rows, and their summed residuals by dimension.
+    let mut parts = Vec::new();
+    for fold in folds {
+        for (flat, places) in fold
+            .flats
+            .iter()
+            .zip(group_by_label(fold.held_out.iter().map(|&row| labels[row]), fold.flats.len()))
+        {
+            let rows: Vec<usize> = places.iter().map(|&place| fold.held_out[place]).collect();
+            parts.push((
+                flat,
+                rows.len() as f64,
+                flat.residuals(points.select(Axis(0), &rows).view(), fold.max_dim, fold.backend)
+                    .sum_axis(Axis(0)),
+            ));
+        }
+    }
+    let (rows, columns) = (points.nrows() as f64, points.ncols() as f64);
+    let at = |dim: usize| {
+        let free = columns - dim as f64;
+        let noise =
+            parts.iter().map(|(_, _, residuals)| residuals[dim]).sum::<f64>() / (rows * free);
+        let mut total = rows * free * (1.0 + noise.ln());
+        for (flat, size, residuals) in &parts {
+            for direction in 0..dim {
+                // A flat of lower rank has no coordinate here, and none of its residual to explain.
+                let variance =
+                    flat.variances.get(direction).map_or(noise, |variance| variance.max(noise));
+                total += size * variance.ln()
+                    + (residuals[direction] - residuals[direction + 1]) / variance;
+            }
+        }
+        total / (rows * columns)
+    };
+    (0..=folds[0].max_dim).map(at).collect()
+}

@@ -1,0 +1,153 @@
+//! The views compete, on a sample, by how cleanly their own neighbour graphs fall into `k` parts.
+
+use ndarray::{Array2, Axis};
+use rayon::prelude::*;
+use spectral::Graph;
+use spectral::parts::{Metric, Nearest, Shares, unit_rows};
+use training::{Context, Random, Result, Rows};
+
+use super::optimise::{Effort, partition};
+use super::views::{STANDARDISED, View};
+
+/// A row's links in a contest: a third of an average cluster, within these bounds.
+const LINKS: (usize, usize) = (4, 15);
+/// Added to every loss, so that views which all cut next to nothing count as equal.
+const LOSS_FLOOR: f64 = 0.005;
+/// The most views that are blended, and the most that one's loss may be of the best. A
+/// second-rate view still helps, since its errors are other ones.
+const MOST_VIEWS: usize = 4;
+const MOST_LOSS: f64 = 1.8;
+/// A view's weight falls with this power of its loss.
+const WEIGHT_POWER: i32 = 2;
+/// Below this share of the best view's weight, a view is not worth its neighbours.
+const LEAST_WEIGHT: f64 = 0.15;
+/// A view with fewer effective dimensions, and this many times fewer than the standardised one has, is
+/// ruled by a column or two. Any such graph is a chain, which cuts cleanly and says nothing.
+const DWARFED_DIMS: (f64, f64) = (2.5, 1.5);
+/// The most that a cut may be of the same cut through a Gaussian cloud, in many dimensions. In `d`
+/// effective dimensions, where cuts are few and so vary more, it is less by the share `0.7 / d`.
+const STRUCTURE: (f64, f64) = (0.75, 0.7);
+
+/// A view, and what it makes of the sample.
+pub struct Entry {
+    pub view: View,
+    pub points: Array2<f32>,
+    /// Its share in the blend of the winners.
+    pub weight: f32,
+}
+
+impl Entry {
+    /// Each of the `views` on the rows of `sample`.
+    pub fn all(views: Vec<View>, sample: &dyn Rows, context: &Context) -> Result<Vec<Self>> {
+        let enter = |view: View| {
+            Ok(Self { points: view.transform.apply_with(&sample, context)?, view, weight: 1.0 })
+        };
+        views.into_iter().map(enter).collect()
+    }
+
+    /// Points with the same means and variances, but from one Gaussian cloud.
+    pub fn cloud(&self, seed: u64) -> Array2<f32> {
+        let (rows, columns) = self.points.dim();
+        let cloud = Random::new(seed).normal_matrix(rows, columns)
+            * self.points.std_axis(Axis(0), 0.0)
+            + self.points.sum_axis(Axis(0)) / rows as f32;
+        if self.view.is_unit() { unit_rows(cloud.view()) } else { cloud }
+    }
+
+    /// The participation ratio of the variances.
+    fn effective_dims(&self) -> f64 {
+        let variances = self.points.var_axis(Axis(0), 0.0).mapv(f64::from);
+        (variances.sum().powi(2) / variances.dot(&variances)).max(1.0)
+    }
+
+    /// Whether it falls into `k` parts more cleanly than a single cloud of its shape does.
+    fn has_structure(&self, own: &Cut, k: usize, seed: u64, context: &Context) -> Result<bool> {
+        let cloud = Cut::of(&self.cloud(seed), self.view.metric, k, seed, context)?;
+        let bound = STRUCTURE.0 * (1.0 - STRUCTURE.1 / self.effective_dims());
+        Ok(own.share < bound * cloud.share)
+    }
+}
+
+/// The fuzzy graph of `points` that suits `k` clusters.
+pub fn graph(
+    points: &Array2<f32>,
+    metric: Metric,
+    k: usize,
+    seed: u64,
+    context: &Context,
+) -> Result<Graph> {
+    let links = (points.nrows() / k / 3).clamp(LINKS.0, LINKS.1);
+    Ok(Nearest::find(points.view(), metric, links, seed, context)?.fuzzy_graph(links))
+}
+
+struct Cut {
+    /// Of the weight of all links.
+    share: f64,
+    /// How far the modularity falls short of that of `k` equal parts with no link between them.
+    loss: f64,
+}
+
+impl Cut {
+    fn of(
+        points: &Array2<f32>,
+        metric: Metric,
+        k: usize,
+        seed: u64,
+        context: &Context,
+    ) -> Result<Self> {
+        let graph = graph(points, metric, k, seed, context)?;
+        let shares = Shares::of(&graph, &partition(&graph, k, Effort::QUICK, seed, context)?, k);
+        let loss = 1.0 - 1.0 / k as f64 - shares.modularity(1.0) + LOSS_FLOOR;
+        Ok(Self { share: shares.cut(), loss })
+    }
+}
+
+/// The best entries with their weights, the best first, and whether that one shows any structure.
+pub fn winners(
+    entries: Vec<Entry>,
+    k: usize,
+    seed: u64,
+    context: &Context,
+) -> Result<(Vec<Entry>, bool)> {
+    training::stage!("contest");
+    let cut =
+        |entry: Entry| Ok((Cut::of(&entry.points, entry.view.metric, k, seed, context)?, entry));
+    let scored: Vec<(Cut, Entry)> = entries.into_par_iter().map(cut).collect::<Result<_>>()?;
+    let mut scored = without_dwarfed(scored, k, seed, context)?;
+    scored.sort_by(|a, b| a.0.loss.total_cmp(&b.0.loss));
+    let has_structure = scored[0].1.has_structure(&scored[0].0, k, seed, context)?;
+
+    // Weights fade to nothing at the limit, so that a slightly different sample blends much the same.
+    let best = scored[0].0.loss;
+    let strength = |loss: f64| (best / loss).powi(WEIGHT_POWER) - MOST_LOSS.powi(-WEIGHT_POWER);
+    scored.truncate(MOST_VIEWS);
+    scored.retain(|(cut, _)| strength(cut.loss) > LEAST_WEIGHT * strength(best));
+    let total: f64 = scored.iter().map(|(cut, _)| strength(cut.loss)).sum();
+    let weigh =
+        |(cut, entry): (Cut, Entry)| Entry { weight: (strength(cut.loss) / total) as f32, ..entry };
+    Ok((scored.into_iter().map(weigh).collect(), has_structure))
+}
+
+/// Drops the views that a column or two rule, unless only they show structure.
+fn without_dwarfed(
+    mut scored: Vec<(Cut, Entry)>,
+    k: usize,
+    seed: u64,
+    context: &Context,
+) -> Result<Vec<(Cut, Entry)>> {
+    let Some((cut, even)) = scored.iter().find(|(_, entry)| entry.view.name == STANDARDISED) else {
+        return Ok(scored);
+    };
+    let least_dims = DWARFED_DIMS.0.min(even.effective_dims() / DWARFED_DIMS.1);
+    if scored.iter().all(|(_, entry)| entry.effective_dims() >= least_dims) {
+        return Ok(scored);
+    }
+    let even_has_structure = even.has_structure(cut, k, seed, context)?;
+    let stays = |(cut, entry): &(Cut, Entry)| {
+        Ok(entry.effective_dims() >= least_dims
+            || !even_has_structure && entry.has_structure(cut, k, seed, context)?)
+    };
+    let mut stays = scored.par_iter().map(stays).collect::<Result<Vec<bool>>>()?.into_iter();
+    scored.retain(|_| stays.next().unwrap_or(true));
+    Ok(scored)
+}

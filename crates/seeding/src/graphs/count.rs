@@ -1,0 +1,138 @@
+//! The number of clusters.
+//!
+//! Where clusters are clear, a graph's hierarchy has a gap: every bond between them is far weaker than
+//! the first bond within one. Otherwise the number is that at which the graph's modularity most exceeds
+//! a single cloud's, as in Tibshirani's gap statistic.
+
+use ndarray::Axis;
+use rayon::prelude::*;
+use spectral::Graph;
+use spectral::parts::{Hierarchy, Metric, Nearest, Shares, communities};
+use training::{Context, Random, Result, Rows, Subset, group_by_label};
+
+use super::contest::{self, Entry};
+use super::optimise::{Effort, partition};
+use super::views::{self, PLAIN, STANDARDISED};
+use crate::{sample, support};
+
+/// Gaps are sought among so many rows. Few rows keep a long, thin cluster in one piece, and many show
+/// the small clusters.
+const SAMPLES: [usize; 2] = [1500, 8000];
+/// The links of each row in that search, and the rows of the least cluster that it can see.
+const LINKS: usize = 10;
+const LEAST_ROWS: usize = 6;
+/// The views are fitted as for so many clusters.
+const LIKELY_MOST: usize = 40;
+/// Added to both bonds of a gap: a bond this weak is as good as none.
+const BOND_FLOOR: f64 = 0.005;
+/// A gap is clear from this ratio on. One cloud gives up to 2.5.
+const CLEAR_GAP: f64 = 4.0;
+/// The bond within a small community, which the hierarchy does not split.
+const INNER_BOND: f64 = 0.5;
+const RUNNERS_UP: usize = 3;
+
+/// The chosen number of clusters.
+pub struct Count {
+    pub k: usize,
+    /// The next best numbers, each with its stability.
+    pub runners_up: Vec<(usize, f64)>,
+    /// Whether the data is more than one cloud.
+    pub has_structure: bool,
+}
+
+/// The number of clusters among these `rows` of `x`.
+pub fn choose(x: &dyn Rows, rows: &[usize], seed: u64, context: &Context) -> Result<Count> {
+    training::stage!("count");
+    if rows.len() < 2 * LEAST_ROWS {
+        return Ok(Count { k: rows.len().min(2), runners_up: Vec::new(), has_structure: false });
+    }
+    let rows = sample::thinned(rows, SAMPLES[1], seed);
+    let views = views::fit(x, &rows, LIKELY_MOST, true, seed, context)?;
+    let mut entries = Entry::all(views, &Subset::new(x, &rows), context)?;
+    let clear = clear_count(&entries, seed, context)?;
+
+    let few = Random::new(seed).subset(rows.len(), (2 * SAMPLES[0]).max(10 * clear.unwrap_or(0)));
+    entries.iter_mut().for_each(|entry| entry.points = entry.points.select(Axis(0), &few));
+    let graph_of = |points: &_, metric, k| contest::graph(points, metric, k, seed, context);
+    let natural = |graph: &Graph| communities(graph, 1.0, None, &mut Random::new(seed)).1;
+    let rough = match clear {
+        Some(k) => k,
+        None => natural(&graph_of(&entries[0].points, Metric::Euclidean, 2)?),
+    };
+    let most = (few.len() / 3).max(2);
+    let (winners, has_structure) = contest::winners(entries, rough.clamp(2, most), seed, context)?;
+    let (best, metric) = (&winners[0], winners[0].view.metric);
+    let graph = graph_of(&best.points, metric, rough)?;
+    let cut = |graph: &Graph, k: usize, seed| partition(graph, k, Effort::QUICK, seed, context);
+
+    let mut ranked: Vec<usize> = match clear {
+        Some(k) => [k, k - 1, k + 1].into_iter().filter(|k| (2..=most).contains(k)).collect(),
+        None => {
+            let cloud = graph_of(&best.cloud(seed), metric, rough)?;
+            let modularity = |graph: &Graph, k: usize| {
+                cut(graph, k, seed).map(|labels| Shares::of(graph, &labels, k).modularity(1.0))
+            };
+            let excess = |k: usize| Ok((modularity(&graph, k)? - modularity(&cloud, k)?, k));
+            // Each number is tried up to 20, and every tenth more from there.
+            let counts = std::iter::successors(Some(2), |k| Some(k + (k / 10).max(1)));
+            let last = (natural(&graph) * 3 / 2).clamp(2, most);
+            let counts: Vec<usize> = counts.take_while(|&k| k <= last).collect();
+            let mut scored: Vec<_> = counts.into_par_iter().map(excess).collect::<Result<_>>()?;
+            scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+            scored.into_iter().map(|(_, k)| k).take(1 + RUNNERS_UP).collect()
+        }
+    };
+    let k = ranked.remove(0);
+    let with_stability = |k: usize| {
+        let again = |rows: &[usize], seed| {
+            cut(&graph_of(&best.points.select(Axis(0), rows), metric, k)?, k, seed)
+        };
+        Ok((k, support::stability(&cut(&graph, k, seed)?, k, usize::MAX, seed, again)?))
+    };
+    let runners_up = ranked.into_iter().map(with_stability).collect::<Result<_>>()?;
+    Ok(Count { k, runners_up, has_structure: has_structure || clear.is_some() })
+}
+
+/// The largest number at which some view has a clear gap. A view can hide a border between clusters,
+/// as angles do between two that lie one behind the other, but those used here make none up.
+fn clear_count(entries: &[Entry], seed: u64, context: &Context) -> Result<Option<usize>> {
+    let is_faithful = |entry: &&Entry| {
+        entry.view.metric == Metric::SignFree || [PLAIN, STANDARDISED].contains(&entry.view.name)
+    };
+    let rows = entries[0].points.nrows();
+    let sizes = if rows > 2 * SAMPLES[0] { &SAMPLES[..] } else { &SAMPLES[1..] };
+    let trials: Vec<(&Entry, usize)> = entries
+        .iter()
+        .filter(is_faithful)
+        .flat_map(|entry| sizes.iter().map(move |&size| (entry, size)))
+        .collect();
+    let gap = |(entry, size): (&Entry, usize)| {
+        let points = entry.points.select(Axis(0), &Random::new(seed).subset(rows, size));
+        let nearest = Nearest::find(points.view(), entry.view.metric, LINKS, seed, context)?;
+        Ok(widest_gap(&nearest.fuzzy_graph(LINKS), seed))
+    };
+    let gaps: Vec<(f64, usize)> = trials.into_par_iter().map(gap).collect::<Result<_>>()?;
+    Ok(gaps.into_iter().filter(|gap| gap.0 >= CLEAR_GAP).map(|gap| gap.1).max())
+}
+
+/// The widest gap in the hierarchy of `graph`, and the number of parts there.
+fn widest_gap(graph: &Graph, seed: u64) -> (f64, usize) {
+    // Communities of a few rows each are surer ground for the hierarchy than single rows.
+    let resolution = graph.nodes() as f64 / (2 * LINKS) as f64;
+    let (groups, count) = communities(graph, resolution, None, &mut Random::new(seed));
+    let hierarchy = Hierarchy::of(&graph.contracted(&groups, count));
+    let (mut widest, mut strongest) = ((0.0, 2), 0.0_f64);
+    let bonds: Vec<f64> = hierarchy.bonds().chain([INNER_BOND]).collect();
+    for (k, pair) in (2..=graph.nodes() / LEAST_ROWS).zip(bonds.windows(2)) {
+        strongest = strongest.max(pair[0]);
+        let gap = (pair[1] + BOND_FLOOR) / (strongest + BOND_FLOOR);
+        let has_no_scraps = || {
+            let labels = sample::picked(&hierarchy.cut(k), &groups);
+            group_by_label(labels, k).iter().all(|part| part.len() >= LEAST_ROWS)
+        };
+        if gap > widest.0 && has_no_scraps() {
+            widest = (gap, k);
+        }
+    }
+    widest
+}

@@ -1,0 +1,143 @@
+//! Each row's cluster, whether a cluster is one component or several pieces in a view.
+
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
+use preprocess::Transform;
+use training::{
+    Assigner, Assignment, Context, Frame, Pass, Result, Rows, check, group_by_label, odds_exponent,
+    probabilities_of_errors,
+};
+
+/// Assigns rows to clusters.
+pub struct Labeller<'a> {
+    assigner: Assigner<'a>,
+    /// The view, and each component's cluster.
+    pieces: Option<(&'a Transform, &'a [usize])>,
+    k: usize,
+    exponent: f64,
+}
+
+impl<'a> Labeller<'a> {
+    /// For `k` clusters that are each one component of `dim` dimensions.
+    pub fn of_clusters(assigner: Assigner<'a>, k: usize, dim: usize) -> Self {
+        let exponent = odds_exponent(assigner.frame().columns().saturating_sub(dim));
+        Self { assigner, pieces: None, k, exponent }
+    }
+
+    pub(crate) fn of_pieces(
+        assigner: Assigner<'a>,
+        view: &'a Transform,
+        owners: &'a [usize],
+        exponent: f64,
+    ) -> Self {
+        let k = owners.last().map_or(0, |last| last + 1);
+        Self { assigner, pieces: Some((view, owners)), k, exponent }
+    }
+
+    /// An error of [`tile`](Self::tile) in the units of the data, or of its view.
+    pub fn unscale_squared(&self, error: f64) -> f64 {
+        self.assigner.frame().unscale_squared(error)
+    }
+
+    /// The cluster of each of contiguous `rows`, which start at `first_row` of the data. Each cluster's
+    /// least error goes to `errors` if it is given.
+    pub fn tile(
+        &self,
+        rows: ArrayView2<f32>,
+        first_row: usize,
+        errors: Option<ArrayViewMut2<f32>>,
+        context: &Context,
+    ) -> Result<Vec<Assignment>> {
+        let Some((view, owners)) = self.pieces else {
+            return self.assigner.tile(rows, first_row, errors);
+        };
+        let viewed = view.view(&rows, context)?;
+        let points = viewed.block(0..rows.nrows()).map_err(|error| error.after_rows(first_row))?;
+        self.viewed_tile(points.into_dense().view(), first_row, owners, errors)
+    }
+
+    fn viewed_tile(
+        &self,
+        points: ArrayView2<f32>,
+        first_row: usize,
+        owners: &[usize],
+        errors: Option<ArrayViewMut2<f32>>,
+    ) -> Result<Vec<Assignment>> {
+        let mut each = errors.as_ref().map(|_| Array2::zeros((points.nrows(), owners.len())));
+        let mut best =
+            self.assigner.tile(points, first_row, each.as_mut().map(|each| each.view_mut()))?;
+        best.iter_mut().for_each(|best| best.label = owners[best.label as usize] as u32);
+        if let Some((mut errors, each)) = errors.zip(each) {
+            errors.fill(f32::INFINITY);
+            for (mut least, each) in errors.rows_mut().into_iter().zip(each.rows()) {
+                owners
+                    .iter()
+                    .zip(each)
+                    .for_each(|(&owner, &error)| least[owner] = least[owner].min(error));
+            }
+        }
+        Ok(best)
+    }
+
+    /// The cluster of every row, and their mean error.
+    pub fn labels(&self, x: &dyn Rows, context: &Context) -> Result<(Vec<usize>, Option<f64>)> {
+        let Some((view, owners)) = self.pieces else { return self.assigner.predict(x, context) };
+        let (pieces, error) = self.assigner.predict(&view.view(x, context)?, context)?;
+        Ok((pieces.into_iter().map(|piece| owners[piece]).collect(), error))
+    }
+
+    /// Rows × clusters of errors.
+    pub fn errors(&self, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
+        let Some((view, owners)) = self.pieces else { return self.assigner.errors(x, context) };
+        let viewed = view.view(x, context)?;
+        context.install(|| {
+            Pass::over(&viewed).within(context).map(self.k, |tile, mut errors| {
+                let points = tile.block.into_dense();
+                self.viewed_tile(points.view(), tile.first_row, owners, Some(errors.view_mut()))?;
+                errors.mapv_inplace(|error| {
+                    (self.unscale_squared(error.into()) as f32).min(f32::MAX)
+                });
+                Ok(())
+            })
+        })
+    }
+
+    /// Rows × clusters of probabilities.
+    pub fn probabilities(&self, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
+        Ok(probabilities_of_errors(self.errors(x, context)?, self.exponent))
+    }
+
+    /// For every row, what `features` makes of it in its cluster, padded with zeros to `width`.
+    /// `features` gets a cluster and some of its rows, in `frame`.
+    pub fn features(
+        &self,
+        x: &dyn Rows,
+        (frame, width): (&Frame, usize),
+        context: &Context,
+        features: impl Fn(usize, Array2<f32>) -> Array2<f32> + Sync,
+    ) -> Result<Array2<f32>> {
+        check::width(x, frame.columns())?;
+        context.install(|| {
+            Pass::over(x).within(context).map(width, |tile, mut out| {
+                let rows = tile.block.into_dense();
+                for (cluster, members) in
+                    self.members(&self.tile(rows.view(), tile.first_row, None, context)?)
+                {
+                    let found = features(cluster, frame.standardise_chosen(rows.view(), &members));
+                    for (&row, found) in members.iter().zip(found.rows()) {
+                        out.slice_mut(s![row, ..found.len()]).assign(&found);
+                    }
+                }
+                Ok(())
+            })
+        })
+    }
+
+    /// The clusters that won rows, each with those rows.
+    pub fn members(
+        &self,
+        best: &[Assignment],
+    ) -> impl Iterator<Item = (usize, Vec<usize>)> + use<> {
+        let groups = group_by_label(best.iter().map(|best| best.label as usize), self.k);
+        groups.into_iter().enumerate().filter(|(_, members)| !members.is_empty())
+    }
+}

@@ -1,0 +1,26 @@
+#![doc = include_str!("../README.md")]
+
+mod cover;
+mod findings;
+mod flat;
+mod flats;
+mod graphs;
+mod labeller;
+mod margins;
+mod merge;
+mod principal;
+mod sample;
+mod search;
+mod settings;
+mod support;
+
+pub use cover::Cover;
+pub use findings::{Findings, Pieces};
+pub use flat::{Flat, Shape};
+pub use flats::{Breadth, Refine};
+pub use graphs::Viewed;
+pub use labeller::Labeller;
+pub use sample::dense_rows;
+pub use search::{Clusters, FLAT_ROWS, Request, Seeds, search};
+pub use settings::{ClusterCount, View};
+pub use support::Support;

@@ -1,0 +1,47 @@
+//! Principal directions of a sample, dense or sparse.
+
+use ndarray::{Array1, Array2, Axis, s};
+use tensor::{Backend, Tensor};
+use training::{
+    Principal, Random, Result, nystrom_directions, orthonormal_rows, principal_directions,
+};
+
+/// Steps of subspace iteration on sparse rows. Word counts have a flat spectrum, and need this many.
+const SPARSE_STEPS: usize = 4;
+
+/// The `count` leading directions of `rows` about `centre`.
+pub fn about(
+    rows: &Tensor,
+    centre: &Array1<f32>,
+    count: usize,
+    seed: u64,
+    backend: Backend,
+) -> Result<Principal> {
+    let width = count + 8 + count / 8;
+    match rows {
+        Tensor::Sparse(sparse) if sparse.nrows().min(sparse.ncols()) > 2 * width => {
+            let times_scatter = |basis: &Array2<f32>| {
+                let along = rows.product(basis.t(), backend) - basis.dot(centre);
+                let mut image = Array2::zeros((sparse.ncols(), basis.nrows()));
+                rows.add_transposed_product(image.view_mut(), 1.0, along.view(), backend);
+                image.reversed_axes() - along.sum_axis(Axis(0)).insert_axis(Axis(1)) * centre
+            };
+            let mut basis = Random::new(seed).normal_matrix(width, sparse.ncols());
+            for _ in 1..SPARSE_STEPS {
+                basis = orthonormal_rows(backend, times_scatter(&basis).view())?;
+            }
+            let image = times_scatter(&basis).mapv(f64::from);
+            let Principal { directions, energies } =
+                nystrom_directions(backend, basis.view(), image.view())?;
+            let count = count.min(energies.len());
+            Ok(Principal {
+                directions: directions.slice_move(s![..count, ..]),
+                energies: energies.slice_move(s![..count]),
+            })
+        }
+        _ => {
+            let centred = rows.clone().into_dense().into_owned() - centre;
+            principal_directions(backend, centred.view(), count, seed)
+        }
+    }
+}

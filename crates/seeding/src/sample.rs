@@ -1,0 +1,86 @@
+//! The rows that the seeding looks at.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use tensor::{SparseRows, Tensor};
+use training::{Context, Pass, Random, Result, Rows, Subset, TILE_ROWS, gather};
+
+/// A dense sample holds at most this many values, 64 MB, but no fewer rows than the second number.
+const DENSE_SAMPLE: (usize, usize) = (1 << 24, 500);
+/// From this share of zeros on, products are quicker without them.
+const SPARSE_ZEROS: f64 = 0.9;
+
+/// The most rows of `x` to hold as a dense matrix.
+pub fn dense_rows(x: &dyn Rows) -> usize {
+    (DENSE_SAMPLE.0 / x.column_count()).max(DENSE_SAMPLE.1)
+}
+
+/// The `known` rows and `count` random ones, in rising order. Rows that repeat another
+/// are left out, since copies would be each other's only neighbours, unless fewer than `least` differ.
+pub fn distinct(
+    x: &dyn Rows,
+    known: &[usize],
+    count: usize,
+    least: usize,
+    seed: u64,
+    context: &Context,
+) -> Result<Vec<usize>> {
+    let rows = [known, &Random::new(seed).subset(x.row_count(), count)].concat();
+    let (hasher, mut hashes) = (BuildHasherDefault::<DefaultHasher>::new(), vec![0; rows.len()]);
+    // Adding zero makes the two zeros one.
+    let hash = |columns: &[u32], values: &[f32]| {
+        hasher.hash_one((columns, values.iter().map(|v| (v + 0.0).to_bits()).collect::<Vec<_>>()))
+    };
+    Pass::over(&Subset::new(x, &rows)).within(context).sum_with(
+        &mut hashes,
+        0,
+        |tile, own, _| {
+            if let Tensor::Sparse(sparse) = &tile.block {
+                for (row, own) in own.iter_mut().enumerate() {
+                    let (columns, values) = sparse.row(row);
+                    *own = hash(columns, values);
+                }
+            } else {
+                let dense = tile.block.into_dense();
+                let rows = dense.rows().into_iter().filter_map(|row| row.to_slice());
+                own.iter_mut().zip(rows).for_each(|(own, values)| *own = hash(&[], values));
+            }
+            Ok(())
+        },
+    )?;
+    let mut seen = HashSet::new();
+    let is_new = |&(_, hash): &(&usize, u64)| seen.insert(hash);
+    let kept: Vec<usize> = rows.iter().zip(hashes).filter(is_new).map(|(&row, _)| row).collect();
+    let mut rows = if kept.len() < least { rows } else { [known, &kept].concat() };
+    rows.sort_unstable();
+    rows.dedup();
+    Ok(rows)
+}
+
+/// At most `count` of `items`, at random and in their order.
+pub fn thinned(items: &[usize], count: usize, seed: u64) -> Vec<usize> {
+    picked(items, &Random::new(seed).subset(items.len(), count))
+}
+
+/// The `items` at these places.
+pub fn picked(items: &[usize], places: &[usize]) -> Vec<usize> {
+    places.iter().map(|&place| items[place]).collect()
+}
+
+/// Up to `count` of the `rows` of `x` in memory. They are sparse if most values are zeros, however
+/// the data is stored, so that its format does not change the result.
+pub fn held(x: &dyn Rows, rows: &[usize], count: usize, seed: u64) -> Result<Tensor<'static>> {
+    let first = thinned(rows, TILE_ROWS, seed);
+    let filled = Subset::new(x, &first).block(0..first.len())?.into_sparse().values().len();
+    if filled as f64 > (1.0 - SPARSE_ZEROS) * (first.len() * x.column_count()) as f64 {
+        let rows = thinned(rows, count.min(dense_rows(x)), seed);
+        return Ok(Tensor::Dense(gather(x, &rows)?.into()));
+    }
+    let mut sparse = SparseRows::empty(x.column_count());
+    for rows in thinned(rows, count, seed).chunks(TILE_ROWS) {
+        let block = Subset::new(x, rows).block(0..rows.len())?.into_sparse();
+        (0..rows.len()).for_each(|row| sparse.push_row(block.entries(row)));
+    }
+    Ok(Tensor::Sparse(sparse))
+}

@@ -1,0 +1,65 @@
+//! How far the data bears a clustering out.
+
+use evaluate::Contingency;
+use rayon::prelude::*;
+use training::{Random, Result, stored_by_field, substream};
+
+/// Resamples behind a stability, and the share of the rows in each.
+const RESAMPLES: usize = 3;
+const RESAMPLED_SHARE: f64 = 2.0 / 3.0;
+/// Below this stability, most pairs of rows are together by chance. Noise gives 0 to 0.4, and the
+/// hardest real sets 0.5.
+const LEAST_STABILITY: f64 = 0.45;
+
+/// What the seeding learnt of the clusters, beside the partition.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Support {
+    /// The mean adjusted Rand index between the partition and those of resamples.
+    pub stability: f64,
+    /// Whether the clusters are better parted than the cuts through a single cloud are.
+    pub has_structure: bool,
+    /// Whether every row is far nearer to its own flat than to any other, which leaves no doubt.
+    pub is_clear: bool,
+    /// If the number of clusters was chosen, the next best numbers, each with its stability.
+    pub runners_up: Vec<(usize, f64)>,
+    /// The size of the sample, once memory and the number of clusters have had their say.
+    pub sample: usize,
+}
+
+stored_by_field!(Support { stability, has_structure, is_clear, runners_up, sample });
+
+impl Support {
+    /// A warning, if the data does not support `k` clusters.
+    pub fn warning(&self, k: usize) -> Option<String> {
+        let stability = self.stability;
+        let cause = match (stability < LEAST_STABILITY, self.has_structure) {
+            _ if self.is_clear => return None,
+            (true, _) => format!("resamples give other clusters (stability {stability:.2})"),
+            (false, false) => "they part no better than cuts through one cloud of rows do".into(),
+            (false, true) => return None,
+        };
+        let cure = if self.runners_up.is_empty() { "; try -k auto" } else { "" };
+        Some(format!("the data does not support {k} clusters: {cause}{cure}"))
+    }
+}
+
+/// The mean agreement of `labels` with what `again` makes of resamples of at most `most` rows.
+pub fn stability(
+    labels: &[usize],
+    k: usize,
+    most: usize,
+    seed: u64,
+    again: impl Fn(&[usize], u64) -> Result<Vec<usize>> + Sync,
+) -> Result<f64> {
+    training::stage!("stability");
+    let count = ((RESAMPLED_SHARE * labels.len() as f64) as usize).min(most).max(k);
+    let agreement = |resample: usize| {
+        let mut random = Random::new(substream(seed, resample as u64));
+        let rows = random.subset(labels.len(), count);
+        let own: Vec<usize> = rows.iter().map(|&row| labels[row]).collect();
+        Ok(Contingency::new(&own, &again(&rows, random.seed())?).map_or(0.0, |table| table.ari()))
+    };
+    let agreements: Vec<f64> =
+        (0..RESAMPLES).into_par_iter().map(agreement).collect::<Result<_>>()?;
+    Ok((agreements.iter().sum::<f64>() / RESAMPLES as f64).max(0.0))
+}

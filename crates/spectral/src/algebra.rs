@@ -1,0 +1,105 @@
+//! Graphs made from graphs.
+
+use tensor::SparseRows;
+use training::group_by_label;
+
+use crate::Graph;
+
+/// Sums weights by a small key, and remembers which keys were met.
+pub(crate) struct Sums {
+    values: Vec<f64>,
+    keys: Vec<usize>,
+}
+
+impl Sums {
+    pub fn new(keys: usize) -> Self {
+        Self { values: vec![0.0; keys], keys: Vec::new() }
+    }
+
+    #[inline]
+    pub fn add(&mut self, key: usize, weight: f32) {
+        if self.values[key] == 0.0 && weight > 0.0 {
+            self.keys.push(key);
+        }
+        self.values[key] += f64::from(weight);
+    }
+
+    pub fn get(&self, key: usize) -> f64 {
+        self.values[key]
+    }
+
+    /// The sums, in the order in which their keys were met. All are 0 once it is used up.
+    pub fn drain(&mut self) -> impl Iterator<Item = (usize, f64)> {
+        self.keys.drain(..).map(|key| (key, std::mem::take(&mut self.values[key])))
+    }
+
+    fn drain_into(&mut self, links: &mut SparseRows) {
+        self.keys.sort_unstable();
+        links.push_row(self.drain().map(|(key, sum)| (key as u32, sum as f32)));
+    }
+}
+
+#[doc(hidden)]
+impl Graph {
+    pub fn nodes(&self) -> usize {
+        self.links.nrows()
+    }
+
+    /// Each node's weight of links.
+    pub fn degrees(&self) -> Vec<f64> {
+        let degree = |node| self.links.row(node).1.iter().copied().map(f64::from).sum();
+        (0..self.nodes()).map(degree).collect()
+    }
+
+    /// The weighted sum of graphs on the same nodes, of which there is at least one.
+    pub fn blend(graphs: &[(Self, f32)]) -> Self {
+        let nodes = graphs[0].0.nodes();
+        let (mut links, mut sums) = (SparseRows::empty(nodes), Sums::new(nodes));
+        for node in 0..nodes {
+            for (graph, share) in graphs {
+                graph.links.entries(node).for_each(|(to, w)| sums.add(to as usize, share * w));
+            }
+            sums.drain_into(&mut links);
+        }
+        Self { links }
+    }
+
+    /// The same links, each weighing `weigh(from, to, weight)`; those of no weight go.
+    pub fn reweighted(&self, weigh: impl Fn(usize, usize, f32) -> f32) -> Self {
+        let mut links = SparseRows::empty(self.nodes());
+        for node in 0..self.nodes() {
+            let entries = self.links.entries(node).map(|(to, w)| (to, weigh(node, to as usize, w)));
+            links.push_row(entries.filter(|link| link.1 > 0.0));
+        }
+        Self { links }
+    }
+
+    /// A node for each of the `parts` that `labels` names. Links within a part become its loop.
+    pub fn contracted(&self, labels: &[usize], parts: usize) -> Self {
+        let (mut links, mut sums) = (SparseRows::empty(parts), Sums::new(parts));
+        for members in group_by_label(labels.iter().copied(), parts) {
+            for node in members {
+                self.links.entries(node).for_each(|(to, w)| sums.add(labels[to as usize], w));
+            }
+            sums.drain_into(&mut links);
+        }
+        Self { links }
+    }
+
+    /// Each node's connected component, and their number.
+    pub fn components(&self) -> (Vec<usize>, usize) {
+        let (mut labels, mut count) = (vec![usize::MAX; self.nodes()], 0);
+        for first in 0..self.nodes() {
+            let mut open = vec![first];
+            let is_new = labels[first] == usize::MAX;
+            while let Some(node) = open.pop() {
+                if labels[node] == usize::MAX {
+                    labels[node] = count;
+                    open.extend(self.links.row(node).0.iter().map(|&other| other as usize));
+                }
+            }
+            count += usize::from(is_new);
+        }
+        (labels, count)
+    }
+}

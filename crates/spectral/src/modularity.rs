@@ -1,0 +1,176 @@
+//! Modularity, `Σ (inner − γ · volume²)` over the parts, with both as shares of all weight, and the
+//! moves that raise it. The resolution `γ` sets how much unequal parts cost.
+
+use std::collections::{HashMap, VecDeque};
+
+use training::Random;
+
+use crate::Graph;
+use crate::algebra::Sums;
+
+/// A move must gain this share of its node's degree, so that rounding cannot go on for ever.
+const LEAST_GAIN: f64 = 1e-9;
+
+/// Each part's weight of links, and of those that stay within it, as shares of all weight.
+#[derive(Clone, Debug)]
+pub struct Shares {
+    /// Of all links of the part's nodes.
+    pub volumes: Vec<f64>,
+    /// Of the links between them.
+    pub inner: Vec<f64>,
+}
+
+impl Shares {
+    /// Measures the `parts` that `labels` cuts `graph` into.
+    pub fn of(graph: &Graph, labels: &[usize], parts: usize) -> Self {
+        let (mut volumes, mut inner) = (vec![0.0; parts], vec![0.0; parts]);
+        for (node, &part) in labels.iter().enumerate() {
+            let (mut all, mut within) = (0.0, 0.0);
+            for (other, weight) in graph.links.entries(node) {
+                all += weight;
+                within += if labels[other as usize] == part { weight } else { 0.0 };
+            }
+            volumes[part] += f64::from(all);
+            inner[part] += f64::from(within);
+        }
+        let total = volumes.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        volumes.iter_mut().chain(&mut inner).for_each(|share| *share /= total);
+        Self { volumes, inner }
+    }
+
+    /// The share of the weight that lies between parts.
+    pub fn cut(&self) -> f64 {
+        (1.0 - self.inner.iter().sum::<f64>()).max(0.0)
+    }
+
+    /// The share that would lie within parts if links were random.
+    pub fn by_chance(&self) -> f64 {
+        self.volumes.iter().map(|volume| volume * volume).sum()
+    }
+
+    /// The modularity at this resolution.
+    pub fn modularity(&self, resolution: f64) -> f64 {
+        1.0 - self.cut() - resolution * self.by_chance()
+    }
+}
+
+/// Moves nodes between parts, one at a time, while that raises the modularity.
+pub struct Mover<'a> {
+    graph: &'a Graph,
+    degrees: Vec<f64>,
+    /// The resolution over the total weight.
+    price: f64,
+}
+
+impl<'a> Mover<'a> {
+    /// Moves in `graph` at this resolution.
+    pub fn new(graph: &'a Graph, resolution: f64) -> Self {
+        let degrees = graph.degrees();
+        let price = resolution / degrees.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        Self { graph, degrees, price }
+    }
+
+    /// Settles `labels`, and leaves none of the `parts` empty that was not.
+    pub fn polish(&self, labels: &mut [usize], parts: usize) {
+        self.settle(labels, parts, (0..labels.len()).collect(), 1, |_, _| true);
+    }
+
+    /// As [`polish`](Self::polish), for labels that were settled until the `unsettled` nodes' parts changed.
+    pub fn repolish(&self, labels: &mut [usize], parts: usize, unsettled: VecDeque<usize>) {
+        self.settle(labels, parts, unsettled, 1, |_, _| true);
+    }
+
+    /// Visits the nodes in `queue`, and again those whose neighbours have moved. A part keeps `least`
+    /// nodes, and a node sees only the neighbours that it `may_join`.
+    fn settle(
+        &self,
+        labels: &mut [usize],
+        parts: usize,
+        mut queue: VecDeque<usize>,
+        least: usize,
+        may_join: impl Fn(usize, usize) -> bool,
+    ) {
+        let (mut volumes, mut sizes) = (vec![0.0; parts], vec![0; parts]);
+        for (&part, degree) in labels.iter().zip(&self.degrees) {
+            volumes[part] += degree;
+            sizes[part] += 1;
+        }
+        let (mut is_queued, mut sums) = (vec![false; labels.len()], Sums::new(parts));
+        queue.iter().for_each(|&node| is_queued[node] = true);
+        while let Some(node) = queue.pop_front() {
+            is_queued[node] = false;
+            let (own, degree) = (labels[node], self.degrees[node]);
+            if sizes[own] <= least {
+                continue;
+            }
+            for (other, weight) in self.graph.links.entries(node) {
+                if other as usize != node && may_join(node, other as usize) {
+                    sums.add(labels[other as usize], weight);
+                }
+            }
+            volumes[own] -= degree;
+            let worth = |part: usize, links: f64| links - self.price * degree * volumes[part];
+            let mut best = (own, worth(own, sums.get(own)) + LEAST_GAIN * degree);
+            for (part, links) in sums.drain() {
+                if worth(part, links) > best.1 {
+                    best = (part, worth(part, links));
+                }
+            }
+            volumes[best.0] += degree;
+            if best.0 != own {
+                labels[node] = best.0;
+                sizes[own] -= 1;
+                sizes[best.0] += 1;
+                for &other in self.graph.links.row(node).0 {
+                    let other = other as usize;
+                    if labels[other] != best.0 && !std::mem::replace(&mut is_queued[other], true) {
+                        queue.push_back(other);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Communities by the Louvain method, and their number. None crosses a border of `within`.
+pub fn communities(
+    graph: &Graph,
+    resolution: f64,
+    within: Option<&[usize]>,
+    random: &mut Random,
+) -> (Vec<usize>, usize) {
+    let nodes = graph.nodes();
+    let (mut labels, mut order): (Vec<usize>, Vec<usize>) =
+        ((0..nodes).collect(), (0..nodes).collect());
+    random.shuffle(&mut order);
+    let may_join = |a: usize, b: usize| within.is_none_or(|parts| parts[a] == parts[b]);
+    Mover::new(graph, resolution).settle(&mut labels, nodes, order.into(), 0, may_join);
+    let (labels, count) = renumbered(labels);
+    if count == nodes {
+        return (labels, count);
+    }
+    let within = within.map(|parts| carried(parts, &labels, count));
+    let (coarse, count) =
+        communities(&graph.contracted(&labels, count), resolution, within.as_deref(), random);
+    (labels.into_iter().map(|label| coarse[label]).collect(), count)
+}
+
+/// The label of each of the `count` groups, whose nodes each share one.
+pub fn carried(labels: &[usize], groups: &[usize], count: usize) -> Vec<usize> {
+    let mut of_group = vec![0; count];
+    groups.iter().zip(labels).for_each(|(&group, &label)| of_group[group] = label);
+    of_group
+}
+
+/// Numbers for `keys` in the order of their first rows, so that equal partitions compare equal, and
+/// how many differ.
+pub fn renumbered<K: std::hash::Hash + Eq>(
+    keys: impl IntoIterator<Item = K>,
+) -> (Vec<usize>, usize) {
+    let mut numbers = HashMap::new();
+    let renumber = |key| {
+        let next = numbers.len();
+        *numbers.entry(key).or_insert(next)
+    };
+    (keys.into_iter().map(renumber).collect(), numbers.len())
+}
