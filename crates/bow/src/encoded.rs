@@ -4,16 +4,50 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use classify::ChiSquaredMap;
-use ndarray::Array2;
+use ndarray::{Array2, s};
 use rayon::prelude::*;
 use tensor::Contiguous;
-use training::{Context, Result, Rows, Tensor};
+use training::{Recipients, Context, Result, Rows, Tensor};
 use vision_features::Images;
 
 use crate::codebook::Coder;
 use crate::encoder::CHI_SQUARED_ORDER;
 use crate::pooling::Pooling;
 use crate::{Encoder, Encoding};
+
+/// Ranks exchange their vectors after this many each, which bounds the copies in flight.
+const IMAGES_FOR_EACH_RANK: usize = 128;
+
+impl Encoder {
+    /// A row for each image; zeros for one without descriptors.
+    pub fn encode(&self, images: &dyn Images, context: &Context) -> Result<Array2<f32>> {
+        training::stage!("encode", images = images.count());
+        let encoded = self.view(images, context)?;
+        let block = |range| Ok(encoded.block(range)?.into_dense().into_owned());
+        let (count, ranks) = (images.count(), context.place().1);
+        context.install(|| {
+            if ranks == 1 {
+                return block(0..count);
+            }
+            let (mut rows, mut filled) = (Array2::zeros((count, self.columns())), 0);
+            while filled < count {
+                let own = context.share((count - filled).min(IMAGES_FOR_EACH_RANK * ranks));
+                for part in
+                    context.gather(block(filled + own.start..filled + own.end)?, Recipients::All)?
+                {
+                    rows.slice_mut(s![filled..filled + part.nrows(), ..]).assign(&part);
+                    filled += part.nrows();
+                }
+            }
+            Ok(rows)
+        })
+    }
+
+    /// The same rows, computed whenever they are read.
+    pub fn view<'a>(&'a self, images: &'a dyn Images, context: &'a Context) -> Result<Encoded<'a>> {
+        Encoded::new(self, images, context)
+    }
+}
 
 /// Images seen through an [`Encoder`]. A block's images are encoded in parallel.
 pub struct Encoded<'a> {

@@ -1,20 +1,18 @@
 //! A fitted recipe.
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::ArrayView2;
 use preprocess::Transform;
-use training::{Context, Error, History, Recipients, Result, Rows, check, substream};
+use training::{Context, Error, History, Result, check, substream};
 use vision_features::{Descriptors, Images};
 
 use crate::front::{Extractor, Front};
 use crate::pooling::Pooling;
-use crate::{Codebook, Encoded, Encoding, QuantisationError, Recipe};
+use crate::{Codebook, Encoding, QuantisationError, Recipe};
 
 /// The most values in an image's vector.
 const MOST_COLUMNS: usize = 1 << 22;
 /// The χ² map's order: three values for each bin.
 pub(crate) const CHI_SQUARED_ORDER: usize = 1;
-/// Ranks exchange their vectors after this many each, which bounds the copies in flight.
-const IMAGES_FOR_EACH_RANK: usize = 128;
 const QUANTISATION_SAMPLE: usize = 20_000;
 
 /// Turns each image into one vector. It is fitted without labels.
@@ -74,35 +72,6 @@ impl Encoder {
     /// An image's descriptors, before any whitening or PCA.
     pub fn descriptors(&self, image: ArrayView2<u8>) -> Descriptors {
         self.front.extractor.describe(image)
-    }
-
-    /// A row for each image; zeros for one without descriptors.
-    pub fn encode(&self, images: &dyn Images, context: &Context) -> Result<Array2<f32>> {
-        training::stage!("encode", images = images.count());
-        let encoded = self.view(images, context)?;
-        let block = |range| Ok(encoded.block(range)?.into_dense().into_owned());
-        let (count, ranks) = (images.count(), context.place().1);
-        context.install(|| {
-            if ranks == 1 {
-                return block(0..count);
-            }
-            let (mut rows, mut filled) = (Array2::zeros((count, self.columns)), 0);
-            while filled < count {
-                let own = context.share((count - filled).min(IMAGES_FOR_EACH_RANK * ranks));
-                for part in
-                    context.gather(block(filled + own.start..filled + own.end)?, Recipients::All)?
-                {
-                    rows.slice_mut(s![filled..filled + part.nrows(), ..]).assign(&part);
-                    filled += part.nrows();
-                }
-            }
-            Ok(rows)
-        })
-    }
-
-    /// The same rows, computed whenever they are read.
-    pub fn view<'a>(&'a self, images: &'a dyn Images, context: &'a Context) -> Result<Encoded<'a>> {
-        Encoded::new(self, images, context)
     }
 
     /// The error of k-means or two-level words on a fixed sample of the images' descriptors;

@@ -142,3 +142,11 @@ impl Front {
         Ok(found)
     }
 }
+
+impl Recipe {
+    /// The shortest side of an image that has a descriptor. Fails on a setting out of range.
+    pub fn least_side(&self) -> Result<usize> {
+        self.check()?;
+        Ok(Extractor::new(self)?.least_side())
+    }
+}

@@ -169,12 +169,6 @@ impl Recipe {
         }
     }
 
-    /// The shortest side of an image that has a descriptor. Fails on a setting out of range.
-    pub fn least_side(&self) -> Result<usize> {
-        self.check()?;
-        Ok(crate::front::Extractor::new(self)?.least_side())
-    }
-
     pub(crate) fn check(&self) -> Result<()> {
         if (self.vocabulary, self.encoding) == (Vocabulary::KMeans, Encoding::Fisher) {
             let problem = "is kmeans, which has no Fisher encoding; choose gmm or krbm, or words";

@@ -2,6 +2,8 @@
 
 #[doc(hidden)]
 pub mod by_class;
+#[doc(hidden)]
+pub mod calibration;
 mod chi_squared;
 mod search;
 mod stored;
@@ -9,6 +11,7 @@ mod svm;
 mod vote;
 
 pub use by_class::ByClass;
+pub use calibration::ClassWeight;
 pub use chi_squared::ChiSquaredMap;
 pub use search::{Winner, search};
 #[doc(hidden)]

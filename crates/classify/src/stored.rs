@@ -14,6 +14,7 @@ impl Stored for LinearSvmModel {
         record.put_at(at, "bias", bias);
         record.put_at(at, "cost", &self.cost());
         record.put_at(at, "converged", &self.converged());
+        record.put_at(at, "sharpness", &self.sharpness);
     }
 
     fn get(record: &Record, at: &str) -> Result<Self> {
@@ -28,6 +29,7 @@ impl Stored for LinearSvmModel {
             bias,
             record.get_at(at, "cost")?,
             record.get_at(at, "converged")?,
+            record.get_at(at, "sharpness")?,
         )
     }
 }

@@ -1,10 +1,8 @@
 //! Supervised k q-flats: flats for each class, and a row goes to the class of the nearest.
 
-use classify::ByClass;
-use classify::by_class::{
-    Reconstructs, fit_each_class, rows_by_class, same_classes, subspace_shape, subspace_variants,
-};
-use training::{Assigner, Context, Estimator, Examples, Result, Role, Rows, substream};
+use classify::by_class::{Plan, Reconstructs, subspace_variants};
+use classify::{ByClass, ClassWeight};
+use training::{Assigner, Context, Estimator, Examples, Result, Role, Rows};
 
 use crate::{KFlats, KFlatsModel, Start};
 
@@ -15,6 +13,8 @@ training::settings! {
         pub k: usize => short('k').fixed(),
         /// Dimension of each (default: from the data's shape).
         pub dim: usize => value("Q").fixed(),
+        /// Calibrate the probabilities as if all classes were equally common; the labels already treat them so.
+        pub class_weight: ClassWeight => value("balanced"),
         /// Fits of each class; the one with the least error is kept.
         pub restarts: usize = 1 => value("R"),
         /// Fit linear subspaces rather than affine flats.
@@ -22,7 +22,7 @@ training::settings! {
         /// Seeds the random choices.
         pub seed: u64 = 0,
     }
-    state { earlier: Option<KFlatsClassifierModel>, }
+    state { earlier: Option<KFlatsClassifierModel>, is_trial: bool, }
 }
 
 impl KFlatsClassifier {
@@ -31,7 +31,8 @@ impl KFlatsClassifier {
         Self::default()
     }
 
-    /// Starts each class from its flats in `model`, whose number and dimension then hold.
+    /// Starts each class from its flats in `model`, whose number and dimension then hold. A
+    /// class without rows stays as it is, and new classes may follow those of `model`.
     pub fn start_from(self, model: KFlatsClassifierModel) -> Self {
         Self { earlier: Some(model), ..self }
     }
@@ -51,6 +52,11 @@ impl KFlatsClassifier {
     ) -> Result<KFlatsClassifierModel> {
         self.fit_examples(Examples::labelled(x, labels), context)
     }
+
+    fn plan(&self) -> Plan<'_, KFlatsModel> {
+        let Self { k, dim, class_weight, is_trial, .. } = *self;
+        Plan { k, dim, class_weight, earlier: self.earlier.as_ref(), is_trial, seed: self.seed }
+    }
 }
 
 impl Estimator for KFlatsClassifier {
@@ -58,41 +64,40 @@ impl Estimator for KFlatsClassifier {
     const ROLE: Role = Role::Classifier;
 
     fn fit_examples(&self, examples: Examples, context: &Context) -> Result<Self::Model> {
-        let (x, labels) = (examples.rows, examples.classes()?);
         training::stage!("kflats classifier");
-        let classes = rows_by_class(x, labels)?;
-        self.earlier.iter().try_for_each(|model| same_classes(model.classes().len(), &classes))?;
-        let (k, dim) = subspace_shape(self.k, self.dim, &classes, x.column_count());
-        let dim = self.dim.unwrap_or(dim.max(usize::from(self.through_origin)));
-        fit_each_class(x, &classes, context, |class, rows, context| {
-            let flats = KFlats::new(k.min(rows.row_count()))
+        self.plan().fit(examples, context, |class, context| {
+            let dim = self.dim.unwrap_or(class.dim.max(usize::from(self.through_origin)));
+            let flats = KFlats::new(class.k)
                 .dim(dim)
                 .through_origin(self.through_origin)
                 .start(Start::KMeans);
-            let flats = self
-                .earlier
-                .iter()
-                .fold(flats, |flats, model| flats.start_from(model.classes()[class].clone()));
-            flats
-                .restarts(self.restarts)
-                .seed(substream(self.seed, class as u64))
-                .fit_with(&rows, context)
+            let flats = class.earlier.cloned().into_iter().fold(flats, KFlats::start_from);
+            flats.restarts(self.restarts).seed(class.seed).fit_with(&class.rows, context)
         })
     }
 
     fn settle(&mut self, model: &Self::Model) -> Vec<String> {
         self.k = model.classes().iter().map(KFlatsModel::k).max();
         self.dim = Some(model.classes()[0].dim());
-        Vec::new()
+        self.plan().warnings()
     }
 
     fn warm_start(self, model: Self::Model) -> Result<Self> {
         Ok(self.start_from(model))
     }
 
-    fn variants(&self, examples: Examples, _: &Context) -> Result<Vec<Self>> {
-        let shapes =
-            subspace_variants(self.k, self.dim, usize::from(self.through_origin), examples)?;
+    fn for_trial(self) -> Self {
+        Self { is_trial: true, ..self }
+    }
+
+    fn variants(&self, examples: Examples, context: &Context) -> Result<Vec<Self>> {
+        let shapes = subspace_variants(
+            self.k,
+            self.dim,
+            usize::from(self.through_origin),
+            examples,
+            context,
+        )?;
         Ok(shapes.into_iter().map(|(k, dim)| Self { k, dim, ..self.clone() }).collect())
     }
 }

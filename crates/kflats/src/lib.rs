@@ -10,7 +10,7 @@ mod start;
 mod stored;
 
 pub use classifier::{KFlatsClassifier, KFlatsClassifierModel};
-pub use classify::ByClass;
+pub use classify::{ByClass, ClassWeight};
 pub use model::{Factors, KFlatsModel};
 pub use seeding::View;
 pub use settings::{KFlats, Start};

@@ -1,9 +1,11 @@
 //! k-metrics among the other methods: warm starts, and the candidates of `--tune`.
 
 use classify::by_class::scaled;
-use training::{Context, Estimator, Examples, Result, Role};
+use training::serde_json::Value;
+use training::{Context, Error, Estimator, Examples, Fields, Result, Role, Settings};
 
-use crate::{Chosen, KMetrics, KMetricsModel};
+use crate::chosen::rounded;
+use crate::{Chosen, KMetrics, KMetricsModel, Loss};
 
 /// Factors on k-metrics' k, dim, gap between the margins, noise and push, rate and passes. The first row is
 /// the default, and so wins ties.
@@ -28,24 +30,41 @@ impl Estimator for KMetrics {
     type Model = KMetricsModel;
     const ROLE: Role = Role::Classifier;
     const IS_SEMI_SUPERVISED: bool = true;
+    const TAKES_WEIGHTS: bool = true;
 
     fn fit_examples(&self, examples: Examples, context: &Context) -> Result<Self::Model> {
         let (x, labels) = (examples.rows, examples.classes()?);
         match examples.unlabelled {
+            Some(_) if examples.weights.is_some() => Err(Error::setting("the weights", "cannot be given with unlabelled rows")),
             Some(more) => self.fit_semi_supervised_with(&x, labels, &more, context),
-            None => self.fit_with(&x, labels, context),
+            None => self.fit_rows(x, labels, examples.weights, context),
         }
     }
 
     fn settle(&mut self, model: &Self::Model) -> Vec<String> {
         let chosen = model.chosen();
         (self.k, self.dim) = (Some(chosen.k), Some(chosen.dim));
-        (self.own_margin, self.other_margin) = (Some(chosen.own_margin), Some(chosen.other_margin));
-        (self.own_weight, self.other_weight) = (Some(chosen.own_weight), Some(chosen.other_weight));
-        (self.rate, self.noise) = (Some(chosen.rate), Some(chosen.noise));
-        (self.constant, self.push) = (Some(chosen.constant), Some(chosen.push));
+        let of_hinge = |value: f32| (chosen.loss == Loss::Hinge).then_some(value);
+        (self.own_margin, self.other_margin) =
+            (of_hinge(chosen.own_margin), of_hinge(chosen.other_margin));
+        (self.own_weight, self.other_weight) =
+            (of_hinge(chosen.own_weight), of_hinge(chosen.other_weight));
+        (self.rate, self.noise, self.loss) =
+            (Some(chosen.rate), Some(chosen.noise), Some(chosen.loss));
+        (self.constant, self.push) = (Some(chosen.constant), of_hinge(chosen.push));
         (self.epochs, self.restarts) = (Some(chosen.epochs), Some(chosen.restarts));
-        Vec::new()
+        let may_forget = self.earlier.iter().filter(|model| model.summaries.is_empty());
+        let warning = "the model of --init is of format version 1, and may forget the rows that it first learnt from";
+        may_forget.map(|_| warning.into()).collect()
+    }
+
+    /// The hinge's settings keep their keys under the softmax loss, without a value.
+    fn reported(&self) -> Fields {
+        let mut fields = self.to_fields();
+        for key in ["own_margin", "other_margin", "own_weight", "other_weight", "push"] {
+            fields.entry(key).or_insert(Value::Null);
+        }
+        fields
     }
 
     fn warm_start(self, model: Self::Model) -> Result<Self> {
@@ -53,33 +72,45 @@ impl Estimator for KMetrics {
     }
 
     fn variants(&self, examples: Examples, context: &Context) -> Result<Vec<Self>> {
-        let defaults = self.choose(examples.rows, examples.classes()?, context)?;
+        self.check()?;
+        let defaults =
+            context.install(|| self.choose(examples.rows, examples.classes()?, context))?.1;
         Ok(METRIC_STEPS
             .map(|steps| vary_metrics(self, &defaults, steps, examples.rows.column_count()))
             .into())
     }
 
     fn for_trial(self) -> Self {
-        Self { restarts: None, validation: None, ..self }
+        Self { restarts: None, validation: None, is_trial: true, ..self }
     }
 }
 
 fn vary_metrics(given: &KMetrics, defaults: &Chosen, steps: [f32; 6], columns: usize) -> KMetrics {
     let [more, wider, gap, noise, rate, longer] = steps;
-    let short = |value: f32| format!("{value:.3e}").parse().unwrap_or(value);
+    let common = KMetrics {
+        loss: Some(defaults.loss),
+        k: given.k.or(Some(scaled(defaults.k, more))),
+        dim: given.dim.or(Some(scaled(defaults.dim, wider).min(columns + 1))),
+        noise: given.noise.or(Some(rounded(defaults.noise * noise).min(2.0))),
+        constant: Some(defaults.constant),
+        rate: given.rate.or(Some(rounded(defaults.rate * rate))),
+        epochs: given.epochs.or(Some(scaled(defaults.epochs, longer))),
+        ..given.clone()
+    };
+    if defaults.loss == Loss::Softmax {
+        // A larger constant smooths the boundaries, as a wider gap does.
+        return KMetrics {
+            constant: given.constant.or(Some(rounded(defaults.constant * gap))),
+            ..common
+        };
+    }
     // The gap is a ratio, so that no factor can take the margin below 0.
     let other_margin =
         defaults.own_margin * (defaults.other_margin / defaults.own_margin).powf(gap);
     KMetrics {
-        k: given.k.or(Some(scaled(defaults.k, more))),
-        dim: given.dim.or(Some(scaled(defaults.dim, wider).min(columns + 1))),
-        other_margin: given.other_margin.or(Some(short(other_margin))),
-        noise: given.noise.or(Some(short(defaults.noise * noise).min(2.0))),
-        push: given.push.or(Some(short(defaults.push * noise).min(1.0))),
-        constant: Some(defaults.constant),
+        other_margin: given.other_margin.or(Some(rounded(other_margin))),
+        push: given.push.or(Some(rounded(defaults.push * noise).min(1.0))),
         own_weight: Some(defaults.own_weight),
-        rate: given.rate.or(Some(short(defaults.rate * rate))),
-        epochs: given.epochs.or(Some(scaled(defaults.epochs, longer))),
-        ..given.clone()
+        ..common
     }
 }

@@ -1,19 +1,48 @@
 #![doc = include_str!("../README.md")]
 
-mod defaults;
-mod descent;
+mod bank;
+mod chosen;
 mod estimator;
-mod learner;
-mod lift;
+mod fit;
 mod model;
+mod noise;
 mod propagation;
+mod replay;
 mod settings;
 mod start;
-mod stored;
-mod train;
+mod task;
+mod weighting;
 
-pub use classify::Join;
+/// How rows reach the unit sphere.
+mod sphere {
+    pub mod lift;
+    pub mod prepare;
+    pub mod spacing;
+}
+
+/// The paper's energy: each class against the rest, one row at a time.
+mod hinge {
+    pub mod defaults;
+    pub mod descent;
+    pub mod learner;
+    pub mod train;
+}
+
+/// Cross-entropy over all classes, in batches.
+mod softmax {
+    pub mod defaults;
+    pub mod metric;
+    pub mod slopes;
+    pub mod train;
+}
+
+pub use chosen::{Chosen, Loss};
+pub use classify::{ClassWeight, Join};
 pub use model::KMetricsModel;
-pub use settings::{Chosen, KMetrics};
+pub use settings::KMetrics;
 
 training::reexport_shared_types!();
+
+pub(crate) fn knob(name: &str, default: f32) -> f32 {
+    std::env::var(name).ok().map_or(default, |text| text.parse().unwrap())
+}

@@ -1,66 +1,62 @@
-//! Trained metrics, and the scores that they give.
+//! Trained metrics, with the way from rows to them and from their scores to probabilities.
 
-use classify::Join;
-use ndarray::{Array2, Array3, ArrayView2, ArrayViewMut3, Axis, s};
-use tensor::lane_matrix::multiply_sparse;
-use tensor::{
-    Backend, Contiguous, LANES, Lane, Projector, SparseRows, Tensor, load_strip, vectorize,
-};
+use classify::calibration;
+use ndarray::{Array2, s};
+use training::serde_json::json;
 use training::{
-    Context, Fields, History, Model, Output, Pass, Result, Rows, best_classes, check, fields,
-    principal_directions, serde_json::json,
+    Backend, Context, Fields, History, Model, Output, Record, Result, Rows, Stored, check, fields,
+    principal_directions,
 };
 
-use crate::Chosen;
-use crate::lift::{Lift, Lifted};
+use crate::bank::Bank;
+use crate::replay::Summary;
+use crate::sphere::lift::Lift;
+use crate::{Chosen, Join, Loss};
 
 /// The metrics that [`KMetrics`](crate::KMetrics) trained.
 #[derive(Clone, Debug, PartialEq)]
 pub struct KMetricsModel {
-    lift: Lift,
-    /// The matrices `B`, one above the other: by restart, then class, then metric.
-    metrics: Array2<f32>,
-    chosen: Chosen,
-    join: Join,
-    history: History,
+    pub(crate) lift: Lift,
+    pub(crate) bank: Bank,
+    pub(crate) history: History,
+    /// The factor from scores to logits; 0 in a model of format version 1.
+    pub(crate) sharpness: f32,
+    /// What an update must not forget, for each class; none in a model of format version 1.
+    pub(crate) summaries: Vec<Summary>,
 }
 
 impl KMetricsModel {
     /// The number of classes.
     pub fn classes(&self) -> usize {
-        self.metrics.nrows() / (self.chosen.restarts * self.chosen.k * self.chosen.dim)
+        self.bank.classes()
     }
 
     /// The settings that it was trained with, given or chosen.
     pub fn chosen(&self) -> &Chosen {
-        &self.chosen
+        &self.bank.chosen
     }
 
     /// For each class, the directions of the data that its metrics weigh most, as rows.
     pub fn directions(&self, count: usize) -> Result<Vec<Array2<f32>>> {
-        let classes = self
-            .metrics
-            .axis_chunks_iter(Axis(0), self.chosen.k * self.chosen.dim)
-            .take(self.classes());
-        classes
-            .map(|own| {
-                Ok(principal_directions(
-                    Backend::Auto,
-                    own.slice(s![.., ..self.columns()]),
-                    count,
-                    0,
-                )?
-                .directions)
-            })
-            .collect()
+        let of_class = |class: usize| {
+            let own = self.bank.class(0, class).0;
+            let leading = principal_directions(
+                Backend::Auto,
+                own.slice(s![.., ..self.lift.centre.len()]),
+                count,
+                0,
+            )?;
+            self.lift.preparation.directions_before(leading.directions)
+        };
+        (0..self.classes()).map(of_class).collect()
     }
 
-    /// Whether it scales each column by its own deviation, as it does when they differ widely.
+    /// Whether it scales each column by its own deviation, as it does when that parts the classes better.
     pub fn standardizes(&self) -> bool {
         self.lift.standardizes()
     }
 
-    /// For each pass: the energy per row, and the validation error if rows were held out.
+    /// For each pass: the loss per row, and the validation error if rows were held out.
     pub fn history(&self) -> &History {
         &self.history
     }
@@ -72,87 +68,34 @@ impl KMetricsModel {
 
     /// [`predict`](Self::predict), run as `context` says.
     pub fn predict_with(&self, x: &impl Rows, context: &Context) -> Result<Vec<usize>> {
-        let (lifted, scorer) = self.scorer(x, context)?;
-        let mut labels = vec![0; x.row_count()];
-        context.install(|| {
-            Pass::over(&lifted).within(context).sum_with(&mut labels, 0, |tile, labels, _| {
-                labels.copy_from_slice(&best_classes(self.score_block(&scorer, tile.block).view()));
-                Ok(())
-            })
-        })?;
-        Ok(labels)
+        Ok(self.labels(x, context)?.0)
     }
 
-    /// Rows × classes: each class's largest `‖Bx‖²`, with the restarts joined.
+    /// Rows × classes: each class's largest `‖Bx‖²`, with the restarts joined. Under
+    /// [`Loss::Softmax`] each metric has a bias, and the maximum is smooth.
     pub fn scores(&self, x: &impl Rows) -> Result<Array2<f32>> {
         self.scores_with(x, &Context::new())
     }
 
     /// [`scores`](Self::scores), run as `context` says.
     pub fn scores_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
-        let (lifted, scorer) = self.scorer(x, context)?;
-        context.install(|| {
-            Pass::over(&lifted).within(context).map(self.classes(), |tile, mut scores| {
-                scores.assign(&self.score_block(&scorer, tile.block));
-                Ok(())
-            })
-        })
+        self.output(Output::Scores, x, context)
     }
 
-    fn scorer<'a>(&'a self, x: &'a dyn Rows, context: &Context) -> Result<(Lifted<'a>, Scorer)> {
-        check::width(x, self.lift.columns())?;
-        let lifted = Lifted { x, lift: &self.lift };
-        let scorer = Scorer::new(
-            self.metrics.view(),
-            &self.chosen,
-            lifted.is_sparse(),
-            context.chosen_backend(),
-        );
-        Ok((lifted, scorer))
+    /// Rows × classes of calibrated probabilities. Fails for a model of format version 1.
+    pub fn probabilities(&self, x: &impl Rows) -> Result<Array2<f32>> {
+        self.probabilities_with(x, &Context::new())
     }
 
-    fn score_block(&self, scorer: &Scorer, block: Tensor) -> Array2<f32> {
-        let mut scores = Array3::zeros((self.chosen.restarts, block.dim().0, self.classes()));
-        match scorer {
-            Scorer::Dense(classes) => {
-                score_dense(classes, self.chosen.dim, block.into_dense().view(), scores.view_mut())
-            }
-            Scorer::Sparse(lanes) => {
-                score_sparse(lanes, &self.chosen, &block.into_sparse(), scores.view_mut())
-            }
-        }
-        self.join.apply(&scores.axis_iter(Axis(0)).collect::<Vec<_>>())
-    }
-}
-
-#[doc(hidden)]
-impl KMetricsModel {
-    pub(crate) fn from_parts(
-        lift: Lift,
-        metrics: Array2<f32>,
-        chosen: Chosen,
-        join: Join,
-        history: History,
-    ) -> Result<Self> {
-        let height = chosen.restarts.saturating_mul(chosen.k).saturating_mul(chosen.dim);
-        let fits = metrics.nrows() > 0
-            && metrics.nrows().is_multiple_of(height)
-            && metrics.ncols() == lift.lifted_columns();
-        check::parts(
-            lift.is_valid() && fits && metrics.iter().all(|v| v.is_finite()),
-            "k-metrics",
-        )?;
-        Ok(Self { lift, metrics, chosen, join, history })
-    }
-
-    pub(crate) fn parts(&self) -> (&Lift, &Array2<f32>, Join) {
-        (&self.lift, &self.metrics, self.join)
+    /// [`probabilities`](Self::probabilities), run as `context` says.
+    pub fn probabilities_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
+        self.output(Output::Probabilities, x, context)
     }
 }
 
 impl Model for KMetricsModel {
     fn columns(&self) -> usize {
-        self.lift.columns()
+        self.lift.preparation.columns()
     }
 
     fn label_count(&self) -> usize {
@@ -160,14 +103,16 @@ impl Model for KMetricsModel {
     }
 
     fn output(&self, output: Output, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
+        let scores = || self.bank.scores(&self.lift.view(x, context)?, context);
         match output {
-            Output::Scores | Output::Features => self.scores_with(&x, context),
+            Output::Scores | Output::Features => scores(),
+            Output::Probabilities => calibration::probabilities(scores()?, self.sharpness),
             _ => Err(output.missing()),
         }
     }
 
     fn labels(&self, x: &dyn Rows, context: &Context) -> Result<(Vec<usize>, Option<f64>)> {
-        Ok((self.predict_with(&x, context)?, None))
+        Ok((self.bank.labels(&self.lift.view(x, context)?, context)?, None))
     }
 
     fn histories(&self) -> Vec<&History> {
@@ -175,16 +120,11 @@ impl Model for KMetricsModel {
     }
 
     fn objective(&self) -> &'static str {
-        "energy"
+        if self.chosen().loss == Loss::Hinge { "energy" } else { "cross-entropy" }
     }
 
     fn summary(&self) -> Fields {
-        let first = if self.standardizes() {
-            "columns standardized, as their spreads differ widely"
-        } else {
-            "centred unless sparse"
-        };
-        fields(json!({ "own_preprocessing": format!("{first}; a constant appended; unit rows") }))
+        fields(json!({ "own_preprocessing": self.lift.describe() }))
     }
 
     fn weights(&self, count: usize) -> Result<Vec<Array2<f32>>> {
@@ -192,96 +132,38 @@ impl Model for KMetricsModel {
     }
 }
 
-enum Scorer {
-    /// A projector for each restart and class, whose outputs stay in cache.
-    Dense(Vec<Projector>),
-    /// For each metric and panel of 32 of its rows, a lane for each column.
-    Sparse(Vec<Lane>),
-}
+training::serde_as_stored!(KMetricsModel);
 
-impl Scorer {
-    fn new(metrics: ArrayView2<f32>, chosen: &Chosen, is_sparse: bool, backend: Backend) -> Self {
-        if !is_sparse {
-            let bias = vec![0.0; chosen.k * chosen.dim];
-            return Self::Dense(
-                metrics
-                    .axis_chunks_iter(Axis(0), bias.len())
-                    .map(|class| Projector::new(backend, class, &bias))
-                    .collect(),
-            );
-        }
-        let mut lanes = Vec::new();
-        for metric in metrics.axis_chunks_iter(Axis(0), chosen.dim) {
-            for panel in metric.axis_chunks_iter(Axis(0), LANES) {
-                lanes.extend(panel.columns().into_iter().map(|column| {
-                    Lane(std::array::from_fn(|row| column.get(row).copied().unwrap_or(0.0)))
-                }));
-            }
-        }
-        Self::Sparse(lanes)
+impl Stored for KMetricsModel {
+    fn put(&self, record: &mut Record, at: &str) {
+        record.put_at(at, "lift", &self.lift);
+        record.put_at(at, "metrics", &self.bank.metrics);
+        record.put_at(at, "biases", &self.bank.biases);
+        record.put_at(at, "chosen", self.chosen());
+        record.put_at(at, "votes", &(self.bank.join == Join::Vote));
+        record.put_at(at, "history", &self.history);
+        record.put_at(at, "sharpness", &self.sharpness);
+        record.put_at(at, "summaries", &self.summaries);
     }
-}
 
-/// Fills restarts × rows × classes.
-fn score_dense(
-    classes: &[Projector],
-    dim: usize,
-    rows: ArrayView2<f32>,
-    mut scores: ArrayViewMut3<f32>,
-) {
-    let (columns, class_count) = (rows.ncols(), scores.dim().2);
-    let origin = vec![0.0; columns];
-    let mut strips = vec![Lane::ZERO; rows.nrows().div_ceil(LANES) * columns];
-    for (strip, values) in strips.chunks_mut(columns).zip(rows.contiguous().chunks(LANES * columns))
-    {
-        load_strip(values, &origin, 1.0, strip);
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        let join = if record.get_at(at, "votes")? { Join::Vote } else { Join::Average };
+        let bank = Bank::new(
+            record.get_at(at, "metrics")?,
+            record.get_at(at, "biases")?,
+            record.get_at(at, "chosen")?,
+            join,
+        )?;
+        let (lift, summaries): (Lift, Vec<Summary>) =
+            (record.get_at(at, "lift")?, record.get_at(at, "summaries")?);
+        let (sharpness, columns): (f32, _) =
+            (record.get_at(at, "sharpness")?, bank.metrics.ncols());
+        let remembers = [0, bank.classes()].contains(&summaries.len())
+            && summaries.iter().all(|summary| summary.is_valid(columns));
+        let fits = lift.is_valid()
+            && columns == lift.lifted_columns()
+            && (0.0..=f32::MAX).contains(&sharpness);
+        check::parts(fits && remembers, "k-metrics")?;
+        Ok(Self { lift, bank, history: record.get_at(at, "history")?, sharpness, summaries })
     }
-    let mut outputs = vec![Lane::ZERO; classes[0].outputs()];
-    for (number, projector) in classes.iter().enumerate() {
-        for (first, strip) in (0..).step_by(LANES).zip(strips.chunks(columns)) {
-            projector.project(strip, &mut outputs);
-            let best = vectorize(
-                #[inline(always)]
-                || {
-                    let mut best = Lane::ZERO;
-                    for metric in outputs.chunks_exact(dim) {
-                        best = best.zip(Lane::squared_norms(metric), f32::max);
-                    }
-                    best
-                },
-            );
-            let mut targets =
-                scores.slice_mut(s![number / class_count, first.., number % class_count]);
-            targets.iter_mut().zip(best.0).for_each(|(target, score)| *target = score);
-        }
-    }
-}
-
-fn score_sparse(
-    lanes: &[Lane],
-    chosen: &Chosen,
-    rows: &SparseRows,
-    mut scores: ArrayViewMut3<f32>,
-) {
-    let (columns, class_count) = (rows.ncols(), scores.dim().2);
-    vectorize(
-        #[inline(always)]
-        || {
-            for (metric, panels) in
-                lanes.chunks_exact(chosen.dim.div_ceil(LANES) * columns).enumerate()
-            {
-                let number = metric / chosen.k;
-                for row in 0..rows.nrows() {
-                    let (indices, values) = rows.row(row);
-                    let mut score = 0.0;
-                    for panel in panels.chunks_exact(columns) {
-                        let y = multiply_sparse(indices, values, panel);
-                        score += (y * y).sum();
-                    }
-                    let best = &mut scores[(number / class_count, row, number % class_count)];
-                    *best = best.max(score);
-                }
-            }
-        },
-    );
 }

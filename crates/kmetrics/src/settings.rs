@@ -1,15 +1,16 @@
 //! The settings of k-metrics.
 
-use classify::Join;
-use ndarray::Array1;
-use training::{Context, Result, Rows, Stack, check};
+use classify::{ClassWeight, Join};
+use training::{Error, Result, check};
 
-use crate::lift::Lift;
-use crate::{KMetricsModel, defaults, propagation, train};
+use crate::chosen::OWN_MARGIN;
+use crate::{Chosen, KMetricsModel, Loss};
 
 training::settings! {
     /// Discriminative k-metrics: a kernel SVM's accuracy at a fraction of its cost.
     pub struct KMetrics: "k-metrics (unset values are chosen from the data)" {
+        /// What training lowers (default: softmax, or hinge if a margin, its weight, the push or the rate is given).
+        pub loss: Loss => fixed(),
         /// Metrics for each class.
         pub k: usize => short('k').fixed(),
         /// Rows of each metric.
@@ -40,42 +41,14 @@ training::settings! {
         pub restarts: usize => value("R").fixed(),
         /// How restarts are joined.
         pub join: Join = Join::Average,
+        /// Weigh the classes otherwise than by their rows.
+        pub class_weight: ClassWeight => value("balanced"),
         /// Hold this share of the rows out of training, and record their error after each pass.
         pub validation: f32 => value("SHARE"),
         /// Seeds the random choices.
         pub seed: u64 = 0,
     }
-    state { earlier: Option<KMetricsModel>, }
-}
-
-/// The values that a model was trained with; see the setters of [`KMetrics`].
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Chosen {
-    /// Metrics for each class.
-    pub k: usize,
-    /// Rows of each metric.
-    pub dim: usize,
-    /// The appended coordinate.
-    pub constant: f32,
-    /// `μ₁`.
-    pub own_margin: f32,
-    /// `μ₂`.
-    pub other_margin: f32,
-    /// `α₁`.
-    pub own_weight: f32,
-    /// `α₂`.
-    pub other_weight: f32,
-    /// The first step for each row.
-    pub rate: f32,
-    /// The length of the noise on each row.
-    pub noise: f32,
-    /// How far each row is moved against its margin.
-    pub push: f32,
-    /// Passes over the rows.
-    pub epochs: usize,
-    /// Models that are joined.
-    pub restarts: usize,
+    state { earlier: Option<KMetricsModel>, is_trial: bool, }
 }
 
 impl KMetrics {
@@ -84,78 +57,61 @@ impl KMetrics {
         Self::default()
     }
 
-    /// Starts from the metrics of `model`. Its `k`, `dim`, constant and restarts hold, and its other
-    /// settings are the defaults.
+    /// Starts from the metrics of `model`. Its loss, preparation, `k`, `dim`, constant and restarts
+    /// hold. The labels may leave out classes of the model, and may add new ones after them.
     pub fn start_from(self, model: KMetricsModel) -> Self {
         Self { earlier: Some(model), ..self }
     }
 
-    /// `labels` gives each row's class, numbered from 0 without a gap. Fails on values that are not
-    /// finite, on fewer than two classes, and on a setting out of range.
-    pub fn fit(&self, x: &impl Rows, labels: &[usize]) -> Result<KMetricsModel> {
-        self.fit_with(x, labels, &Context::new())
+    /// The names of the settings that are given and that only the hinge has.
+    fn hinge_settings(&self) -> impl Iterator<Item = &'static str> {
+        let all = [
+            ("own margin", self.own_margin),
+            ("other margin", self.other_margin),
+            ("own weight", self.own_weight),
+            ("other weight", self.other_weight),
+            ("push", self.push),
+        ];
+        all.into_iter().filter_map(|(name, value)| value.and(Some(name)))
     }
 
-    /// [`fit`](Self::fit), run as `context` says.
-    pub fn fit_with(
-        &self,
-        x: &impl Rows,
-        labels: &[usize],
-        context: &Context,
-    ) -> Result<KMetricsModel> {
-        self.check()?;
-        context.install(|| train::train(self, x, labels, context))
+    /// The loss that is given, inherited or implied.
+    pub(crate) fn implied_loss(&self) -> Loss {
+        let is_hinge = self.hinge_settings().next().is_some() || self.rate.is_some();
+        let inherited = self.earlier.as_ref().map(|model| model.chosen().loss);
+        inherited.or(self.loss).unwrap_or(if is_hinge { Loss::Hinge } else { Loss::Softmax })
     }
 
-    /// Learns from `unlabelled` rows too. The labels spread to them along a graph of near neighbours,
-    /// at a cost of `n log n`, and the model is trained on all rows.
-    pub fn fit_semi_supervised(
-        &self,
-        x: &impl Rows,
-        labels: &[usize],
-        unlabelled: &impl Rows,
-    ) -> Result<KMetricsModel> {
-        self.fit_semi_supervised_with(x, labels, unlabelled, &Context::new())
+    /// `defaults`, with the values that are given and that leave a model's shape alone.
+    pub(crate) fn over(&self, defaults: Chosen) -> Chosen {
+        Chosen {
+            own_margin: self.own_margin.unwrap_or(defaults.own_margin),
+            other_margin: self.other_margin.unwrap_or(defaults.other_margin),
+            own_weight: self.own_weight.unwrap_or(defaults.own_weight),
+            other_weight: self.other_weight.unwrap_or(defaults.other_weight),
+            rate: self.rate.unwrap_or(defaults.rate),
+            noise: self.noise.unwrap_or(defaults.noise),
+            push: self.push.unwrap_or(defaults.push),
+            epochs: self.epochs.unwrap_or(defaults.epochs),
+            ..defaults
+        }
     }
 
-    /// [`fit_semi_supervised`](Self::fit_semi_supervised), run as `context` says.
-    pub fn fit_semi_supervised_with(
-        &self,
-        x: &impl Rows,
-        labels: &[usize],
-        unlabelled: &impl Rows,
-        context: &Context,
-    ) -> Result<KMetricsModel> {
-        self.check()?;
-        let classes = classify::by_class::rows_by_class(x, labels)?.len();
-        let all = Stack::new(vec![x as &dyn Rows, unlabelled])?;
-        context.install(|| {
-            let propagated: Array1<i64> = context.once(|context| {
-                Ok(propagation::to_all_rows(&all, labels, classes, self.seed, context)?
-                    .into_iter()
-                    .map(|class| class as i64)
-                    .collect())
-            })?;
-            train::train(
-                self,
-                &all,
-                &propagated.iter().map(|&class| class as usize).collect::<Vec<_>>(),
-                context,
-            )
-        })
-    }
-
-    /// The values that [`fit`](Self::fit) would train with.
-    #[doc(hidden)]
-    pub fn choose(&self, x: &dyn Rows, labels: &[usize], context: &Context) -> Result<Chosen> {
-        self.check()?;
-        let classes = classify::by_class::rows_by_class(x, labels)?;
-        context.install(|| {
-            defaults::choose(self, x, &Lift::fit(x, labels, context)?, labels, &classes, context)
-        })
-    }
-
-    fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.implied_loss() == Loss::Softmax {
+            if let Some(name) = self.hinge_settings().next() {
+                return Err(Error::setting(
+                    name,
+                    "belongs to the hinge, but the loss is softmax; leave one of them out",
+                ));
+            }
+            check::within(
+                "rate",
+                self.rate.unwrap_or(1.0),
+                ..=1.0,
+                "at most 1 with the softmax loss",
+            )?;
+        }
         for (name, count, most) in
             [("k", self.k, 4096), ("dim", self.dim, 4096), ("restarts", self.restarts, 1000)]
         {
@@ -175,7 +131,7 @@ impl KMetrics {
             })?;
         }
         self.rate.map_or(Ok(()), |rate| check::positive("rate", rate))?;
-        let own = self.own_margin.unwrap_or(defaults::OWN_MARGIN);
+        let own = self.own_margin.unwrap_or(OWN_MARGIN);
         let wording = format!("from 0 to below the own margin, {own}");
         self.other_margin
             .map_or(Ok(()), |margin| check::within("other margin", margin, 0.0..own, &wording))?;

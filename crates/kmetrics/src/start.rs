@@ -6,21 +6,22 @@ use tensor::{SparseRows, Tensor};
 use training::{Context, Random, Result, Rows, Subset};
 
 use crate::Chosen;
-use crate::descent::Metrics;
 
 /// Flats of sparse rows are fitted on the columns that the class uses most; training reaches the rest.
 const SPARSE_COLUMNS: usize = 1024;
 const SPARSE_ROWS: usize = 1024;
+/// The length that the random directions give a unit row: little beside the 1 of a flat.
+const SMALL_LENGTH: f32 = 0.1;
 const DENSE_VALUES: usize = 1 << 22;
 
-/// The starting metrics for the class whose rows of `lifted` are `members`.
+/// The starting matrices, one above the other, for the class whose rows of `lifted` are `members`.
 pub fn from_flats(
     lifted: &dyn Rows,
     members: &[usize],
     chosen: &Chosen,
     seed: u64,
     context: &Context,
-) -> Result<Metrics> {
+) -> Result<Array2<f32>> {
     let mut random = Random::new(seed);
     let columns = lifted.column_count();
     let most = if lifted.is_sparse() { SPARSE_ROWS } else { DENSE_VALUES / columns };
@@ -33,7 +34,8 @@ pub fn from_flats(
     };
 
     // A direction that starts at zero has no gradient, so those past the flats' rank start small.
-    let mut metrics = Metrics::small(chosen.k, chosen.dim, columns, &mut random);
+    let mut metrics = random.normal_matrix(chosen.k * chosen.dim, columns)
+        * (crate::knob("SMALL", SMALL_LENGTH) / (chosen.dim as f32).sqrt());
     // Flats that span nearly every column would all score alike.
     let flat_dim = chosen.dim.min(2 * rows.ncols() / 3);
     if flat_dim > 0 {
@@ -47,9 +49,9 @@ pub fn from_flats(
             .seed(random.seed())
             .fit_with(&rows, &context.silent())?;
         for (metric, basis) in flats.bases().enumerate() {
-            basis
-                .indexed_iter()
-                .for_each(|((row, place), &value)| metrics.set(metric, row, used[place], value));
+            basis.indexed_iter().for_each(|((row, place), &value)| {
+                metrics[(metric * chosen.dim + row, used[place])] = value
+            });
         }
     }
     Ok(metrics)

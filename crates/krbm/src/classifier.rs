@@ -1,10 +1,8 @@
 //! Supervised K-RBMs: one K-RBM for each class, and a row goes to the class that reconstructs it best.
 
-use classify::ByClass;
-use classify::by_class::{
-    Reconstructs, fit_each_class, rows_by_class, same_classes, subspace_shape, subspace_variants,
-};
-use training::{Assigner, Context, Estimator, Examples, Result, Role, Rows, substream};
+use classify::by_class::{Plan, Reconstructs, subspace_variants};
+use classify::{ByClass, ClassWeight};
+use training::{Assigner, Context, Estimator, Examples, Result, Role, Rows};
 
 use crate::settings::Hidden;
 use crate::{KRbm, KRbmModel};
@@ -16,6 +14,8 @@ training::settings! {
         pub k: usize => short('k').fixed(),
         /// Hidden units of each (default: from the data's shape).
         pub dim: usize => value("Q").fixed(),
+        /// Calibrate the probabilities as if all classes were equally common; the labels already treat them so.
+        pub class_weight: ClassWeight => value("balanced"),
     }
     including {
         each: KRbm = [
@@ -23,7 +23,7 @@ training::settings! {
             "batch", "rate", "momentum", "weight_decay", "sample_hidden",
         ],
     }
-    state { earlier: Option<KRbmClassifierModel>, }
+    state { earlier: Option<KRbmClassifierModel>, is_trial: bool, }
 }
 
 impl KRbmClassifier {
@@ -34,7 +34,7 @@ impl KRbmClassifier {
 
     /// Trains each class as `settings` would, but for their `k` and hidden size.
     pub fn like(settings: KRbm) -> Self {
-        Self { k: None, dim: None, each: settings, earlier: None }
+        Self { each: settings, ..Self::default() }
     }
 
     /// Seeds the random choices (default 0).
@@ -42,7 +42,8 @@ impl KRbmClassifier {
         Self { each: self.each.seed(seed), ..self }
     }
 
-    /// Starts each class from its machines in `model`, whose number and size then hold.
+    /// Starts each class from its machines in `model`, whose number and size then hold. A
+    /// class without rows stays as it is, and new classes may follow those of `model`.
     pub fn start_from(self, model: KRbmClassifierModel) -> Self {
         Self { earlier: Some(model), ..self }
     }
@@ -62,6 +63,18 @@ impl KRbmClassifier {
     ) -> Result<KRbmClassifierModel> {
         self.fit_examples(Examples::labelled(x, labels), context)
     }
+
+    fn plan(&self) -> Plan<'_, KRbmModel> {
+        let Self { k, dim, class_weight, is_trial, .. } = *self;
+        Plan {
+            k,
+            dim,
+            class_weight,
+            earlier: self.earlier.as_ref(),
+            is_trial,
+            seed: self.each.seed,
+        }
+    }
 }
 
 impl Estimator for KRbmClassifier {
@@ -69,37 +82,41 @@ impl Estimator for KRbmClassifier {
     const ROLE: Role = Role::Classifier;
 
     fn fit_examples(&self, examples: Examples, context: &Context) -> Result<Self::Model> {
-        let (x, labels) = (examples.rows, examples.classes()?);
         training::stage!("krbm classifier");
-        let classes = rows_by_class(x, labels)?;
-        self.earlier.iter().try_for_each(|model| same_classes(model.classes().len(), &classes))?;
-        let (k, dim) = subspace_shape(self.k, self.dim, &classes, x.column_count());
-        fit_each_class(x, &classes, context, |class, rows, context| {
-            let mut settings =
-                self.each.for_weights().seed(substream(self.each.seed, class as u64));
-            settings.k = k.min(rows.row_count()).into();
-            settings.hidden =
-                if dim == 0 && self.dim.is_none() { Hidden::Idle } else { Hidden::Same(dim) };
+        self.plan().fit(examples, context, |class, context| {
+            let mut settings = self.each.for_weights().seed(class.seed);
+            settings.k = class.k.into();
+            settings.hidden = if class.dim == 0 && self.dim.is_none() {
+                Hidden::Idle
+            } else {
+                Hidden::Same(class.dim)
+            };
             settings.partition = kflats::Start::KMeans;
-            let settings = self.earlier.iter().fold(settings, |settings, model| {
-                settings.start_from(model.classes()[class].clone())
-            });
-            settings.fit_with(&rows, context)
+            class
+                .earlier
+                .cloned()
+                .into_iter()
+                .fold(settings, KRbm::start_from)
+                .fit_with(&class.rows, context)
         })
     }
 
     fn settle(&mut self, model: &Self::Model) -> Vec<String> {
         self.k = model.classes().iter().map(KRbmModel::k).max();
         self.dim = Some(model.classes()[0].dims()[0]);
-        Vec::new()
+        self.plan().warnings()
     }
 
     fn warm_start(self, model: Self::Model) -> Result<Self> {
         Ok(self.start_from(model))
     }
 
-    fn variants(&self, examples: Examples, _: &Context) -> Result<Vec<Self>> {
-        let shapes = subspace_variants(self.k, self.dim, 1, examples)?;
+    fn for_trial(self) -> Self {
+        Self { is_trial: true, ..self }
+    }
+
+    fn variants(&self, examples: Examples, context: &Context) -> Result<Vec<Self>> {
+        let shapes = subspace_variants(self.k, self.dim, 1, examples, context)?;
         Ok(shapes.into_iter().map(|(k, dim)| Self { k, dim, ..self.clone() }).collect())
     }
 }

@@ -11,7 +11,7 @@ mod train;
 mod two_level;
 
 pub use classifier::{KRbmClassifier, KRbmClassifierModel};
-pub use classify::ByClass;
+pub use classify::{ByClass, ClassWeight};
 pub use model::KRbmModel;
 pub use rbm_core::{Batch, Learning, Start, Visible};
 pub use seeding::View;

@@ -16,6 +16,7 @@ mod methods {
 
 /// A fitted pipeline, and what it makes of rows.
 mod applying {
+    pub mod confidence;
     pub mod outputs;
     pub mod pipeline;
     pub mod score;
@@ -35,6 +36,7 @@ mod fitting {
     pub mod warm;
 }
 
+pub use applying::confidence::withhold;
 pub use applying::pipeline::{Pipeline, Prediction};
 pub use applying::score::{Evaluation, score_clusters};
 pub use error::{Error, Result};

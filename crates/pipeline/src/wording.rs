@@ -30,7 +30,7 @@ pub fn figure(key: &str, value: &Value) -> String {
         Value::String(text) => printable(text),
         Value::Array(items) => listed(items, |item| figure(key, item)).join(" "),
         Value::Object(entries) => {
-            let is_shown = |value: &Value| key != "settings" || *value != Value::Bool(false);
+            let is_shown = |value: &Value| key != "settings" || !matches!(value, Value::Bool(false) | Value::Null);
             let entries = entries.iter().filter(|(_, value)| is_shown(value));
             entries
                 .map(|(key, value)| format!("{} {}", key.replace('_', "-"), figure(key, value)))
@@ -63,6 +63,7 @@ pub fn flags(declared: &[(Declaration, Value)], settings: &Fields) -> Vec<String
     let spell = |(declaration, _): &(Declaration, Value)| {
         let flag = declaration.flag();
         match (declaration.form, settings.get(declaration.name)?) {
+            (_, Value::Null) => None,
             (Form::Switch, value) => (*value == true).then_some(flag),
             (_, Value::Bool(is_on)) => {
                 Some(format!("{flag} {}", if *is_on { "yes" } else { "no" }))

@@ -1,7 +1,7 @@
 //! Rounds of training, each choosing the object's points for the next.
 
 use classify::LinearSvm;
-use kmetrics::KMetrics;
+use kmetrics::{KMetrics, Loss};
 use ndarray::{Array2, Axis, concatenate};
 use preprocess::{Step, Transform};
 use rayon::prelude::*;
@@ -114,7 +114,7 @@ impl Pixels {
         let rows = transform.apply_with(&rows, context)?;
         let scorer = match recipe.classifier {
             Classifier::KMetrics => {
-                let metrics = KMetrics::new().k(recipe.k).dim(recipe.dim).epochs(recipe.epochs);
+                let metrics = KMetrics::new().loss(Loss::Hinge).k(recipe.k).dim(recipe.dim).epochs(recipe.epochs);
                 Scorer::KMetrics(metrics.seed(seed).fit_with(&rows, &labels, context)?)
             }
             Classifier::Svm => {

@@ -54,13 +54,16 @@ impl RowModel {
         method: (String, String),
         data: (Matrix, Option<Vec<String>>),
         labels: Option<(Vec<String>, PyReadonlyArray1<usize>)>,
-        unlabelled: Option<Matrix>,
+        more: (Option<Matrix>, Option<PyReadonlyArray1<f32>>, Option<PyRef<Self>>),
         threads: usize,
     ) -> PyResult<Self> {
         let ((method, settings), (x, column_names)) = (method, data);
+        let (unlabelled, weights, earlier) = more;
+        let weights = weights.map(|weights| weights.as_array().to_vec());
         let mut given = parameters(&settings)?;
         let tune = given.shift_remove("tune").is_some_and(|tune| tune == true);
-        let request = FitRequest { tune, ..FitRequest::new(&method, given).map_err(raise)? };
+        let init = earlier.map(|model| model.0.clone());
+        let request = FitRequest { tune: tune && init.is_none(), init, ..FitRequest::new(&method, given).map_err(raise)? };
         let labels = labels
             .map(|(names, ids)| Labels::new(names, ids.as_array().to_vec()))
             .transpose()
@@ -69,6 +72,7 @@ impl RowModel {
         let set = TrainingSet {
             labels: labels.as_ref(),
             unlabelled: unlabelled.as_deref(),
+            weights: weights.as_deref(),
             names: column_names.as_deref(),
             ..TrainingSet::of(&*rows)
         };
@@ -92,7 +96,7 @@ impl RowModel {
         Ok((PyArray1::from_slice(py, prediction.labels.ids()), prediction.reconstruction_error))
     }
 
-    /// The rows' `scores`, `errors` or `features`.
+    /// The rows' `scores`, `errors`, `probabilities` or `features`.
     fn outputs<'py>(
         &self,
         py: Python<'py>,

@@ -157,7 +157,7 @@ impl Backend {
             Self::Blas => openblas::svd,
             _ => faer_backend::svd,
         };
-        decompose("SVD", a, solve)
+        decompose("SVD", a, solve).map(|(u, values, vt)| Svd { u, values, vt })
     }
 }
 

@@ -5,8 +5,6 @@ use faer::traits::ComplexField;
 use faer::{Accum, MatMut, MatRef, Par, Side};
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2};
 
-use crate::Svd;
-
 fn borrow<'a, T>(a: ArrayView2<'a, T>) -> MatRef<'a, T> {
     // SAFETY: pointer, shape and strides come from one view that is live for 'a.
     unsafe {
@@ -74,10 +72,10 @@ pub fn eigh(a: ArrayView2<f64>) -> Option<(Array1<f64>, Array2<f64>)> {
     Some((solution.S().column_vector().iter().copied().collect(), to_array(solution.U())))
 }
 
-pub fn svd(a: ArrayView2<f64>) -> Option<Svd> {
+pub fn svd(a: ArrayView2<f64>) -> Option<(Array2<f64>, Array1<f64>, Array2<f64>)> {
     let solution = borrow(a).thin_svd();
     clear_upper_registers();
     let solution = solution.ok()?;
     let values = solution.S().column_vector().iter().copied().collect();
-    Some(Svd { u: to_array(solution.U()), values, vt: to_array(solution.V().transpose()) })
+    Some((to_array(solution.U()), values, to_array(solution.V().transpose())))
 }

@@ -6,6 +6,7 @@ mod error;
 mod faer_backend;
 mod lane;
 pub mod lane_matrix;
+mod narrow;
 #[cfg(feature = "blas")]
 mod openblas;
 mod projector;

@@ -9,8 +9,6 @@ use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, CowArray, Ix2, LinalgSc
 use ndarray_linalg::{Eigh, JobSvd, SVDDC, UPLO};
 use openblas_src as _;
 
-use crate::Svd;
-
 unsafe extern "C" {
     safe fn openblas_set_num_threads(threads: c_int);
 }
@@ -104,8 +102,8 @@ pub fn eigh(a: ArrayView2<f64>) -> Option<(Array1<f64>, Array2<f64>)> {
     plain_copy(a).eigh(UPLO::Lower).ok()
 }
 
-pub fn svd(a: ArrayView2<f64>) -> Option<Svd> {
+pub fn svd(a: ArrayView2<f64>) -> Option<(Array2<f64>, Array1<f64>, Array2<f64>)> {
     use_one_thread();
     let (u, values, vt) = plain_copy(a).svddc(JobSvd::Some).ok()?;
-    Some(Svd { u: u?, values, vt: vt? })
+    Some((u?, values, vt?))
 }

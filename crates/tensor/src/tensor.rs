@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, CowArray, Ix2};
 
 use crate::vector::add_scaled;
-use crate::{Backend, Contiguous, SparseRows, vectorize};
+use crate::{Backend, Contiguous, SparseRows, narrow, vectorize};
 
 /// A matrix of rows, borrowed from memory or just read. `Block` is another name for it.
 #[derive(Clone, Debug)]
@@ -45,10 +45,33 @@ impl<'a> Tensor<'a> {
 /// slopes. Dense rows go to the backend; sparse rows touch only their own columns.
 #[doc(hidden)]
 impl Tensor<'_> {
+    /// A copy of the `chosen` rows.
+    pub fn select(&self, chosen: impl ExactSizeIterator<Item = usize>) -> Tensor<'static> {
+        let shape = (chosen.len(), self.dim().1);
+        match self {
+            Self::Dense(rows) => {
+                let (rows, mut values) = (rows.contiguous(), Vec::with_capacity(shape.0 * shape.1));
+                chosen.for_each(|row| values.extend_from_slice(&rows[row * shape.1..][..shape.1]));
+                Tensor::Dense(Array2::from_shape_vec(shape, values).expect("whole rows").into())
+            }
+            Self::Sparse(rows) => {
+                let mut copy = SparseRows::empty(shape.1);
+                chosen.for_each(|row| copy.push_row(rows.entries(row)));
+                Tensor::Sparse(copy)
+            }
+        }
+    }
+
     /// `self · weights`, where `weights` is columns × outputs.
     pub fn product(&self, weights: ArrayView2<f32>, backend: Backend) -> Array2<f32> {
         let rows = match self {
-            Self::Dense(rows) => return backend.product(rows.view(), weights),
+            Self::Dense(rows) => {
+                let mut outputs = Array2::zeros((rows.nrows(), weights.ncols()));
+                if !add_narrow(outputs.view_mut(), 1.0, (rows.view(), false), weights, backend) {
+                    backend.multiply(outputs.view_mut(), rows.view(), weights);
+                }
+                return outputs;
+            }
             Self::Sparse(rows) => rows,
         };
         let (weights, width) = (weights.as_standard_layout(), weights.ncols());
@@ -78,7 +101,10 @@ impl Tensor<'_> {
     ) {
         let rows = match self {
             Self::Dense(rows) => {
-                return backend.multiply_add(sums.reversed_axes(), factor, slopes.t(), rows.view());
+                if !add_narrow(sums.view_mut(), factor, (rows.view(), true), slopes, backend) {
+                    backend.multiply_add(sums.reversed_axes(), factor, slopes.t(), rows.view());
+                }
+                return;
             }
             Self::Sparse(rows) => rows,
         };
@@ -96,4 +122,22 @@ impl Tensor<'_> {
             },
         );
     }
+}
+
+/// Adds the product by ksub's own kernel, if the backend and the layouts allow.
+fn add_narrow(
+    out: ArrayViewMut2<f32>,
+    factor: f32,
+    (a, transposes): (ArrayView2<f32>, bool),
+    b: ArrayView2<f32>,
+    backend: Backend,
+) -> bool {
+    let (width, suits) =
+        (b.ncols(), backend == Backend::Auto && narrow::suits(a.ncols(), b.ncols()));
+    let (true, Some(out), Some(a), Some(b)) = (suits, out.into_slice(), a.to_slice(), b.to_slice())
+    else {
+        return false;
+    };
+    narrow::Product { out, factor, a, transposes, b, width }.add();
+    true
 }

@@ -82,3 +82,20 @@ pub fn centred_sigmoid(z: f32) -> f32 {
         .mul_add(u, 1.0);
     p * z / q
 }
+
+/// `eˣ` for `x ≤ 0`, within 4·10⁻⁶ of itself, and never below `e⁻⁸⁰`. Unlike the library's, it runs in SIMD.
+#[inline(always)]
+pub fn exp(x: f32) -> f32 {
+    // Adding 1.5 · 2²³ rounds to a whole number, which then lies in the low bits.
+    const ROUNDER: f32 = 12_582_912.0;
+    let x = if x > -80.0 { x } else { -80.0 };
+    let shifted = x.mul_add(std::f32::consts::LOG2_E, ROUNDER);
+    let r = (shifted - ROUNDER).mul_add(-std::f32::consts::LN_2, x);
+    let series = r
+        .mul_add(1.0 / 120.0, 1.0 / 24.0)
+        .mul_add(r, 1.0 / 6.0)
+        .mul_add(r, 0.5)
+        .mul_add(r, 1.0)
+        .mul_add(r, 1.0);
+    f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
+}

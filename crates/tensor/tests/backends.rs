@@ -194,3 +194,44 @@ fn sparse_rows_equal_their_dense_form_and_refuse_bad_parts() {
         assert!(SparseRows::new(3, offsets, indices, vec![1.0, 2.0]).is_err());
     }
 }
+
+#[test]
+fn a_tensor_s_two_products_match_f64_when_dense_and_when_sparse() {
+    let matrix = |rows, columns| {
+        Array2::from_shape_fn((rows, columns), |(i, j)| {
+            (((i * 31 + j * 17) % 13) as f32 - 6.0).max(-2.0) / 2.0 + 1.0
+        })
+    };
+    for (rows, columns, width) in
+        [(0, 7, 16), (1, 6, 16), (13, 5, 32), (13, 51, 32), (12, 12, 48), (7, 9, 64), (9, 20, 21)]
+    {
+        let (x, weights, slopes) =
+            (matrix(rows, columns), matrix(columns, width), matrix(rows, width));
+        let [exact, exact_weights, exact_slopes] =
+            [&x, &weights, &slopes].map(|m| m.mapv(f64::from));
+        let dense = tensor::Tensor::Dense(x.view().into());
+        for x in [dense.clone(), tensor::Tensor::Sparse(dense.into_sparse())] {
+            for &backend in Backend::AVAILABLE {
+                // Halves of small whole numbers keep every sum exact.
+                assert_eq!(
+                    x.product(weights.view(), backend).mapv(f64::from),
+                    exact.dot(&exact_weights)
+                );
+                let mut sums = weights.clone();
+                x.add_transposed_product(sums.view_mut(), -2.0, slopes.view(), backend);
+                assert_eq!(
+                    sums.mapv(f64::from),
+                    &exact_weights - 2.0 * exact.t().dot(&exact_slopes)
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_quick_exponential_is_within_its_bound() {
+    for x in (0..8000).map(|step| step as f32 / -100.0) {
+        assert!((f64::from(tensor::vector::exp(x)) / f64::from(x).exp() - 1.0).abs() < 4e-6, "{x}");
+    }
+    assert_eq!(tensor::vector::exp(f32::MIN), tensor::vector::exp(-80.0));
+}

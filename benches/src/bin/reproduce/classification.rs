@@ -99,7 +99,7 @@ pub fn table(run: &Run, sheet: &mut Sheet) -> Outcome {
 
 pub fn error_by_pass(run: &Run, sheet: &mut Sheet) -> Outcome {
     const PASSES: usize = 40;
-    let method = ("kmetrics", json!({ "epochs": PASSES, "validation": 0.15 }));
+    let method = ("kmetrics", json!({ "loss": "hinge", "epochs": PASSES, "validation": 0.15 }));
     let (tasks, mut gains) = (tasks(run, sheet)?, Vec::new());
     let caption = "Error in % on a seventh of the training rows, held out, during the paper's 40 passes. The rate falls to 0 at the last.";
     sheet.table(caption, "Data | Pass 1 | 5 | 10 | 20 | 40");

@@ -3,15 +3,16 @@
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use training::{
-    Context, Error, Estimator, Examples, Frame, Random, Result, Role, Rows, SparseRows, Subset,
-    Windows, check, substream,
+    Context, Contiguous, Error, Estimator, Examples, Frame, Pass, Random, Result, Role, Rows,
+    SparseRows, Subset, Windows, check, substream,
 };
 
 use super::gram::{Gram, combine};
-use super::solve::Machine;
-use super::space::{Space, Standardised, combine_sparse, in_space, unit_frame};
+use super::solve::{Machine, Solver};
+use super::space::{Dense, Space, Sparse, Standardised, combine_sparse, unit_frame};
 use super::targets::{Targets, Truth};
 use super::{LinearSvmModel, windows};
+use crate::calibration::{self, ClassWeight, PILOT_ROWS};
 
 const C_CANDIDATES: [f32; 6] = [0.0625, 0.25, 1.0, 4.0, 16.0, 64.0];
 const FOLDS: usize = 5;
@@ -20,18 +21,6 @@ const ENOUGH_VALIDATION_ROWS: usize = 2000;
 
 /// The costs that `--tune` tries; ties go to the earlier, which lie nearer to 1.
 const TUNED_COSTS: [f32; 9] = [1.0, 0.25, 4.0, 0.0625, 16.0, 0.015_625, 64.0, 256.0, 1024.0];
-
-training::choices! {
-    /// How each class's weights are found.
-    #[derive(Default)]
-    pub enum Solver {
-        /// Coordinate descent on the dual of the squared hinge loss, until it converges.
-        #[default]
-        Dual = "dual",
-        /// Averaged stochastic subgradient descent on the hinge loss, as in the K-RBM paper.
-        Pegasos = "pegasos",
-    }
-}
 
 training::settings! {
     /// A one-vs-rest linear SVM.
@@ -47,9 +36,12 @@ training::settings! {
         pub solver: Solver = Solver::Dual,
         /// Passes over the rows: the dual solver's cap (default 300), or those of Pegasos (50).
         pub epochs: usize => value("N"),
+        /// Calibrate the probabilities as if all classes were equally common; the labels already treat them so.
+        pub class_weight: ClassWeight => value("balanced"),
         /// Seeds the random choices.
         pub seed: u64 = 0,
     }
+    state { is_trial: bool, }
 }
 
 impl LinearSvm {
@@ -99,6 +91,10 @@ impl Estimator for LinearSvm {
         Vec::new()
     }
 
+    fn for_trial(self) -> Self {
+        Self { is_trial: true, ..self }
+    }
+
     fn variants(&self, _: Examples, _: &Context) -> Result<Vec<Self>> {
         Ok(TUNED_COSTS.map(|cost| self.clone().cost(self.cost.unwrap_or(cost))).into())
     }
@@ -125,7 +121,10 @@ impl LinearSvm {
         training::stage!("svm");
         check::not_empty(x)?;
         let targets = self.targets(x.row_count(), truth)?;
-        let model = |frame: &Frame, (coefficients, c, converged), sparse: Option<&SparseRows>| {
+        let model = |frame: &Frame,
+                     (coefficients, c, converged),
+                     sharpness,
+                     sparse: Option<&SparseRows>| {
             let coefficients = targets.for_each_class(coefficients);
             let bias = coefficients
                 .map_axis(Axis(1), |row| row.fold(0.0, |sum, &v| sum + f64::from(v)) as f32);
@@ -133,23 +132,34 @@ impl LinearSvm {
                 Some(rows) => combine_sparse(&coefficients, &bias, rows, frame),
                 None => combine(coefficients.view(), x, frame, context)?,
             };
-            LinearSvmModel::from_parts(frame.clone(), weights, bias, c, converged)
+            LinearSvmModel::from_parts(frame.clone(), weights, bias, c, converged, sharpness)
         };
         context.install(|| {
             context.once(|context| {
                 let frame = unit_frame(x, context)?;
                 if !windows::suit(x) {
                     return in_space(x, &frame, context, |space| {
-                        model(&frame, self.solve(space, &targets, context)?, space.sparse_rows())
+                        let solved = self.solve(space, &targets, context)?;
+                        let sharpness = self.calibrate(space, &targets, solved.1, context)?;
+                        model(&frame, solved, sharpness, space.sparse_rows())
                     });
                 }
                 let c = self.cost.map_or_else(
                     || context.once(|context| Ok(self.validate(x, truth, &frame, context)?.0)),
                     Ok,
                 )?;
-                let (coefficients, converged) =
-                    windows::solve(self, &Standardised { x, frame: &frame }, &targets, c, context)?;
-                model(&frame, (coefficients, c, converged), None)
+                let (coefficients, converged) = windows::solve(
+                    (self.solver, self.passes(), self.seed),
+                    &Standardised { x, frame: &frame },
+                    &targets,
+                    c,
+                    context,
+                )?;
+                let calibrate = |space: &dyn Space, targets: &Targets| {
+                    self.calibrate(space, targets, c, context)
+                };
+                let sharpness = self.on_sample(x, truth, PILOT_ROWS, &frame, context, calibrate)?;
+                model(&frame, (coefficients, c, converged), sharpness.unwrap_or(1.0), None)
             })
         })
     }
@@ -173,6 +183,20 @@ impl LinearSvm {
         context: &Context,
     ) -> Result<(f32, f64)> {
         let count = if windows::suit(x) { Windows::rows_in_each(x) } else { x.row_count() };
+        let choose = |space: &dyn Space, targets: &Targets| self.choose_c(space, targets, context);
+        Ok(self.on_sample(x, truth, count, frame, context, choose)?.unwrap_or((1.0, 0.0)))
+    }
+
+    /// What `work` makes of `count` of the rows; `None` if they show one class alone.
+    fn on_sample<T: Send>(
+        &self,
+        x: &dyn Rows,
+        truth: Truth,
+        count: usize,
+        frame: &Frame,
+        context: &Context,
+        work: impl FnOnce(&dyn Space, &Targets) -> Result<T> + Send,
+    ) -> Result<Option<T>> {
         let rows = Random::new(self.seed).subset(x.row_count(), count);
         let (labels, flags): (Vec<usize>, Array2<i8>);
         let targets = match truth {
@@ -185,11 +209,36 @@ impl LinearSvm {
                 Targets::from_flags(flags.view())
             }
         };
-        // A sample that shows one class alone says nothing about `C`.
-        let Ok(targets) = targets else { return Ok((1.0, 0.0)) };
-        in_space(&Subset::new(x, &rows), frame, context, |space| {
-            self.choose_c(space, &targets, context)
-        })
+        let Ok(targets) = targets else { return Ok(None) };
+        in_space(&Subset::new(x, &rows), frame, context, |space| work(space, &targets)).map(Some)
+    }
+
+    /// The factor from scores to logits, by machines that hold rows out; 0 where rows have several classes.
+    fn calibrate(
+        &self,
+        space: &dyn Space,
+        targets: &Targets,
+        c: f32,
+        context: &Context,
+    ) -> Result<f32> {
+        let Some(labels) = targets.labels.filter(|_| !self.is_trial) else { return Ok(0.0) };
+        let folds = calibration::folds(labels, self.seed);
+        let mut scores = Array2::zeros((targets.signs.nrows(), 0));
+        for (train, test) in &folds {
+            let mut machines = self.machines(space, targets, train);
+            self.train(&mut machines, c, context)?;
+            let score =
+                |(machine, place): (usize, usize)| machines[machine].score(test[place]) as f32;
+            let part = Array2::from_shape_fn((machines.len(), test.len()), score);
+            scores.append(Axis(1), part.view()).expect("a score for each machine");
+        }
+        let weights = self.class_weight.map(|_| calibration::balanced(labels, None));
+        Ok(calibration::of_folds(
+            targets.for_each_class(scores).t(),
+            &folds,
+            labels,
+            weights.as_deref(),
+        ))
     }
 
     fn targets<'a>(&self, rows: usize, truth: Truth<'a>) -> Result<Targets<'a>> {
@@ -282,5 +331,22 @@ impl LinearSvm {
             }
         }
         Ok((best_c, best_merit))
+    }
+}
+
+/// Runs `work` in the space that suits `x`, which holds all rows or their Gram matrix in memory.
+fn in_space<T: Send>(
+    x: &dyn Rows,
+    frame: &Frame,
+    context: &Context,
+    work: impl FnOnce(&dyn Space) -> Result<T> + Send,
+) -> Result<T> {
+    if x.is_sparse() {
+        work(&Sparse::new(x, frame)?)
+    } else if Gram::suits(x) {
+        work(&Gram::new(x, frame, context)?)
+    } else {
+        let rows = Pass::over(&Standardised { x, frame }).within(context).collect()?;
+        work(&Dense::new(rows.contiguous().chunks(rows.ncols()).collect()))
     }
 }

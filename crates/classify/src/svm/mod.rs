@@ -12,6 +12,7 @@ mod space;
 mod targets;
 mod windows;
 
-pub use fit::{LinearSvm, Solver};
+pub use fit::LinearSvm;
 pub use model::LinearSvmModel;
+pub use solve::Solver;
 pub use targets::Truth;

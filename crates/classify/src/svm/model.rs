@@ -8,6 +8,7 @@ use training::{
 };
 
 use super::space::sparse_dot;
+use crate::calibration::probabilities;
 
 /// The weights that [`LinearSvm`](crate::LinearSvm) found.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,6 +18,7 @@ pub struct LinearSvmModel {
     bias: Array1<f32>,
     c: f32,
     converged: bool,
+    pub(crate) sharpness: f32,
 }
 
 impl LinearSvmModel {
@@ -53,6 +55,16 @@ impl LinearSvmModel {
     /// [`scores`](Self::scores), run as `context` says.
     pub fn scores_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
         self.score_rows(x, context)
+    }
+
+    /// Rows × classes of calibrated probabilities. Fails for a model of format version 1, or one of flags.
+    pub fn probabilities(&self, x: &impl Rows) -> Result<Array2<f32>> {
+        self.probabilities_with(x, &Context::new())
+    }
+
+    /// [`probabilities`](Self::probabilities), run as `context` says.
+    pub fn probabilities_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
+        self.output(Output::Probabilities, x, context)
     }
 
     fn score_rows(&self, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
@@ -96,12 +108,18 @@ impl LinearSvmModel {
         bias: Array1<f32>,
         c: f32,
         converged: bool,
+        sharpness: f32,
     ) -> Result<Self> {
         let fits = !bias.is_empty() && weights.dim() == (bias.len(), frame.columns());
-        let is_finite = weights.iter().chain(&bias).all(|v| v.is_finite());
+        let is_finite = weights.iter().chain(&bias).chain([&sharpness]).all(|v| v.is_finite());
         check::parts(frame.is_valid() && fits && is_finite, "SVM")?;
         let weights = weights.as_standard_layout().into_owned();
-        Ok(Self { frame, weights, bias, c, converged })
+        Ok(Self { frame, weights, bias, c, converged, sharpness })
+    }
+
+    /// The probabilities of these [`scores`](Self::scores).
+    pub fn probabilities_of(&self, scores: Array2<f32>) -> Result<Array2<f32>> {
+        probabilities(scores, self.sharpness)
     }
 
     /// The frame, and in it the classes × columns of weights and the biases.
@@ -122,6 +140,7 @@ impl Model for LinearSvmModel {
     fn output(&self, output: Output, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
         match output {
             Output::Scores | Output::Features => self.score_rows(x, context),
+            Output::Probabilities => probabilities(self.score_rows(x, context)?, self.sharpness),
             _ => Err(output.missing()),
         }
     }

@@ -5,6 +5,18 @@ use training::{Context, Random, Result};
 
 use super::space::{Space, Weights};
 
+training::choices! {
+    /// How each class's weights are found.
+    #[derive(Default)]
+    pub enum Solver {
+        /// Coordinate descent on the dual of the squared hinge loss, until it converges.
+        #[default]
+        Dual = "dual",
+        /// Averaged stochastic subgradient descent on the hinge loss, as in the K-RBM paper.
+        Pegasos = "pegasos",
+    }
+}
+
 /// The dual is solved when no row's projected gradient is larger. Margins are 1.
 const TOLERANCE: f64 = 0.02;
 

@@ -5,10 +5,8 @@ use std::ops::Range;
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 use tensor::vector::{add_scaled, dot};
-use tensor::{Contiguous, SparseRows, Tensor, vectorize};
-use training::{Context, Frame, Moments, Pass, Result, Rows};
-
-use super::gram::Gram;
+use tensor::{SparseRows, Tensor, vectorize};
+use training::{Context, Frame, Moments, Result, Rows};
 
 /// A sum of rows `Σ aᵢxᵢ`, in whichever form its [`Space`] finds cheapest.
 #[derive(Clone)]
@@ -46,23 +44,6 @@ pub trait Space: Sync {
     /// The scaled rows, if they are sparse.
     fn sparse_rows(&self) -> Option<&SparseRows> {
         None
-    }
-}
-
-/// Runs `work` in the space that suits `x`, which holds all rows or their Gram matrix in memory.
-pub fn in_space<T: Send>(
-    x: &dyn Rows,
-    frame: &Frame,
-    context: &Context,
-    work: impl FnOnce(&dyn Space) -> Result<T> + Send,
-) -> Result<T> {
-    if x.is_sparse() {
-        work(&Sparse::new(x, frame)?)
-    } else if Gram::suits(x) {
-        work(&Gram::new(x, frame, context)?)
-    } else {
-        let rows = Pass::over(&Standardised { x, frame }).within(context).collect()?;
-        work(&Dense::new(rows.contiguous().chunks(rows.ncols()).collect()))
     }
 }
 
@@ -143,7 +124,7 @@ impl Space for Dense<'_> {
 
 /// Sparse rows, scaled but centred only in the algebra: `w = u − bias · μ`, where `u` sums the
 /// rows as they are stored.
-struct Sparse {
+pub struct Sparse {
     rows: SparseRows,
     /// Each row's `x · μ`.
     along_mean: Vec<f64>,

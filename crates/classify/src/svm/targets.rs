@@ -19,7 +19,7 @@ pub struct Targets<'a> {
     /// How much dearer each machine's positive rows are: a small class weighs as an average one does.
     pub positive_costs: Vec<f32>,
     /// Present when each row has exactly one class.
-    labels: Option<&'a [usize]>,
+    pub labels: Option<&'a [usize]>,
 }
 
 impl<'a> Targets<'a> {

@@ -7,10 +7,9 @@ use training::{
 };
 
 use super::gram::Gram;
-use super::solve::Machine;
+use super::solve::{Machine, Solver};
 use super::space::{Dense, Weights};
 use super::targets::Targets;
-use super::{LinearSvm, Solver};
 
 /// Further sweeps of a window that is not solved. They skip the rows far from the margin.
 const EXTRA_SWEEPS: usize = 2;
@@ -33,7 +32,7 @@ pub fn suit(x: &dyn Rows) -> bool {
 
 /// Machines × rows of coefficients for `x`, which is in its frame, and whether all converged.
 pub fn solve(
-    settings: &LinearSvm,
+    (solver, passes, seed): (Solver, usize, u64),
     x: &dyn Rows,
     targets: &Targets,
     c: f32,
@@ -58,7 +57,7 @@ pub fn solve(
             && states.iter().all(|state| state.coefficients.len() == x.row_count()),
         "resumed",
     )?;
-    let (mut windows, passes) = (Windows::over(x, settings.seed), settings.passes());
+    let mut windows = Windows::over(x, seed);
     for pass in first_pass..passes {
         let mut open: Vec<(usize, &mut ClassState)> =
             own.clone().zip(&mut states).filter(|(_, state)| !state.is_solved).collect();
@@ -67,14 +66,14 @@ pub fn solve(
         if unsolved == [0.0] {
             break;
         }
-        open.iter_mut().for_each(|(_, state)| state.is_solved = settings.solver == Solver::Dual);
+        open.iter_mut().for_each(|(_, state)| state.is_solved = solver == Solver::Dual);
         windows.pass(pass, |window| {
             let (numbers, space) = dense_rows(window);
             open.par_iter_mut().with_max_len(1).try_for_each(|(index, state)| {
                 let signs: Array1<i8> =
                     numbers.iter().map(|&row| targets.signs[(*index, row)]).collect();
                 let seed = substream(
-                    substream(settings.seed, (pass * x.row_count() + numbers[0]) as u64),
+                    substream(seed, (pass * x.row_count() + numbers[0]) as u64),
                     *index as u64,
                 );
                 let mut machine = Machine::new(
@@ -86,7 +85,7 @@ pub fn solve(
                 );
                 machine.weights = Weights::dense(state.weights.to_vec(), state.bias);
                 machine.coefficients = numbers.iter().map(|&row| state.coefficients[row]).collect();
-                if settings.solver == Solver::Pegasos {
+                if solver == Solver::Pegasos {
                     context.check_cancelled()?;
                     machine.pegasos_steps(c, x.row_count(), passes, &mut state.pegasos_step);
                 } else if !machine.descend(c, 1, context)? {
@@ -106,8 +105,7 @@ pub fn solve(
         context.report("svm", pass + 1, passes, None)?;
     }
     let states = context.gather_lists(states, Recipients::All)?;
-    let converged =
-        settings.solver == Solver::Pegasos || states.iter().all(|state| state.is_solved);
+    let converged = solver == Solver::Pegasos || states.iter().all(|state| state.is_solved);
     let mut coefficients = Array2::zeros(targets.signs.dim());
     coefficients
         .rows_mut()

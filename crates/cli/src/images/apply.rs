@@ -43,23 +43,18 @@ impl<'a> OnImages<'a> {
         Ok(Self { pipeline, front_end, model_file, images, labels, skipping, runtime })
     }
 
-    pub fn predict(&self, [output, scores, errors]: [Option<&PathBuf>; 3]) -> Outcome {
-        let (labels, summary) =
-            self.run(|set, files| match (self.front_end, output, scores, errors) {
-                (FrontEnd::Bow(classifier), _, _, None) => {
-                    check_outputs(&[output, scores], &[], self.inputs(set))?;
-                    self.write_labels(classifier, files, output, scores)
-                }
-                (FrontEnd::Pixels(finder), Some(folder), None, None) => {
-                    self.write_maps(finder, set, files, folder).map(|()| None)
-                }
-                (FrontEnd::Bow(_), ..) => Err(self
-                    .refuse("an image classifier has no reconstruction errors; ask for --scores")),
-                (FrontEnd::Pixels(_), ..) => {
-                    Err(self
-                        .refuse("a pixel model writes only score maps; give their folder as -o"))
-                }
-            })?;
+    pub fn predict(&self, outputs: [Option<&PathBuf>; 4], min_confidence: Option<f32>) -> Outcome {
+        let (labels, summary) = self.run(|set, files| match (self.front_end, outputs, min_confidence) {
+            (FrontEnd::Bow(classifier), [output, scores, None, probabilities], _) => {
+                check_outputs(&outputs, &[], self.inputs(set))?;
+                self.write_labels(classifier, files, [output, scores, probabilities], min_confidence)
+            }
+            (FrontEnd::Pixels(finder), [Some(folder), None, None, None], None) => {
+                self.write_maps(finder, set, files, folder).map(|()| None)
+            }
+            (FrontEnd::Bow(_), ..) => Err(self.refuse("an image classifier has no reconstruction errors; ask for --scores")),
+            (FrontEnd::Pixels(_), ..) => Err(self.refuse("a pixel model writes only score maps; give their folder as -o")),
+        })?;
         summary.print_or_labels(labels.as_ref(), self.runtime)
     }
 
@@ -167,13 +162,23 @@ impl<'a> OnImages<'a> {
         &self,
         classifier: ImageClassifier,
         files: &ImageFiles,
-        output: Option<&PathBuf>,
-        scores_file: Option<&PathBuf>,
+        [output, scores_file, probabilities_file]: [Option<&PathBuf>; 3],
+        min_confidence: Option<f32>,
     ) -> Outcome<Option<Labels>> {
-        let scores = classifier.output(Output::Scores, files, &self.runtime.context)?;
-        let labels = classifier.labels(&scores)?;
+        let (context, names) = (&self.runtime.context, Some(self.pipeline.label_names()));
+        let scores = classifier.output(Output::Scores, files, context)?;
+        let mut labels = classifier.labels(&scores)?;
+        if probabilities_file.is_some() || min_confidence.is_some() {
+            let probabilities = classifier.model.svm().probabilities_of(scores.clone()).about(self.model_file.display())?;
+            if let Some(least) = min_confidence {
+                labels = pipeline::withhold(&labels, &probabilities, least, context)?.0;
+            }
+            if let Some(path) = probabilities_file {
+                dataio::write_rows(path, ("probabilities", &probabilities), None, names)?;
+            }
+        }
         if let Some(path) = scores_file {
-            dataio::write_rows(path, ("scores", &scores), None, Some(self.pipeline.label_names()))?;
+            dataio::write_rows(path, ("scores", &scores), None, names)?;
         }
         let Some(output) = output else { return Ok(Some(labels)) };
         match dataio::check_table_output(output, None::<&Path>)? {

@@ -115,6 +115,8 @@ pub struct TrainingSet<'a> {
     pub labels: Option<&'a Labels>,
     /// More rows, for a semi-supervised method.
     pub unlabelled: Option<&'a dyn Rows>,
+    /// How many rows each row counts as.
+    pub weights: Option<&'a [f32]>,
     /// The names of the columns, for warnings.
     pub names: Option<&'a [String]>,
     /// Their numbers in the file, likewise.
@@ -124,7 +126,7 @@ pub struct TrainingSet<'a> {
 impl<'a> TrainingSet<'a> {
     /// Rows alone.
     pub fn of(rows: &'a dyn Rows) -> Self {
-        Self { rows, labels: None, unlabelled: None, names: None, numbers: None }
+        Self { rows, labels: None, unlabelled: None, weights: None, names: None, numbers: None }
     }
 
     /// All that a file gave.

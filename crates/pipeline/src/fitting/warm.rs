@@ -52,24 +52,16 @@ impl Pipeline {
         Ok(FitRequest { method: own, given, tune: false, init: None })
     }
 
-    /// `labels` under this model's numbers for the classes.
+    /// `labels` under this model's numbers for the classes. New classes follow its own.
     pub(crate) fn renumber(&self, labels: &Labels) -> Result<Labels> {
-        let ids =
-            labels.ids_among(&self.names).into_iter().zip(labels.texts()).map(|(id, name)| {
-                id.ok_or_else(|| {
-                    Error::Unsupported(format!(
-                        "the model of --init has no class {name:?}; train without --init to add one"
-                    ))
-                })
-            });
-        let ids: Vec<usize> = ids.collect::<Result<_>>()?;
-        if let Some(name) =
-            (0..self.names.len()).find(|id| !ids.contains(id)).map(|id| &self.names[id])
-        {
-            return Err(Error::Unsupported(format!(
-                "no row has the class {name:?} of the model of --init, which would be unlearnt; add some"
-            )));
-        }
-        Ok(Labels::new(self.names.clone(), ids)?)
+        let (mut names, mut added) = (self.names.clone(), vec![None; labels.names().len()]);
+        let number = |(known, &own): (Option<usize>, &usize)| {
+            known.or(added[own]).unwrap_or_else(|| {
+                names.push(labels.names()[own].clone());
+                *added[own].insert(names.len() - 1)
+            })
+        };
+        let ids = labels.ids_among(&self.names).into_iter().zip(labels.ids()).map(number).collect();
+        Ok(Labels::new(names, ids)?)
     }
 }

@@ -106,6 +106,9 @@ impl Method {
 }
 
 fn fit<E: Estimator>(Fit { settings, examples, earlier, tunes, context }: Fit) -> Result<Fitted> {
+    if examples.weights.is_some() && !E::TAKES_WEIGHTS {
+        return Err(training::Error::setting("this method", "takes no weights for its rows"));
+    }
     let (mut estimator, mut tuning) = (E::from_fields(settings)?, Fields::new());
     if let Some(model) = earlier.and_then(|model| (model as &dyn Any).downcast_ref::<E::Model>()) {
         estimator = estimator.warm_start(model.clone())?;
@@ -115,5 +118,5 @@ fn fit<E: Estimator>(Fit { settings, examples, earlier, tunes, context }: Fit) -
     }
     let model = estimator.fit_examples(examples, context)?;
     let warnings = estimator.settle(&model);
-    Ok(Fitted { model: Arc::new(model), settings: estimator.to_fields(), tuning, warnings })
+    Ok(Fitted { model: Arc::new(model), settings: estimator.reported(), tuning, warnings })
 }

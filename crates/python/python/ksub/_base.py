@@ -36,6 +36,12 @@ def plain(value: object) -> object:
     return None if value is None else str(value)
 
 
+def in_float64(probabilities: NDArray[Any]) -> NDArray[np.float64]:
+    """scikit-learn's scores want rows that sum to 1 more closely than float32 can."""
+    shares: NDArray[np.float64] = probabilities / probabilities.sum(1, np.float64, keepdims=True)
+    return shares
+
+
 class Estimator(BaseEstimator):
     """An estimator around one native model."""
 

@@ -8,7 +8,11 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
 from . import _native
-from ._base import Floats
+from ._base import Floats, in_float64
+
+
+def spelt(classes: NDArray[Any]) -> list[str]:
+    return [str(int(name)) if isinstance(name, float) else str(name) for name in classes.tolist()]
 
 
 class Classes(ClassifierMixin):
@@ -21,10 +25,7 @@ class Classes(ClassifierMixin):
         """The names and each row's number, in the command's order, so that one seed gives one model."""
         check_classification_targets(y)
         self.classes_, places = np.unique(y, return_inverse=True)
-        names = [
-            str(int(name)) if isinstance(name, float) else str(name)
-            for name in self.classes_.tolist()
-        ]
+        names = spelt(self.classes_)
         self._numbers = np.array(_native.class_order(names) or range(len(names)), np.intp)
         return [names[place] for place in np.argsort(self._numbers)], self._numbers[places].astype(
             np.uintp
@@ -39,9 +40,20 @@ class Classes(ClassifierMixin):
         self._numbers = np.argsort(values)
         self.classes_ = values[self._numbers]
 
+    def _match_classes(self, classes: NDArray[Any], names: list[str]) -> None:
+        """Takes the sorted ``classes``. Those that the model's ``names`` lack get the number -1."""
+        numbers = {name: number for number, name in enumerate(names)}
+        self.classes_ = classes
+        self._numbers = np.array([numbers.get(name, -1) for name in spelt(classes)], np.intp)
+
     def _classes_of(self, numbers: NDArray[np.integer]) -> NDArray[Any]:
-        return np.asarray(self.classes_[np.argsort(self._numbers)[numbers]])
+        places = np.argsort(self._numbers)[np.count_nonzero(self._numbers < 0) :]
+        return np.asarray(self.classes_[places[numbers]])
 
     def _decisions(self, scores: Floats) -> Floats:
         scores = scores[:, self._numbers]
+        scores[:, self._numbers < 0] = -np.inf
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def _shares(self, probabilities: Floats) -> NDArray[np.float64]:
+        return in_float64(probabilities[:, self._numbers] * (self._numbers >= 0))

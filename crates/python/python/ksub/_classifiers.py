@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils.validation import validate_data
+from sklearn.utils.multiclass import unique_labels
+from sklearn.utils.validation import _check_sample_weight, validate_data
 
 from ._base import Floats, Seed
-from ._classes import Classes
+from ._classes import Classes, spelt
 from ._health import warn_if_misaligned
 from ._rows import CHECKS, RowEstimator, lend
 
@@ -29,6 +32,10 @@ class _Classifier(Classes, RowEstimator):
         rows = self._new_rows(X)
         return self._classes_of(self._model.predict(rows, self._threads())[0])
 
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Rows × classes of calibrated probabilities."""
+        return self._shares(self._outputs("probabilities", X))
+
     def decision_function(self, X: ArrayLike) -> Floats:
         """Rows × classes of scores, higher being better; for two classes, the second's lead."""
         return self._decisions(self._outputs("scores", X))
@@ -42,6 +49,9 @@ class KMetricsClassifier(_Classifier):
     """
 
     _method = "kmetrics"
+    # Pickles of earlier releases lack these parameters.
+    loss: str | None = None
+    class_weight: str | dict[Any, float] | None = None
 
     def __init__(
         self,
@@ -60,6 +70,8 @@ class KMetricsClassifier(_Classifier):
         epochs: int | None = None,
         join: str = "average",
         validation: float | None = None,
+        loss: str | None = None,
+        class_weight: str | dict[Any, float] | None = None,
         tune: bool = False,
         idf: bool = False,
         standardize: bool = False,
@@ -83,6 +95,8 @@ class KMetricsClassifier(_Classifier):
         self.epochs = epochs
         self.join = join
         self.validation = validation
+        self.loss = loss
+        self.class_weight = class_weight
         self.tune = tune
         self.idf = idf
         self.standardize = standardize
@@ -92,7 +106,13 @@ class KMetricsClassifier(_Classifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike, unlabelled: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        unlabelled: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Learns the classes ``y`` of the rows of ``X``, which first spread to any ``unlabelled`` rows."""
         warn_if_misaligned(X, y)
         rows, y = validate_data(self, X, y, **CHECKS)
@@ -101,8 +121,46 @@ class KMetricsClassifier(_Classifier):
             if unlabelled is None
             else lend(validate_data(self, unlabelled, reset=False, **CHECKS))
         )
-        self._fit(rows, self._learn_classes(y), more)
+        self._fit(rows, self._learn_classes(y), more, self._weights(rows, y, sample_weight))
         return self
+
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learns from more rows, of any classes, without forgetting the earlier ones.
+
+        The first call needs two classes, and fixes the model's size and preparation. ``classes``
+        may name some that no row has had yet; they get the probability 0.
+        """
+        warn_if_misaligned(X, y)
+        earlier = getattr(self, "_model", None)
+        rows, labels = validate_data(self, X, y, reset=earlier is None, **CHECKS)
+        known = [getattr(self, "classes_", None), classes, labels]
+        every = unique_labels(*(part for part in known if part is not None))
+        present, places = np.unique(labels, return_inverse=True)
+        weights = self._weights(rows, labels, sample_weight)
+        self._fit(rows, (spelt(present), places.astype(np.uintp)), None, weights, earlier)
+        self._match_classes(every, json.loads(self._model.describe())["labels"])
+        return self
+
+    def _weights(self, rows: Any, y: Any, given: ArrayLike | None) -> Floats | None:
+        by_class = self.class_weight if isinstance(self.class_weight, dict) else None
+        if given is None and by_class is None:
+            return None
+        weights = _check_sample_weight(given, rows)
+        if by_class is not None:
+            weights = weights * [by_class.get(label, 1.0) for label in y.tolist()]
+        return np.asarray(weights, np.float32)
+
+    def _settings(self) -> str:
+        settings = json.loads(super()._settings())
+        if isinstance(self.class_weight, dict):
+            del settings["class_weight"]
+        return json.dumps(settings)
 
 
 class KFlatsClassifier(_Classifier):

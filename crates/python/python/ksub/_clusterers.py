@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.utils.validation import validate_data
 
-from ._base import Floats, Seed
+from ._base import Floats, Seed, in_float64
 from ._rows import CHECKS, RowEstimator, lend
 
 if TYPE_CHECKING:
@@ -59,6 +59,10 @@ class _Clusterer(ClusterMixin, _Reconstructor):
         """The cluster that reconstructs each row best."""
         rows = self._new_rows(X)
         return np.asarray(self._model.predict(rows, self._threads())[0], np.int64)
+
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Rows × clusters of probabilities."""
+        return in_float64(self._outputs("probabilities", X))
 
     def errors(self, X: ArrayLike) -> Floats:
         """Rows × clusters of squared reconstruction errors."""

@@ -144,11 +144,15 @@ class ImageClassifier(Classes, TransformerMixin, Estimator):
         """Images × classes of scores, higher being better; for two classes, the second's lead."""
         return self._decisions(self._outputs("scores", X))
 
+    def predict_proba(self, X: Images) -> NDArray[np.float64]:
+        """Images × classes of calibrated probabilities."""
+        return self._shares(self._outputs("probabilities", X))
+
     def transform(self, X: Images) -> Floats:
         """Each image's vector."""
         return self._outputs("features", X)
 
-    def _outputs(self, kind: Literal["scores", "features"], X: Images) -> Floats:
+    def _outputs(self, kind: Literal["scores", "probabilities", "features"], X: Images) -> Floats:
         check_is_fitted(self)
         outputs: Floats = self._model.outputs(kind, _listed(X), self._threads())
         return outputs

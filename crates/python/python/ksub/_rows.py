@@ -47,11 +47,13 @@ class RowEstimator(Estimator):
         rows: Any,
         labels: tuple[list[str], NDArray[np.uintp]] | None = None,
         unlabelled: Any = None,
+        weights: Floats | None = None,
+        earlier: Any = None,
     ) -> None:
         names = list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
         method = (self._method, self._settings())
         model = _native.RowModel.fit(
-            method, (lend(rows), names), labels, unlabelled, self._threads()
+            method, (lend(rows), names), labels, (unlabelled, weights, earlier), self._threads()
         )
         description = self._adopt(model)
         warn_of_findings(description["findings"])
@@ -70,7 +72,9 @@ class RowEstimator(Estimator):
         check_is_fitted(self)
         return lend(validate_data(self, X, reset=False, **CHECKS))
 
-    def _outputs(self, kind: Literal["scores", "errors", "features"], X: ArrayLike) -> Floats:
+    def _outputs(
+        self, kind: Literal["scores", "errors", "probabilities", "features"], X: ArrayLike
+    ) -> Floats:
         rows = self._new_rows(X)
         outputs: Floats = self._model.outputs(kind, rows, self._threads())
         return outputs

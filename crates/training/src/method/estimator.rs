@@ -1,6 +1,6 @@
 //! Settings that fit rows into a model.
 
-use crate::{Context, Error, Model, Result, Rows, Settings, Stored};
+use crate::{Context, Error, Fields, Model, Result, Rows, Settings, Stored};
 
 /// What a method's labels are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,12 +22,14 @@ pub struct Examples<'a> {
     pub labels: Option<&'a [usize]>,
     /// More rows, for a semi-supervised method.
     pub unlabelled: Option<&'a dyn Rows>,
+    /// How many rows each row counts as, for a method that takes weights.
+    pub weights: Option<&'a [f32]>,
 }
 
 impl<'a> Examples<'a> {
     /// Rows alone.
     pub fn of(rows: &'a dyn Rows) -> Self {
-        Self { rows, labels: None, unlabelled: None }
+        Self { rows, labels: None, unlabelled: None, weights: None }
     }
 
     /// Rows with their classes.
@@ -53,12 +55,20 @@ pub trait Estimator: Settings + Send + Sync + 'static {
     /// Whether it learns from [`Examples::unlabelled`].
     const IS_SEMI_SUPERVISED: bool = false;
 
+    /// Whether it heeds [`Examples::weights`].
+    const TAKES_WEIGHTS: bool = false;
+
     /// Checks the settings, and fits a model.
     fn fit_examples(&self, examples: Examples, context: &Context) -> Result<Self::Model>;
 
     /// Fills in the values with which `model` was fitted, and returns any warnings.
     fn settle(&mut self, _model: &Self::Model) -> Vec<String> {
         Vec::new()
+    }
+
+    /// The settings as they are printed and stored.
+    fn reported(&self) -> Fields {
+        self.to_fields()
     }
 
     /// The same settings, starting from `model`.

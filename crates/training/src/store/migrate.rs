@@ -3,6 +3,8 @@
 //! Model files, checkpoints and serde all pass through this one list. A model may lie anywhere in a
 //! record (within an image model, a class, a step), so a migration finds it by its entries.
 
+use ndarray::Array1;
+
 use crate::{Record, Stored};
 
 /// `MIGRATIONS[n]` takes a record from version `n + 1` to the next.
@@ -17,6 +19,13 @@ impl Record {
         let done = version.saturating_sub(1) as usize;
         MIGRATIONS.iter().skip(done).for_each(|migration| migration(&mut self));
         self
+    }
+
+    /// Gives every group that has the entry `marker` what `add` puts there.
+    fn extend_groups(&mut self, marker: &str, add: impl Fn(&mut Self, &str)) {
+        let suffix = format!("/{marker}");
+        let names = self.entries.keys().filter_map(|name| name.strip_suffix(&suffix));
+        names.map(String::from).collect::<Vec<_>>().iter().for_each(|group| add(self, group));
     }
 
     fn rename(&mut self, old: &str, new: &str) {
@@ -37,4 +46,36 @@ fn to_version_2(record: &mut Record) {
         }
         record.put_text("tuning", "{}");
     }
+    // k-metrics had only the hinge, on rows that were not prepared.
+    record.extend_groups("appends_length", |record, lift| {
+        add_empty_preparation(record, lift, "centre");
+        record.put_at(lift, "makes_sparse", &false);
+    });
+    record.extend_groups("own_margin", |record, chosen| {
+        record.put_at(chosen, "loss", &"hinge".to_owned())
+    });
+    if record.get_text("method").is_ok_and(|method| method == "kmetrics")
+        && let Ok(mut settings) = record.get_json::<serde_json::Map<_, _>>("settings")
+    {
+        settings.insert("loss".into(), "hinge".into());
+        record.put_json("settings", &settings);
+    }
+    record.extend_groups("votes", |record, model| {
+        record.put_at(model, "biases", &Array1::<f32>::zeros(0));
+        record.put_at(model, "summaries/count", &0_usize);
+    });
+    record.extend_groups("classes/count", |record, model| {
+        add_empty_preparation(record, model, "classes/0/frame/centre")
+    });
+    // No classifier was calibrated.
+    for marker in ["votes", "cost", "classes/count"] {
+        record.extend_groups(marker, |record, model| record.put_at(model, "sharpness", &0.0_f32));
+    }
+}
+
+/// Preprocessing without a stage, for rows as wide as the entry `centre` of the group `at`.
+fn add_empty_preparation(record: &mut Record, at: &str, centre: &str) {
+    let columns = record.get_at::<Array1<f32>>(at, centre).map_or(0, |centre| centre.len());
+    record.put_at(at, "preparation/columns", &columns);
+    record.put_at(at, "preparation/stages/count", &0_usize);
 }

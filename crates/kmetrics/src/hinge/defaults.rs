@@ -1,18 +1,18 @@
-//! Settings from the data.
+//! The hinge's settings, from the data. The presets were fixed on held-out parts of training sets.
 //!
 //! Margins, noise and push are multiples of the spacing of the unit rows, so one preset serves wide
 //! data of many kinds. Narrow or tiny data varies too much for that, and is cheap: there a few
 //! presets compete by cross-validation on the training rows.
 
-use ndarray::ArrayView1;
-use tensor::Tensor;
 use training::{Context, Random, Result, Rows, Subset};
 
-use crate::lift::{Lift, Lifted};
-use crate::{Chosen, KMetrics, train};
+use super::train::train;
+use crate::chosen::{OWN_MARGIN, rounded};
+use crate::sphere::lift::Lift;
+use crate::sphere::spacing::Spacing;
+use crate::task::Task;
+use crate::{Chosen, KMetrics, Loss};
 
-pub const OWN_MARGIN: f32 = 1.05;
-const PROBE_ROWS: usize = 1024;
 const NARROW_COLUMNS: usize = 32;
 /// Data is tiny below both of these.
 const TINY_ROWS: usize = 600;
@@ -77,19 +77,20 @@ pub fn choose(
     classes: &[Vec<usize>],
     context: &Context,
 ) -> Result<Chosen> {
-    let (rows, columns) = (x.row_count(), x.column_count());
+    let (rows, columns) = (x.row_count(), lift.centre.len());
+    let is_sparse = lift.view(x, context)?.is_sparse();
     let spacing_at = |constant: f32| {
         let lift = Lift { constant: settings.constant.unwrap_or(constant), ..lift.clone() };
-        Spacing::of(&Lifted { x, lift: &lift }, labels, settings.seed, context)
+        Spacing::of(&lift.view(x, context)?, labels, settings.seed, context)
     };
     // Noise on sparse rows multiplies each value, and so would blur a length that tells the classes apart.
-    let keeps_noise = !(x.is_sparse() && lift.appends_length);
+    let keeps_noise = !(is_sparse && lift.appends_length);
     let fill = |preset: &Preset, spacing: &Spacing| {
         let preset = &Preset { noise: if keeps_noise { preset.noise } else { 0.0 }, ..*preset };
         fill(settings, preset, spacing, (rows, lift.lifted_columns()), classes.len())
     };
     if columns > NARROW_COLUMNS && (rows > TINY_ROWS || rows * columns > TINY_VALUES) {
-        let constant = match (lift.appends_length, x.is_sparse()) {
+        let constant = match (lift.appends_length, is_sparse) {
             (true, _) => 1.0,
             (false, true) => SPARSE_CONSTANT,
             (false, false) => SHARP.constant,
@@ -123,8 +124,22 @@ pub fn choose(
                  test: &dyn Rows,
                  context: &Context| {
         let chosen = Chosen { restarts: 1, epochs: chosen.epochs.min(CONTEST_EPOCHS), ..*chosen };
-        train::descend(settings, x, labels, lift, chosen, None, context)?
-            .predict_with(&test, context)
+        let lift = Lift { constant: chosen.constant, ..lift.clone() };
+        let (rows, classes) =
+            (&lift.view(x, context)?, labels.iter().max().map_or(0, |last| last + 1));
+        let (join, seed) = (settings.join, settings.seed);
+        let task = Task {
+            rows,
+            labels,
+            weights: None,
+            classes,
+            chosen,
+            join,
+            seed,
+            earlier: None,
+            validation: None,
+        };
+        train(&task, context)?.0.labels(&lift.view(test, context)?, context)
     };
     let winner = classify::search(
         &contestants,
@@ -135,21 +150,6 @@ pub fn choose(
         trial,
     )?;
     Ok(contestants[winner.index])
-}
-
-/// The values of an `earlier` model, with those that `settings` gives and that leave its shape alone.
-pub fn following(settings: &KMetrics, earlier: &Chosen) -> Chosen {
-    Chosen {
-        own_margin: settings.own_margin.unwrap_or(earlier.own_margin),
-        other_margin: settings.other_margin.unwrap_or(earlier.other_margin),
-        own_weight: settings.own_weight.unwrap_or(earlier.own_weight),
-        other_weight: settings.other_weight.unwrap_or(earlier.other_weight),
-        rate: settings.rate.unwrap_or(earlier.rate),
-        noise: settings.noise.unwrap_or(earlier.noise),
-        push: settings.push.unwrap_or(earlier.push),
-        epochs: settings.epochs.unwrap_or(earlier.epochs),
-        ..*earlier
-    }
 }
 
 /// The preset that lies this `share` of the way from [`SHARP`] to [`SCATTERED`].
@@ -172,63 +172,28 @@ fn fill(
     (rows, columns): (usize, usize),
     classes: usize,
 ) -> Chosen {
-    // Four digits, so that the printed settings repeat the run.
-    let short = |value: f32| format!("{value:.3e}").parse().unwrap_or(value);
     let own_margin = settings.own_margin.unwrap_or(OWN_MARGIN);
     let gap = (preset.gap * spacing.other).max(0.005);
     // Few rows need many passes to take enough steps; very many rows need few.
     let epochs = (200_000 / rows)
         .clamp(50, 150)
         .min(((50.0 * (100_000.0 / rows as f32).sqrt()) as usize).max(15));
-    Chosen {
+    let near = spacing.own.min(spacing.other);
+    settings.over(Chosen {
+        loss: Loss::Hinge,
         k: settings.k.unwrap_or(
             (rows / (classes * preset.rows_per_column * columns)).clamp(1, preset.most_metrics),
         ),
         dim: settings.dim.unwrap_or(columns.min(32)),
         constant: settings.constant.unwrap_or(preset.constant),
         own_margin,
-        other_margin: settings.other_margin.unwrap_or(short(own_margin * (-gap).exp())),
-        own_weight: settings.own_weight.unwrap_or(preset.own_weight),
-        other_weight: settings.other_weight.unwrap_or(1.0),
-        rate: settings.rate.unwrap_or(short(preset.rate)),
-        noise: settings.noise.unwrap_or(short(preset.noise * spacing.own.min(spacing.other))),
-        push: settings.push.unwrap_or(short(preset.push * spacing.own.min(spacing.other))),
-        epochs: settings.epochs.unwrap_or(epochs),
+        other_margin: rounded(own_margin * (-gap).exp()),
+        own_weight: preset.own_weight,
+        other_weight: 1.0,
+        rate: rounded(preset.rate),
+        noise: rounded(preset.noise * near),
+        push: rounded(preset.push * near),
+        epochs,
         restarts: settings.restarts.unwrap_or(1),
-    }
-}
-
-/// Within a sample, the median distance from a unit row to the nearest of its own class, and of another.
-struct Spacing {
-    own: f32,
-    other: f32,
-}
-
-impl Spacing {
-    fn of(lifted: &dyn Rows, labels: &[usize], seed: u64, context: &Context) -> Result<Self> {
-        let count = if lifted.is_sparse() {
-            PROBE_ROWS
-        } else {
-            PROBE_ROWS.min((1 << 24) / lifted.column_count()).max(64)
-        };
-        let picked = Random::new(seed).subset(labels.len(), count);
-        let classes: Vec<usize> = picked.iter().map(|&row| labels[row]).collect();
-        let cosines = match Subset::new(lifted, &picked).block(0..picked.len())? {
-            Tensor::Dense(rows) => context.chosen_backend().product(rows.view(), rows.t()),
-            Tensor::Sparse(rows) => rows.gram(),
-        };
-        let median = |is_own: bool| {
-            let nearest = |(place, cosines): (usize, ArrayView1<f32>)| {
-                let is_wanted =
-                    |&other: &usize| other != place && (classes[other] == classes[place]) == is_own;
-                (0..classes.len()).filter(is_wanted).map(|other| cosines[other]).reduce(f32::max)
-            };
-            let mut nearest: Vec<f32> =
-                cosines.rows().into_iter().enumerate().filter_map(nearest).collect();
-            nearest.sort_by(f32::total_cmp);
-            nearest.get(nearest.len() / 2).map(|cosine| (2.0 - 2.0 * cosine).max(0.0).sqrt())
-        };
-        let (own, other) = (median(true), median(false));
-        Ok(Self { own: own.or(other).unwrap_or(0.0), other: other.or(own).unwrap_or(1.0) })
-    }
+    })
 }

@@ -13,12 +13,11 @@ use tensor::{LANES, Lane, vectorize};
 use training::{Random, Result, Row, check};
 
 use crate::Chosen;
+use crate::noise::{Noise, to_unit_length};
 
 /// Rows that are scored together, to find those near a margin. Each of these is then scored again
 /// and steps alone, so rows that are alike cannot add up to an overshoot.
 pub const BATCH: usize = 4 * GROUP;
-const SMALL_LENGTH: f32 = 0.1;
-const NOISE_VALUES: usize = 1 << 14;
 
 /// The `k` matrices of a class, each in panels of 32 of its rows, with a lane for each column.
 #[derive(Clone)]
@@ -45,17 +44,6 @@ impl Metrics {
         Ok(())
     }
 
-    /// Random matrices that give a unit row a score near 0.01.
-    pub fn small(k: usize, dim: usize, columns: usize, random: &mut Random) -> Self {
-        let mut metrics = Self::zero(k, dim, columns);
-        let deviation = SMALL_LENGTH / (dim as f32).sqrt();
-        for (metric, row) in (0..k).flat_map(|metric| (0..dim).map(move |row| (metric, row))) {
-            (0..columns)
-                .for_each(|column| metrics.set(metric, row, column, deviation * random.normal()));
-        }
-        metrics
-    }
-
     pub fn set(&mut self, metric: usize, row: usize, column: usize, value: f32) {
         self.lanes[(metric * self.panels + row / LANES) * self.columns + column].0[row % LANES] =
             value;
@@ -67,20 +55,6 @@ impl Metrics {
             let (metric, row) = (row / self.dim, row % self.dim);
             self.lanes[(metric * self.panels + row / LANES) * self.columns + column].0[row % LANES]
         })
-    }
-}
-
-/// Gaussian values from which each visit to a row takes a run, at a random place.
-pub struct Noise(Vec<f32>);
-
-impl Noise {
-    pub fn new(columns: usize, seed: u64) -> Self {
-        let mut random = Random::new(seed);
-        Self((0..NOISE_VALUES + columns).map(|_| random.normal()).collect())
-    }
-
-    fn run(&self, length: usize, random: &mut Random) -> &[f32] {
-        &self.0[random.seed() as usize % NOISE_VALUES..][..length]
     }
 }
 
@@ -157,23 +131,14 @@ impl<'a> Stepper<'a> {
             if self.values.len() < needed {
                 self.values.resize(needed, 0.0);
             }
-            let (target, noise) =
-                (&mut self.values[end..end + row.len()], self.noise.run(row.len(), random));
-            if is_dense {
-                let deviation = self.chosen.noise / (columns as f32).sqrt();
-                for ((target, &value), &noise) in target.iter_mut().zip(row).zip(noise) {
-                    *target = noise.mul_add(deviation, value);
-                }
-            } else {
-                for ((target, &value), &noise) in target.iter_mut().zip(row).zip(noise) {
-                    *target = value * noise.mul_add(self.chosen.noise, 1.0);
-                }
-            }
+            self.noise.add(
+                visit.row,
+                self.chosen.noise,
+                &mut self.values[end..end + row.len()],
+                random,
+            );
             end += row.len();
             self.starts[index + 1] = end;
-        }
-        for ends in self.starts[..=visits.len()].windows(2) {
-            to_unit_length(&mut self.values[ends[0]..ends[1]]);
         }
     }
 
@@ -309,14 +274,6 @@ impl<'a> Stepper<'a> {
 /// How far short of its margin a score may lie and still be pushed over it, for a typical row.
 pub fn reach(chosen: &Chosen) -> f32 {
     0.35 * chosen.push
-}
-
-#[inline(always)]
-fn to_unit_length(row: &mut [f32]) {
-    let inverse_length = dot(row, row).max(1e-12).sqrt().recip();
-    for value in row {
-        *value *= inverse_length;
-    }
 }
 
 #[cfg(test)]

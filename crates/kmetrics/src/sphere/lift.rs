@@ -1,12 +1,11 @@
-//! Rows on the unit sphere: `[u, constant]` at length 1, where `u = (x − centre) · factors`.
+//! Rows on the unit sphere: `[u, constant]` at length 1, where `u = (prepared x − centre) · factors`.
 
 use ndarray::{Array1, Array2};
+use preprocess::{Stage, Transform, Transformed};
 use tensor::vector::dot;
 use tensor::{Contiguous, SparseRows, Tensor, vectorize};
 use training::{Context, Moments, Pass, Random, Result, Rows, Subset, group_by_label};
 
-/// Columns are taken to be in different units if the widest deviates this many times more than the median.
-const MIXED_UNITS: f64 = 12.0;
 /// The length is appended if the classes explain this share of its variance, in a sample of rows.
 const TELLING_LENGTH: f64 = 0.7;
 const LENGTH_ROWS: usize = 2048;
@@ -14,6 +13,10 @@ const LENGTH_ROWS: usize = 2048;
 /// How rows reach the unit sphere.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Lift {
+    /// What comes first.
+    pub preparation: Transform,
+    /// Whether dense rows are mostly zero too, and are treated as sparse ones.
+    pub makes_sparse: bool,
     /// The mean of dense rows; zeros for sparse rows, which stay sparse.
     pub centre: Array1<f32>,
     /// Each column's factor, such that the rows' mean squared length is 1.
@@ -24,25 +27,36 @@ pub struct Lift {
     pub appends_length: bool,
 }
 
+training::stored_by_field!(Lift {
+    preparation,
+    makes_sparse,
+    centre,
+    factors,
+    constant,
+    appends_length
+});
+
 impl Lift {
-    /// The lift of `x`, with a constant of 1.
-    pub(crate) fn fit(x: &dyn Rows, labels: &[usize], context: &Context) -> Result<Self> {
-        let lift = Self::scaling(x, context)?;
+    /// The lift of `x` after this `preparation`, with a constant of 1.
+    pub(crate) fn fit(
+        x: &dyn Rows,
+        labels: &[usize],
+        preparation: Transform,
+        makes_sparse: bool,
+        context: &Context,
+    ) -> Result<Self> {
         let picked = Random::new(0).subset(labels.len(), LENGTH_ROWS);
+        let lift = Self::scaling(x, preparation, makes_sparse, context)?;
         // The constant's share of a unit row falls as the row's length rises.
         let mut shares = vec![0.0; picked.len()];
         let sample = Subset::new(x, &picked);
-        Pass::over(&Lifted { x: &sample, lift: &lift }).sum_with(
-            &mut shares,
-            0,
-            |tile, shares, _| {
-                let rows = tile.block.into_sparse();
-                shares.iter_mut().enumerate().for_each(|(row, share)| {
-                    *share = rows.row(row).1.last().map_or(0.0, |&v| f64::from(v))
-                });
-                Ok(())
-            },
-        )?;
+        Pass::over(&lift.view(&sample, context)?).sum_with(&mut shares, 0, |tile, shares, _| {
+            let rows = tile.block.into_sparse();
+            shares.iter_mut().enumerate().for_each(|(row, share)| {
+                *share = rows.row(row).1.last().map_or(0.0, |&v| f64::from(v))
+            });
+            Ok(())
+        })?;
         let scatter = |places: &[usize]| {
             Array1::from_iter(places.iter().map(|&place| shares[place])).var(0.0)
                 * places.len() as f64
@@ -57,37 +71,63 @@ impl Lift {
         Ok(Self { appends_length: within + 1e-9 < (1.0 - TELLING_LENGTH) * total, ..lift })
     }
 
-    fn scaling(x: &dyn Rows, context: &Context) -> Result<Self> {
-        let Moments { mut mean, mut variance } = Moments::of(x, context)?;
-        if x.is_sparse() {
+    fn scaling(
+        x: &dyn Rows,
+        preparation: Transform,
+        makes_sparse: bool,
+        context: &Context,
+    ) -> Result<Self> {
+        // Behind a projection every column is in use, so a sample tells as much as all rows would.
+        let is_projected =
+            preparation.stages().iter().any(|stage| matches!(stage, Stage::Project { .. }));
+        let picked = Random::new(0).subset(x.row_count(), LENGTH_ROWS);
+        let sample = Subset::new(x, &picked);
+        let Moments { mut mean, mut variance } = Moments::of(
+            &preparation.view(if is_projected { &sample } else { x }, context)?,
+            context,
+        )?;
+        if makes_sparse {
             variance += &mean.mapv(|mean| mean * mean);
             mean.fill(0.0);
         }
-        let mut deviations: Vec<f64> =
-            variance.iter().filter(|&&v| v > 0.0).map(|v| v.sqrt()).collect();
-        deviations.sort_by(f64::total_cmp);
-        let median = deviations.get(deviations.len().saturating_sub(1) / 2).copied().unwrap_or(1.0);
-        let has_mixed_units = !x.is_sparse()
-            && deviations.last().is_some_and(|&widest| widest > MIXED_UNITS * median);
-        let mut factors = variance.mapv(|v| match (v > 0.0, has_mixed_units) {
-            (false, _) => 0.0,
-            (true, false) => 1.0,
-            (true, true) => v.sqrt().recip(),
-        });
-        let length = (&factors * &factors).dot(&variance).sqrt();
-        if length > 0.0 {
-            factors /= length;
-        }
+        let factor = variance.sum().sqrt().recip().min(1e37) as f32;
+        let (centre, factors) =
+            (mean.mapv(|v| v as f32), variance.mapv(|v| if v > 0.0 { factor } else { 0.0 }));
         Ok(Self {
-            centre: mean.mapv(|v| v as f32),
-            factors: factors.mapv(|v| v.min(1e37) as f32),
+            preparation,
+            makes_sparse,
+            centre,
+            factors,
             constant: 1.0,
             appends_length: false,
         })
     }
 
-    /// The width of the rows that it takes.
-    pub(crate) fn columns(&self) -> usize {
+    /// The unit rows of `x`, computed whenever they are read.
+    pub(crate) fn view<'a>(&'a self, x: &'a dyn Rows, context: &Context) -> Result<Lifted<'a>> {
+        Ok(Lifted { x: self.preparation.view(x, context)?, lift: self })
+    }
+
+    /// Its steps, in words.
+    pub(crate) fn describe(&self) -> String {
+        let is_rooted = self.preparation.stages().contains(&Stage::Root);
+        let components = self.preparation.stages().iter().find_map(|stage| match stage {
+            Stage::Project { matrix, .. } => {
+                Some(format!("{} components, partly whitened", matrix.ncols()))
+            }
+            _ => None,
+        });
+        let steps = [
+            is_rooted.then(|| "square roots, weighed by idf".into()),
+            self.standardizes().then(|| "columns standardized".into()),
+            components,
+            Some("centred unless sparse; a constant appended; unit rows".into()),
+        ];
+        steps.into_iter().flatten().collect::<Vec<_>>().join("; ")
+    }
+
+    /// The width of the prepared rows.
+    fn columns(&self) -> usize {
         self.centre.len()
     }
 
@@ -102,13 +142,14 @@ impl Lift {
         is_finite
             && self.constant > 0.0
             && self.columns() > 0
-            && self.factors.len() == self.columns()
+            && [self.factors.len(), self.preparation.output_columns()] == [self.columns(); 2]
     }
 
     /// Whether columns were scaled each by its own deviation.
     pub(crate) fn standardizes(&self) -> bool {
         let mut used = self.factors.iter().filter(|&&factor| factor > 0.0);
-        used.next().is_some_and(|first| used.any(|factor| factor != first))
+        matches!(self.preparation.stages(), [Stage::Scale(_), ..])
+            || used.next().is_some_and(|first| used.any(|factor| factor != first))
     }
 
     /// Whether sparse rows stay sparse.
@@ -121,6 +162,7 @@ impl Lift {
             Tensor::Sparse(sparse) if self.keeps_zeros() => {
                 Tensor::Sparse(self.apply_sparse(&sparse))
             }
+            block if self.makes_sparse => Tensor::Sparse(self.apply_sparse(&block.into_sparse())),
             block => Tensor::Dense(self.apply_dense(block).into()),
         }
     }
@@ -179,8 +221,8 @@ impl Lift {
 
 /// Rows seen through a [`Lift`].
 pub(crate) struct Lifted<'a> {
-    pub x: &'a dyn Rows,
-    pub lift: &'a Lift,
+    x: Transformed<'a>,
+    lift: &'a Lift,
 }
 
 impl Rows for Lifted<'_> {
@@ -199,7 +241,7 @@ impl Rows for Lifted<'_> {
     }
 
     fn is_sparse(&self) -> bool {
-        self.x.is_sparse() && self.lift.keeps_zeros()
+        self.lift.makes_sparse || (self.x.is_sparse() && self.lift.keeps_zeros())
     }
 
     fn read_ahead(&self, range: std::ops::Range<usize>) {

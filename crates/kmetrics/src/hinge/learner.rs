@@ -2,10 +2,11 @@
 
 use ndarray::{Array1, Array2};
 use tensor::vector::prefetch;
-use training::{Random, Result, Row, Window, check, substream};
+use training::{Random, Result, Row, Window, substream};
 
-use crate::Chosen;
-use crate::descent::{BATCH, Metrics, Noise, Stepper, Visit, reach};
+use super::descent::{BATCH, Metrics, Stepper, Visit, reach};
+use crate::noise::Noise;
+use crate::task::Task;
 
 /// The most passes that a row far from the margin is left out of.
 const MOST_SKIPS: f32 = 12.0;
@@ -33,8 +34,10 @@ impl Learner {
     pub fn new(class: usize, classes: &[Vec<usize>], metrics: Metrics, seed: u64) -> Self {
         let rows: usize = classes.iter().map(Vec::len).sum();
         // Rows of a small class are visited several times a pass, or the others would crowd it out.
-        let repeats =
-            (rows as f32 / (classes.len() * classes[class].len()) as f32).sqrt().round().max(1.0);
+        let repeats = (rows as f32 / (classes.len() * classes[class].len().max(1)) as f32)
+            .sqrt()
+            .round()
+            .max(1.0);
         Self {
             class,
             repeats: repeats as usize,
@@ -52,8 +55,10 @@ impl Learner {
     }
 
     pub fn resume(&mut self, (matrix, skips): &Snapshot) -> Result<()> {
-        check::parts(skips.len() == self.skips.len(), "resumed")?;
-        self.skips = skips.to_vec();
+        // An earlier release may have held out other rows; then all are simply due.
+        if skips.len() == self.skips.len() {
+            self.skips = skips.to_vec();
+        }
         self.metrics.assign(matrix.view())
     }
 
@@ -65,12 +70,11 @@ impl Learner {
     pub fn sweep(
         &mut self,
         window: &Window,
-        labels: &[usize],
-        chosen: &Chosen,
+        task: &Task,
         noise: &Noise,
         span: std::ops::Range<f32>,
     ) {
-        let mut due = Vec::new();
+        let (Task { labels, chosen, .. }, mut due) = (task, Vec::new());
         for (number, row) in window.rows() {
             if self.skips[number] > 0 {
                 self.skips[number] -= 1;
@@ -78,7 +82,11 @@ impl Learner {
                 let is_own = labels[number] == self.class;
                 due.extend(std::iter::repeat_n(
                     (number, Visit { row, is_own }),
-                    if is_own { self.repeats } else { 1 },
+                    task.visits(
+                        number,
+                        if is_own { self.repeats as f32 } else { 1.0 },
+                        &mut self.random,
+                    ),
                 ));
             }
         }
@@ -102,7 +110,7 @@ impl Learner {
             let outcome = stepper.step(
                 &mut self.metrics,
                 &visits,
-                chosen.rate * (1.0 - progress),
+                chosen.rate * task.plasticity(self.class) * (1.0 - progress),
                 &mut self.random,
             );
             self.energy += f64::from(outcome.energy);

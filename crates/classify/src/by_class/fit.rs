@@ -1,0 +1,193 @@
+//! A fit for each class, and the shape of its subspaces.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use preprocess::Transform;
+use training::{
+    Context, Examples, Moments, Pass, Result, Rows, Stored, Subset, principal_directions, sample,
+    substream,
+};
+
+use super::labels::{classes_after, rows_by_class};
+use super::model::{ByClass, Reconstructs, logits, scores_by_error};
+use crate::calibration::{self, ClassWeight};
+
+/// More dimensions than this gained nothing on held-out digits, speech or text.
+const MOST_DIM: usize = 40;
+/// A rank above 5/2 of that changes nothing, so these rows are enough to measure it.
+const RANK_ROWS: usize = 128;
+/// Among standardised columns, a direction with less of the top energy is the rounding of a saved file.
+const RANK_TOLERANCE: f64 = 1e-8;
+/// For `--tune`: factors on the number of subspaces and on their dimension, the default first.
+const SUBSPACE_STEPS: [[f32; 2]; 9] = [
+    [1.0, 1.0],
+    [1.0, 0.5],
+    [1.0, 0.75],
+    [1.0, 1.5],
+    [1.0, 2.5],
+    [0.5, 1.0],
+    [0.25, 1.5],
+    [2.0, 0.75],
+    [4.0, 0.5],
+];
+
+/// What the two classifiers by class have in common.
+#[derive(Clone, Copy)]
+pub struct Plan<'a, M> {
+    pub k: Option<usize>,
+    pub dim: Option<usize>,
+    pub class_weight: Option<ClassWeight>,
+    pub earlier: Option<&'a ByClass<M>>,
+    /// Whether the model is only compared with others, and needs no probabilities.
+    pub is_trial: bool,
+    pub seed: u64,
+}
+
+/// One class's part of a [`Plan`].
+pub struct Class<'a, M> {
+    pub rows: &'a dyn Rows,
+    pub k: usize,
+    pub dim: usize,
+    pub earlier: Option<&'a M>,
+    pub seed: u64,
+}
+
+impl<M: Reconstructs + Stored + Clone> Plan<'_, M> {
+    /// Fits a model to each class's rows, side by side. A class of the earlier model without rows stays as it is.
+    pub fn fit(
+        &self,
+        examples: Examples,
+        context: &Context,
+        fit: impl Fn(Class<M>, &Context) -> Result<M> + Sync,
+    ) -> Result<ByClass<M>> {
+        let (x, labels) = (examples.rows, examples.classes()?);
+        let classes =
+            classes_after(self.earlier.map_or(0, |model| model.classes.len()), x, labels)?;
+        let preparation = match self.earlier {
+            Some(model) => model.preparation.clone(),
+            None => Transform::from_stages(x.column_count(), Vec::new())?,
+        };
+        let rows = preparation.view(x, context)?;
+        let classes = self.fit_each(&rows, &classes, context, &fit)?;
+        let sharpness = match self.earlier {
+            Some(model) => model.sharpness,
+            None if self.is_trial => 0.0,
+            None => {
+                let weights = self.class_weight.map(|_| calibration::balanced(labels, None));
+                calibration::by_pilots(
+                    &rows,
+                    labels,
+                    weights.as_deref(),
+                    self.seed,
+                    context,
+                    |train, test, context| {
+                        let mut members = vec![Vec::new(); classes.len()];
+                        train.iter().for_each(|&row| members[labels[row]].push(row));
+                        Ok(logits(scores_by_error(
+                            &self.fit_each(&rows, &members, context, &fit)?,
+                            test,
+                            context,
+                        )?))
+                    },
+                )?
+            }
+        };
+        Ok(ByClass { preparation, classes, sharpness })
+    }
+
+    fn fit_each(
+        &self,
+        x: &dyn Rows,
+        classes: &[Vec<usize>],
+        context: &Context,
+        fit: &(impl Fn(Class<M>, &Context) -> Result<M> + Sync),
+    ) -> Result<Vec<M>> {
+        let ((k, dim), done) =
+            (subspace_shape(self.k, self.dim, classes, x, context)?, AtomicUsize::new(0));
+        context.each(classes.len(), |class, inner| {
+            let (rows, earlier) = (
+                Subset::new(x, &classes[class]),
+                self.earlier.and_then(|model| model.classes.get(class)),
+            );
+            if let Some(model) = earlier.filter(|_| rows.row_count() == 0) {
+                return Ok(model.clone());
+            }
+            // Scattered rows are slow to visit, so they are copied if that is affordable.
+            let copies = rayon::current_num_threads().min(classes.len());
+            let is_held = !x.is_sparse()
+                && context.can_hold(4 * (rows.row_count() * rows.column_count() * copies) as u64);
+            let copy = is_held.then(|| Pass::over(&rows).collect()).transpose()?;
+            let (rows, seed) = (
+                copy.as_ref().map_or(&rows as &dyn Rows, |copy| copy),
+                substream(self.seed, class as u64),
+            );
+            let model = fit(Class { rows, k: k.min(rows.row_count()), dim, earlier, seed }, inner)?;
+            context.report(
+                "classes",
+                1 + done.fetch_add(1, Ordering::Relaxed),
+                classes.len(),
+                None,
+            )?;
+            Ok(model)
+        })
+    }
+
+    /// What the user should know of an update.
+    pub fn warnings(&self) -> Vec<String> {
+        let warning = "each class with rows was refitted to those rows alone; only k-metrics remembers its earlier ones";
+        self.earlier.iter().map(|_| warning.into()).collect()
+    }
+}
+
+/// The subspaces for each class and their dimension, where the user gave none: as many as leave
+/// each subspace about fifteen rows for each of its dimensions.
+fn subspace_shape(
+    k: Option<usize>,
+    dim: Option<usize>,
+    classes: &[Vec<usize>],
+    x: &dyn Rows,
+    context: &Context,
+) -> Result<(usize, usize)> {
+    let rows = classes.iter().map(Vec::len).sum::<usize>()
+        / classes.iter().filter(|rows| !rows.is_empty()).count();
+    let dim = dim.map_or_else(
+        || rank(x, context).map(|rank| (2 * rank / 5).min(rows / 10).min(MOST_DIM)),
+        Ok,
+    )?;
+    Ok((k.unwrap_or((rows / (15 * (dim + 1))).clamp(1, 32)), dim))
+}
+
+/// The columns of `x`, less those that are constant or follow from others, as far as that bears on the dimension.
+fn rank(x: &dyn Rows, context: &Context) -> Result<usize> {
+    let rows = sample(x, RANK_ROWS, 0)?;
+    let rows = Moments::of(&rows, &context.silent()).map(|moments| {
+        let factors = moments.variance.mapv(|v| if v > 0.0 { v.sqrt().recip() } else { 0.0 });
+        ((rows.mapv(f64::from) - moments.mean) * factors).mapv(|v| v as f32)
+    })?;
+    let energies =
+        principal_directions(context.chosen_backend(), rows.view(), RANK_ROWS, 0)?.energies;
+    let rank = energies.iter().filter(|&&energy| energy > RANK_TOLERANCE * energies[0]).count();
+    Ok(if rank + 1 < rows.nrows() { rank } else { x.column_count() })
+}
+
+/// The shapes that `--tune` tries, around [`subspace_shape`]. What is given stays.
+pub fn subspace_variants(
+    k: Option<usize>,
+    dim: Option<usize>,
+    least_dim: usize,
+    examples: Examples,
+    context: &Context,
+) -> Result<[(Option<usize>, Option<usize>); 9]> {
+    let (classes, columns) =
+        (rows_by_class(examples.rows, examples.classes()?)?, examples.rows.column_count());
+    let usual = subspace_shape(k, dim, &classes, examples.rows, context)?;
+    Ok(SUBSPACE_STEPS.map(|[more, wider]| {
+        let varied = ((usual.1 as f32 * wider) as usize).min(columns - 1);
+        (k.or(Some(scaled(usual.0, more))), dim.or((varied >= least_dim).then_some(varied)))
+    }))
+}
+
+/// `count` times `factor`, and at least 1.
+pub fn scaled(count: usize, factor: f32) -> usize {
+    ((count as f32 * factor).round() as usize).max(1)
+}

@@ -1,0 +1,144 @@
+//! One model for each class, and the scores that they give.
+
+use ndarray::Array2;
+use preprocess::Transform;
+use training::{
+    Assigner, Context, Fields, History, Model, Output, Pass, Record, Result, Rows, Stored, check,
+};
+
+use crate::calibration::probabilities;
+
+/// A model with an error for each of its components.
+pub trait Reconstructs: Model {
+    fn assigner(&self, context: &Context) -> Assigner<'_>;
+}
+
+/// One model for each class. A row goes to the class that reconstructs it best.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ByClass<M> {
+    pub(super) preparation: Transform,
+    pub(super) classes: Vec<M>,
+    /// The factor on the [`logits`]; 0 in a model of format version 1.
+    pub(super) sharpness: f32,
+}
+
+impl<M: Reconstructs> ByClass<M> {
+    /// Each class's model.
+    pub fn classes(&self) -> &[M] {
+        &self.classes
+    }
+
+    /// The class of each row; ties go to the lowest.
+    pub fn predict(&self, x: &impl Rows) -> Result<Vec<usize>> {
+        self.predict_with(x, &Context::new())
+    }
+
+    /// [`predict`](Self::predict), run as `context` says.
+    pub fn predict_with(&self, x: &impl Rows, context: &Context) -> Result<Vec<usize>> {
+        Ok(self.labels(x, context)?.0)
+    }
+
+    /// Rows × classes: minus the least squared error among each class's flats or machines.
+    pub fn scores(&self, x: &impl Rows) -> Result<Array2<f32>> {
+        self.scores_with(x, &Context::new())
+    }
+
+    /// [`scores`](Self::scores), run as `context` says.
+    pub fn scores_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
+        scores_by_error(&self.classes, &self.preparation.view(x, context)?, context)
+    }
+
+    /// Rows × classes of calibrated probabilities. Fails for a model of format version 1.
+    pub fn probabilities(&self, x: &impl Rows) -> Result<Array2<f32>> {
+        self.probabilities_with(x, &Context::new())
+    }
+
+    /// [`probabilities`](Self::probabilities), run as `context` says.
+    pub fn probabilities_with(&self, x: &impl Rows, context: &Context) -> Result<Array2<f32>> {
+        self.output(Output::Probabilities, x, context)
+    }
+}
+
+impl<M: Reconstructs> Model for ByClass<M> {
+    fn columns(&self) -> usize {
+        self.classes[0].columns()
+    }
+
+    fn label_count(&self) -> usize {
+        self.classes.len()
+    }
+
+    fn output(&self, output: Output, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
+        match output {
+            Output::Errors => Ok(-self.scores_with(&x, context)?),
+            Output::Scores | Output::Features => self.scores_with(&x, context),
+            Output::Probabilities => {
+                probabilities(logits(self.scores_with(&x, context)?), self.sharpness)
+            }
+        }
+    }
+
+    fn histories(&self) -> Vec<&History> {
+        self.classes.iter().flat_map(M::histories).collect()
+    }
+
+    fn summary(&self) -> Fields {
+        self.classes[0]
+            .summary()
+            .into_iter()
+            .filter(|(key, _)| key == "own_preprocessing")
+            .collect()
+    }
+
+    fn weights(&self, count: usize) -> Result<Vec<Array2<f32>>> {
+        self.classes.iter().map(|class| Ok(class.weights(count)?.swap_remove(0))).collect()
+    }
+}
+
+/// `−ln(error)`, since it is the ratio of two errors that says how sure a row is.
+pub(super) fn logits(scores: Array2<f32>) -> Array2<f32> {
+    scores.mapv_into(|score| -(-score).max(f32::MIN_POSITIVE).ln())
+}
+
+pub(super) fn scores_by_error(
+    classes: &[impl Reconstructs],
+    x: &dyn Rows,
+    context: &Context,
+) -> Result<Array2<f32>> {
+    let classes: Vec<Assigner> = classes.iter().map(|class| class.assigner(context)).collect();
+    classes.iter().try_for_each(|class| check::width(x, class.frame().columns()))?;
+    context.install(|| {
+        Pass::over(x).within(context).map(classes.len(), |tile, mut scores| {
+            let rows = tile.block.into_dense();
+            for (class, mut scores) in classes.iter().zip(scores.columns_mut()) {
+                for (score, best) in
+                    scores.iter_mut().zip(class.tile(rows.view(), tile.first_row, None)?)
+                {
+                    *score = -(class.frame().unscale_squared(f64::from(best.error)) as f32)
+                        .min(f32::MAX);
+                }
+            }
+            Ok(())
+        })
+    })
+}
+
+impl<M: Stored> Stored for ByClass<M> {
+    fn put(&self, record: &mut Record, at: &str) {
+        record.put_at(at, "classes", &self.classes);
+        record.put_at(at, "preparation", &self.preparation);
+        record.put_at(at, "sharpness", &self.sharpness);
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        let classes: Vec<M> = record.get_at(at, "classes")?;
+        check::parts(classes.len() > 1, "supervised")?;
+        Ok(Self {
+            preparation: record.get_at(at, "preparation")?,
+            classes,
+            sharpness: record.get_at(at, "sharpness")?,
+        })
+    }
+}
+
+training::serde_as_stored!(impl<M> ByClass<M>);

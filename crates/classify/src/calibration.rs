@@ -1,0 +1,176 @@
+//! Probabilities from scores: `softmax(sharpness · scores)`, with the sharpness fitted on rows that
+//! training did not see. It never changes which class comes first.
+
+use evaluate::{Split, stratified_folds};
+use ndarray::{Array2, ArrayView2, Axis};
+use training::{Context, Output, Random, Result, Rows, Subset, group_by_label};
+
+const FOLDS: usize = 5;
+/// One number is fitted, and this many held-out rows fix it within about a tenth.
+const ENOUGH_ROWS: usize = 400;
+/// Pilots see about this many rows at most, or this many of each class.
+pub const PILOT_ROWS: usize = 6000;
+const PILOT_ROWS_PER_CLASS: usize = 10;
+/// The sharpness is sought within this factor, either way, of one over the typical gap between scores.
+const RANGE: f64 = 1e4;
+const BISECTIONS: usize = 24;
+
+training::choices! {
+    /// How much each class counts.
+    pub enum ClassWeight {
+        /// Rare classes count as much as common ones.
+        Balanced = "balanced",
+    }
+}
+
+/// Each row's weight, such that all classes have the same total. Rows keep their `given` proportions.
+pub fn balanced(labels: &[usize], given: Option<&[f32]>) -> Vec<f32> {
+    let weight = |row: usize| given.map_or(1.0, |given| f64::from(given[row]));
+    let mut totals = vec![0.0; labels.iter().max().map_or(0, |last| last + 1)];
+    labels.iter().enumerate().for_each(|(row, &class)| totals[class] += weight(row));
+    let each =
+        totals.iter().sum::<f64>() / totals.iter().filter(|&&total| total > 0.0).count() as f64;
+    (0..labels.len())
+        .map(|row| (weight(row) * each / totals[labels[row]].max(f64::MIN_POSITIVE)) as f32)
+        .collect()
+}
+
+/// `scores` as probabilities. A sharpness of 0 marks a model that was never calibrated.
+pub fn probabilities(mut scores: Array2<f32>, sharpness: f32) -> Result<Array2<f32>> {
+    if sharpness == 0.0 {
+        return Err(Output::Probabilities.missing());
+    }
+    for mut row in scores.rows_mut() {
+        let best = row.fold(f32::MIN, |best, &score| best.max(score));
+        row.mapv_inplace(|score| (sharpness * (score - best)).clamp(-80.0, 0.0).exp());
+        row /= row.fold(0.0, |sum, &share| sum + f64::from(share)) as f32;
+    }
+    Ok(scores)
+}
+
+/// The sharpness with the least log-loss on held-out `scores`.
+///
+/// As in Platt's scaling, the targets leave the other classes a share of 1 / (rows + 2), so rows
+/// without a mistake do not send it to infinity. The loss is convex, so its slope is bisected.
+pub fn sharpness(scores: ArrayView2<f32>, labels: &[usize], weights: Option<&[f32]>) -> f32 {
+    let mut gaps = scores.mapv(f64::from);
+    for mut row in gaps.rows_mut() {
+        let best = row.fold(f64::MIN, |best, &score| best.max(score));
+        row -= best;
+    }
+    let mut typical: Vec<f64> = gaps.iter().filter(|&&gap| gap < 0.0).map(|gap| -gap).collect();
+    if typical.is_empty() {
+        return 1.0;
+    }
+    let middle = typical.len() / 2;
+    let unit = *typical.select_nth_unstable_by(middle, f64::total_cmp).1;
+    let smoothing = 1.0 / (labels.len() + 2) as f64;
+    let slope = |sharpness: f64| -> f64 {
+        let of_row = |(row, gaps): (usize, ndarray::ArrayView1<f64>)| {
+            let (total, moment) = gaps.fold((0.0, 0.0), |(total, moment), &gap| {
+                let share = (sharpness * gap).exp();
+                (total + share, moment + share * gap)
+            });
+            let own = gaps[labels[row]];
+            let target =
+                (1.0 - smoothing) * own + smoothing * (gaps.sum() - own) / (gaps.len() - 1) as f64;
+            weights.map_or(1.0, |weights| f64::from(weights[row])) * (moment / total - target)
+        };
+        gaps.outer_iter().enumerate().map(of_row).sum()
+    };
+    let (mut low, mut high) = (1.0 / (RANGE * unit), RANGE / unit);
+    for _ in 0..BISECTIONS {
+        let middle = (low * high).sqrt();
+        *(if slope(middle) < 0.0 { &mut low } else { &mut high }) = middle;
+    }
+    ((low * high).sqrt() as f32).clamp(f32::MIN_POSITIVE, f32::MAX)
+}
+
+/// The rows that a pilot trains on, which include every class, and those that it scores.
+pub type Fold = (Vec<usize>, Vec<usize>);
+
+/// As few folds of a sample as hold out enough rows.
+pub fn folds(labels: &[usize], seed: u64) -> Vec<Fold> {
+    let classes =
+        group_by_label(labels.iter().copied(), labels.iter().max().map_or(0, |last| last + 1));
+    let (mut random, mut rows) = (Random::new(seed), Vec::new());
+    for members in &classes {
+        let count = (members.len() * PILOT_ROWS).div_ceil(labels.len()).max(PILOT_ROWS_PER_CLASS);
+        rows.extend(random.subset(members.len(), count).into_iter().map(|place| members[place]));
+    }
+    rows.sort_unstable();
+    let splits =
+        stratified_folds(&rows.iter().map(|&row| labels[row]).collect::<Vec<_>>(), FOLDS, seed);
+    let fold = |split: Split| {
+        // A class's only row stays in training.
+        let test: Vec<usize> = split
+            .test
+            .iter()
+            .map(|&place| rows[place])
+            .filter(|&row| classes[labels[row]].len() > 1)
+            .collect();
+        (rows.iter().copied().filter(|row| test.binary_search(row).is_err()).collect(), test)
+    };
+    let folds = splits.into_iter().take((ENOUGH_ROWS * FOLDS).div_ceil(rows.len())).map(fold);
+    folds.filter(|fold: &Fold| !fold.1.is_empty()).collect()
+}
+
+/// The [`sharpness`] of the `scores` of all folds' held-out rows, in order.
+pub fn of_folds(
+    scores: ArrayView2<f32>,
+    folds: &[Fold],
+    labels: &[usize],
+    weights: Option<&[f32]>,
+) -> f32 {
+    let tested = || folds.iter().flat_map(|fold| &fold.1);
+    let weights = weights.map(|weights| tested().map(|&row| weights[row]).collect::<Vec<_>>());
+    sharpness(scores, &tested().map(|&row| labels[row]).collect::<Vec<_>>(), weights.as_deref())
+}
+
+/// The sharpness of a method. `pilot` trains on the rows that it is told, and scores those it is given.
+pub fn by_pilots(
+    x: &dyn Rows,
+    labels: &[usize],
+    weights: Option<&[f32]>,
+    seed: u64,
+    context: &Context,
+    pilot: impl Fn(&[usize], &dyn Rows, &Context) -> Result<Array2<f32>> + Sync,
+) -> Result<f32> {
+    training::stage!("calibration");
+    let folds = folds(labels, seed);
+    let parts = context.each(folds.len(), |fold, context| {
+        pilot(&folds[fold].0, &Subset::new(x, &folds[fold].1), context)
+    })?;
+    let mut scores = Array2::zeros((0, parts.first().map_or(0, Array2::ncols)));
+    parts
+        .iter()
+        .for_each(|part| scores.append(Axis(0), part.view()).expect("a score for each class"));
+    Ok(of_folds(scores.view(), &folds, labels, weights))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_sharpness_that_drew_the_labels_is_found_at_any_scale() {
+        let mut random = Random::new(0);
+        let scores = random.normal_matrix(20_000, 4);
+        let draw = |shares: ndarray::ArrayView1<f32>| {
+            let mut left = random.uniform() as f32;
+            shares
+                .iter()
+                .position(|share| {
+                    left -= share;
+                    left < 0.0
+                })
+                .unwrap_or(3)
+        };
+        let labels: Vec<usize> =
+            probabilities(scores.clone(), 2.5).unwrap().outer_iter().map(draw).collect();
+        for scale in [1e-12, 1.0, 1e12] {
+            let found = sharpness((&scores * scale).view(), &labels, None) * scale;
+            assert!((found - 2.5).abs() < 0.1, "{found} at {scale}");
+        }
+    }
+}

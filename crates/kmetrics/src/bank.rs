@@ -1,0 +1,208 @@
+//! All metrics of a model, and the scores that they give unit rows.
+//!
+//! A metric's score is `z = ‖Bx‖² + b`. A class has the largest of its metrics' scores, or under the
+//! softmax loss their smooth maximum `ln Σ exp(Sz) / S`.
+
+use ndarray::{Array1, Array2, Array3, ArrayView2, ArrayViewMut2, Axis, concatenate, s};
+use tensor::vector::{dot, exp};
+use tensor::{Backend, Contiguous, LANES, Lane, Projector, Tensor, load_strip, vectorize};
+use training::{Context, Pass, Result, Rows, best_classes, check};
+
+use crate::{Chosen, Join, Loss};
+
+/// `S`, which turns scores into logits: flats that hold 90% and 70% of a row start 4 nats apart.
+pub const LOGIT_SCALE: f32 = 20.0;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bank {
+    /// The matrices `B`, one above the other: by restart, then class, then metric.
+    pub metrics: Array2<f32>,
+    /// Each one's `b`; the hinge has none.
+    pub biases: Array1<f32>,
+    pub chosen: Chosen,
+    pub join: Join,
+}
+
+impl Bank {
+    pub fn new(
+        metrics: Array2<f32>,
+        biases: Array1<f32>,
+        chosen: Chosen,
+        join: Join,
+    ) -> Result<Self> {
+        let height = chosen.restarts.saturating_mul(chosen.k).saturating_mul(chosen.dim);
+        let biased_rows = if chosen.loss == Loss::Hinge { 0 } else { metrics.nrows() };
+        let fits = metrics.nrows() > 0
+            && metrics.nrows().is_multiple_of(height)
+            && biases.len() * chosen.dim == biased_rows;
+        check::parts(fits && metrics.iter().chain(&biases).all(|v| v.is_finite()), "k-metrics")?;
+        Ok(Self { metrics, biases, chosen, join })
+    }
+
+    pub fn stacked<'a>(
+        parts: impl Iterator<Item = ArrayView2<'a, f32>>,
+        biases: Array1<f32>,
+        chosen: Chosen,
+        join: Join,
+    ) -> Result<Self> {
+        let metrics =
+            concatenate(Axis(0), &parts.collect::<Vec<_>>()).expect("all metrics have one width");
+        Self::new(metrics.as_standard_layout().into_owned(), biases, chosen, join)
+    }
+
+    pub fn classes(&self) -> usize {
+        self.metrics.nrows() / (self.chosen.restarts * self.chosen.k * self.chosen.dim)
+    }
+
+    /// A class's matrices in one restart, and their biases.
+    pub fn class(&self, restart: usize, class: usize) -> (Array2<f32>, Vec<f32>) {
+        let (Chosen { k, dim, .. }, number) = (self.chosen, restart * self.classes() + class);
+        let biases = self.biases.iter().skip(number * k).take(k).copied().collect();
+        (self.metrics.slice(s![number * k * dim..(number + 1) * k * dim, ..]).to_owned(), biases)
+    }
+
+    /// Rows × classes, with the restarts joined.
+    pub fn scores(&self, lifted: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
+        let scorer = Scorer::new(self, lifted.is_sparse(), context.chosen_backend());
+        context.install(|| {
+            Pass::over(lifted).within(context).map(self.classes(), |tile, mut scores| {
+                scores.assign(&self.score_tile(&scorer, tile.block));
+                Ok(())
+            })
+        })
+    }
+
+    pub fn labels(&self, lifted: &dyn Rows, context: &Context) -> Result<Vec<usize>> {
+        training::stage!("score", rows = lifted.row_count());
+        let scorer = Scorer::new(self, lifted.is_sparse(), context.chosen_backend());
+        let mut labels = vec![0; lifted.row_count()];
+        context.install(|| {
+            Pass::over(lifted).within(context).sum_with(&mut labels, 0, |tile, labels, _| {
+                labels.copy_from_slice(&best_classes(self.score_tile(&scorer, tile.block).view()));
+                Ok(())
+            })
+        })?;
+        Ok(labels)
+    }
+
+    fn score_tile(&self, scorer: &Scorer, rows: Tensor) -> Array2<f32> {
+        let (Chosen { k, dim, restarts, .. }, (count, columns)) = (self.chosen, rows.dim());
+        let mut scores = Array3::zeros((restarts * self.classes(), count.div_ceil(LANES), LANES));
+        let (mut norms, classes) = (vec![Lane::ZERO; k], scores.outer_iter_mut().enumerate());
+        match scorer {
+            Scorer::Dense(projectors) => {
+                let (rows, origin) = (rows.into_dense(), vec![0.0; columns]);
+                let mut strips = vec![Lane::ZERO; count.div_ceil(LANES) * columns];
+                for (strip, values) in
+                    strips.chunks_mut(columns).zip(rows.contiguous().chunks(LANES * columns))
+                {
+                    load_strip(values, &origin, 1.0, strip);
+                }
+                let mut outputs = vec![Lane::ZERO; k * dim];
+                for (number, scores) in classes {
+                    self.fill(
+                        number,
+                        scores,
+                        &mut norms,
+                        #[inline(always)]
+                        |strip, norms| {
+                            projectors[number]
+                                .project(&strips[strip * columns..][..columns], &mut outputs);
+                            for (norm, outputs) in norms.iter_mut().zip(outputs.chunks_exact(dim)) {
+                                *norm = Lane::squared_norms(outputs);
+                            }
+                        },
+                    );
+                }
+            }
+            Scorer::Sparse(weights) => {
+                for (number, scores) in classes {
+                    let outputs = rows.product(weights[number].view(), Backend::Auto);
+                    self.fill(
+                        number,
+                        scores,
+                        &mut norms,
+                        #[inline(always)]
+                        |strip, norms| {
+                            let rows = outputs
+                                .contiguous()
+                                .chunks_exact(k * dim)
+                                .skip(strip * LANES)
+                                .take(LANES);
+                            for (lane, outputs) in rows.enumerate() {
+                                for (norm, y) in norms.iter_mut().zip(outputs.chunks_exact(dim)) {
+                                    norm.0[lane] = dot(y, y);
+                                }
+                            }
+                        },
+                    );
+                }
+            }
+        }
+        let shape = (restarts, self.classes(), count.next_multiple_of(LANES));
+        let scores = scores.into_shape_with_order(shape).expect("whole strips");
+        let members =
+            scores.outer_iter().map(|member| member.slice_move(s![.., ..count]).reversed_axes());
+        self.join.apply(&members.collect::<Vec<_>>())
+    }
+
+    /// Fills strips × lanes with the scores of class `number`, from the `‖Bx‖²` that `measure` finds.
+    fn fill(
+        &self,
+        number: usize,
+        mut scores: ArrayViewMut2<f32>,
+        norms: &mut [Lane],
+        mut measure: impl FnMut(usize, &mut [Lane]),
+    ) {
+        let biases = self.biases.contiguous().get(number * norms.len()..).unwrap_or(&[]);
+        vectorize(
+            #[inline(always)]
+            || {
+                for (strip, target) in scores.contiguous_mut().chunks_exact_mut(LANES).enumerate() {
+                    measure(strip, norms);
+                    for (norm, &bias) in norms.iter_mut().zip(biases) {
+                        *norm = *norm + Lane::splat(bias);
+                    }
+                    let mut best = norms[0];
+                    for &norm in &norms[1..] {
+                        best = best.zip(norm, f32::max);
+                    }
+                    if self.chosen.loss == Loss::Softmax && norms.len() > 1 {
+                        let mut total = Lane::ZERO;
+                        for &norm in norms.iter() {
+                            total = total
+                                + (norm - best).map(
+                                    #[inline(always)]
+                                    |gap| exp(LOGIT_SCALE * gap),
+                                );
+                        }
+                        best = best + total.map(|total| total.ln() / LOGIT_SCALE);
+                    }
+                    target.copy_from_slice(&best.0);
+                }
+            },
+        );
+    }
+}
+
+/// The weights of each restart and class, laid out for the rows at hand.
+enum Scorer {
+    Dense(Vec<Projector>),
+    /// Columns × outputs.
+    Sparse(Vec<Array2<f32>>),
+}
+
+impl Scorer {
+    fn new(bank: &Bank, is_sparse: bool, backend: Backend) -> Self {
+        let zeros = vec![0.0; bank.chosen.k * bank.chosen.dim];
+        let classes = bank.metrics.axis_chunks_iter(Axis(0), zeros.len());
+        match is_sparse {
+            true => Self::Sparse(
+                classes.map(|class| class.t().as_standard_layout().into_owned()).collect(),
+            ),
+            false => {
+                Self::Dense(classes.map(|class| Projector::new(backend, class, &zeros)).collect())
+            }
+        }
+    }
+}

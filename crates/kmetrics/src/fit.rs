@@ -1,0 +1,253 @@
+//! From rows to a model: choose, train, calibrate and summarise.
+
+use classify::by_class::{classes_after, rows_by_class};
+use classify::calibration;
+use ndarray::{Array1, Array2};
+use rayon::prelude::*;
+use tensor::SparseRows;
+use training::{
+    Context, Error, History, Model, Random, Result, Rows, Stack, Subset, check, substream,
+};
+
+use crate::bank::{Bank, LOGIT_SCALE};
+use crate::replay::Summary;
+use crate::sphere::lift::Lift;
+use crate::sphere::prepare;
+use crate::task::Task;
+use crate::weighting::{Selection, weights};
+use crate::{Chosen, KMetrics, KMetricsModel, Loss, hinge, knob, propagation, softmax};
+
+/// Stand-ins for an earlier model's rows: about this many in all, within these bounds for each class.
+const REPLAYED_ROWS: usize = 10_000;
+const REPLAYED_PER_CLASS: (usize, usize) = (20, 500);
+
+impl KMetrics {
+    /// `labels` gives each row's class, numbered from 0 without a gap. Fails on values that are not
+    /// finite, on fewer than two classes, and on a setting out of range.
+    pub fn fit(&self, x: &impl Rows, labels: &[usize]) -> Result<KMetricsModel> {
+        self.fit_with(x, labels, &Context::new())
+    }
+
+    /// [`fit`](Self::fit), run as `context` says.
+    pub fn fit_with(
+        &self,
+        x: &impl Rows,
+        labels: &[usize],
+        context: &Context,
+    ) -> Result<KMetricsModel> {
+        self.fit_rows(x, labels, None, context)
+    }
+
+    /// As [`fit_with`](Self::fit_with), where each row counts as its weight, which is 0 or more.
+    pub fn fit_weighted_with(
+        &self,
+        x: &impl Rows,
+        labels: &[usize],
+        weights: &[f32],
+        context: &Context,
+    ) -> Result<KMetricsModel> {
+        self.fit_rows(x, labels, Some(weights), context)
+    }
+
+    /// Learns from `unlabelled` rows too. The labels spread to them along a graph of near neighbours,
+    /// at a cost of `n log n`, and the model is trained on all rows.
+    pub fn fit_semi_supervised(
+        &self,
+        x: &impl Rows,
+        labels: &[usize],
+        unlabelled: &impl Rows,
+    ) -> Result<KMetricsModel> {
+        self.fit_semi_supervised_with(x, labels, unlabelled, &Context::new())
+    }
+
+    /// [`fit_semi_supervised`](Self::fit_semi_supervised), run as `context` says.
+    pub fn fit_semi_supervised_with(
+        &self,
+        x: &impl Rows,
+        labels: &[usize],
+        unlabelled: &impl Rows,
+        context: &Context,
+    ) -> Result<KMetricsModel> {
+        self.check()?;
+        let classes = rows_by_class(x, labels)?.len();
+        let all = Stack::new(vec![x as &dyn Rows, unlabelled])?;
+        context.install(|| {
+            let propagated: Array1<i64> = context.once(|context| {
+                let labels = propagation::to_all_rows(&all, labels, classes, self.seed, context)?;
+                Ok(labels.into_iter().map(|class| class as i64).collect())
+            })?;
+            self.fit_rows(&all, &propagated.mapv(|class| class as usize).to_vec(), None, context)
+        })
+    }
+
+    /// The way to the sphere, and the values that [`fit`](Self::fit) would train with.
+    pub(crate) fn choose(
+        &self,
+        x: &dyn Rows,
+        labels: &[usize],
+        context: &Context,
+    ) -> Result<(Lift, Chosen)> {
+        let classes = rows_by_class(x, labels)?;
+        let lift = prepare::lift(x, labels, self.seed, context)?;
+        let chosen = match self.implied_loss() {
+            Loss::Hinge => hinge::defaults::choose(self, x, &lift, labels, &classes, context)?,
+            Loss::Softmax => {
+                softmax::defaults::choose(self, x, &lift, labels, classes.len(), context)?
+            }
+        };
+        Ok((lift, chosen))
+    }
+
+    pub(crate) fn fit_rows(
+        &self,
+        x: &dyn Rows,
+        labels: &[usize],
+        weights: Option<&[f32]>,
+        context: &Context,
+    ) -> Result<KMetricsModel> {
+        training::stage!("kmetrics");
+        self.check()?;
+        let earlier = self.earlier.as_ref();
+        earlier.iter().try_for_each(|model| check::width(x, model.columns()))?;
+        let classes = classes_after(earlier.map_or(0, KMetricsModel::classes), x, labels)?;
+        let mut kept = Selection::of(x, labels, weights)?;
+        let held = kept.hold_out(self.validation.unwrap_or(0.0), self.seed);
+        if earlier.is_some_and(|model| {
+            model.summaries.is_empty()
+                && (classes.len() > model.classes() || classes.iter().any(Vec::is_empty))
+        }) {
+            let problem = "is of format version 1, and would forget what it gets no rows of; give rows of each of its classes, and of no other";
+            return Err(Error::setting("the starting model", problem));
+        }
+        let present: std::collections::BTreeSet<usize> = kept.labels.iter().copied().collect();
+        if let Some(class) = (earlier.map_or(0, KMetricsModel::classes)..classes.len())
+            .find(|class| !present.contains(class))
+        {
+            return Err(Error::setting(
+                "the weights",
+                format!("are zero for every row of class {class}; leave that class out"),
+            ));
+        }
+        let subset = Subset::new(x, &kept.rows);
+        let is_whole = kept.rows.iter().copied().eq(0..x.row_count());
+        let rows = if is_whole { x } else { &subset };
+        context.install(|| {
+            self.train(
+                rows,
+                &kept,
+                (&Subset::new(x, &held.rows), &held.labels),
+                classes.len(),
+                context,
+            )
+        })
+    }
+
+    fn train(
+        &self,
+        x: &dyn Rows,
+        kept: &Selection,
+        held: (&dyn Rows, &[usize]),
+        classes: usize,
+        context: &Context,
+    ) -> Result<KMetricsModel> {
+        let earlier = self.earlier.as_ref();
+        let (lift, mut chosen) = context.once(|context| match earlier {
+            Some(model) => Ok((model.lift.clone(), self.over(*model.chosen()))),
+            None => self.choose(x, &kept.labels, context),
+        })?;
+        let lift = Lift { constant: chosen.constant, ..lift };
+        let (lifted, held_rows) = (lift.view(x, context)?, lift.view(held.0, context)?);
+        let (mut labels, mut counts, mut plasticity) =
+            (kept.labels.clone(), kept.counts.clone(), vec![1.0; classes]);
+        let (mut sparse, mut dense) =
+            (SparseRows::empty(lifted.column_count()), Array2::zeros((0, lifted.column_count())));
+        if let Some(model) = earlier.filter(|model| !model.summaries.is_empty()) {
+            let mut new = vec![0.0; classes];
+            labels.iter().zip(&counts).for_each(|(&class, count)| new[class] += count);
+            let each =
+                (REPLAYED_ROWS / model.classes()).clamp(REPLAYED_PER_CLASS.0, REPLAYED_PER_CLASS.1);
+            let mut random = Random::new(self.seed);
+            for (class, summary) in model.summaries.iter().enumerate() {
+                plasticity[class] =
+                    (new[class] / (new[class] + summary.count)).powf(knob("PLASTIC", 1.0));
+                let rows = each.min(4 * summary.count.ceil() as usize);
+                summary.draw(rows, lift.makes_sparse, &mut sparse, &mut random);
+                labels.extend(std::iter::repeat_n(class, rows));
+                counts.extend(std::iter::repeat_n(summary.count / rows as f32, rows));
+            }
+            if !lifted.is_sparse() {
+                dense = std::mem::replace(&mut sparse, SparseRows::empty(lifted.column_count()))
+                    .to_dense();
+            }
+            chosen.epochs =
+                self.epochs.unwrap_or(chosen.epochs.min(knob("UEPOCHS", 1000.0) as usize));
+        }
+        let rows = Stack::new(vec![
+            &lifted as &dyn Rows,
+            if lifted.is_sparse() { &sparse } else { &dense as &dyn Rows },
+        ])?;
+        let weights = weights(&labels, &counts, self.class_weight);
+        let task = Task {
+            rows: if labels.len() > x.row_count() { &rows } else { &lifted },
+            labels: &labels,
+            weights: weights.as_deref(),
+            classes,
+            chosen,
+            join: self.join,
+            seed: self.seed,
+            earlier: earlier.map(|model| (&model.bank, &plasticity[..])),
+            validation: (!held.1.is_empty()).then_some((&held_rows, held.1)),
+        };
+        let mut model = context.once(|context| {
+            let (bank, mut history) = descend(&task, context)?;
+            // The rate reaches 0 with the last pass, so the end of the plan is no cap that cut training short.
+            history.converged = true;
+            Ok(KMetricsModel {
+                lift: lift.clone(),
+                bank,
+                history,
+                sharpness: 0.0,
+                summaries: Vec::new(),
+            })
+        })?;
+        if self.is_trial {
+            return Ok(model);
+        }
+        model.sharpness = match earlier.map(|model| model.sharpness) {
+            Some(sharpness) if sharpness > 0.0 => sharpness,
+            _ if knob("CAL", 0.0) == 0.0 => LOGIT_SCALE,
+            _ => calibration::by_pilots(
+                task.rows,
+                task.labels,
+                task.weights,
+                self.seed,
+                context,
+                |train, test, context| {
+                    task.on_rows(train, |task| descend(&task, context))?.0.scores(test, context)
+                },
+            )?,
+        };
+        let summarise = |(class, members): (usize, Vec<usize>)| match earlier
+            .and_then(|model| model.summaries.get(class))
+        {
+            Some(summary) if plasticity[class] == 0.0 => Ok(summary.clone()),
+            _ => Summary::of(
+                task.rows,
+                &members,
+                &counts,
+                substream(self.seed, class as u64),
+                context,
+            ),
+        };
+        model.summaries =
+            task.members().into_par_iter().enumerate().map(summarise).collect::<Result<_>>()?;
+        Ok(model)
+    }
+}
+
+fn descend(task: &Task, context: &Context) -> Result<(Bank, History)> {
+    match task.chosen.loss {
+        Loss::Hinge => hinge::train::train(task, context),
+        Loss::Softmax => softmax::train::train(task, context),
+    }
+}

@@ -1,0 +1,283 @@
+//! The passes of the softmax loss.
+//!
+//! A step cuts its batch into groups of rows, which threads and ranks score; then each metric sums
+//! its gradient over all groups and moves. No sum depends on who took which group.
+
+use std::ops::Range;
+
+use ndarray::{Array1, Array2};
+use rayon::prelude::*;
+use tensor::{Contiguous, SparseRows, Tensor, vectorize};
+use training::{
+    Context, History, Random, Recipients, Result, Row, Windows, check, stored_by_field, substream,
+};
+
+use super::metric::{Metric, Rates};
+use super::slopes::{RIVALS, Slopes, Visit, gradient};
+use crate::bank::{Bank, LOGIT_SCALE};
+use crate::knob;
+use crate::noise::Noise;
+use crate::task::Task;
+
+/// The rows of a step. Large data takes larger batches, so that many threads have a group.
+pub fn batch_rows(rows: usize) -> usize {
+    if rows < 20_000 {
+        rows.min(knob("SBATCH", 128.0) as usize)
+    } else {
+        (rows / 128).clamp(knob("BATCH", 512.0) as usize, 16_384) / 128 * 128
+    }
+}
+
+/// One restart.
+#[derive(Clone)]
+struct Member {
+    /// By class, then metric.
+    metrics: Vec<Metric>,
+    /// For each row, how unsure the model lately was of it, from 0 to 1; 1 before it is seen.
+    difficulty: Array1<f32>,
+    /// For each row, its rivals; −1 before it is seen.
+    rivals: Array2<i64>,
+    steps: usize,
+}
+
+stored_by_field!(Member { metrics, difficulty, rivals, steps });
+
+pub fn train(task: &Task, context: &Context) -> Result<(Bank, History)> {
+    training::stage!("softmax");
+    let (Task { rows, chosen, .. }, mut random) = (*task, Random::new(task.seed));
+    let (seed, noise) = (random.seed(), Noise::new(rows.column_count(), random.seed()));
+    let (checkpoint, start_seed) = (context.loop_state(), random.seed());
+    let (mut members, mut history) = match checkpoint.load::<(Vec<Member>, History)>()? {
+        Some(state) => state,
+        None => (start(task, start_seed, context)?, History::default()),
+    };
+    check::parts(
+        members.len() == chosen.restarts && members.iter().all(|member| member.suits(task)),
+        "resumed",
+    )?;
+    let bank = |members: &[Member]| {
+        let metrics = || members.iter().flat_map(|member| &member.metrics);
+        let biases = metrics().map(|metric| metric.bias() / LOGIT_SCALE).collect();
+        Bank::stacked(metrics().map(|metric| metric.weights.t()), biases, chosen, task.join)
+    };
+    let (mut windows, count) = (Windows::over(rows, random.seed()), rows.row_count());
+    for pass in history.epochs.len()..chosen.epochs {
+        let (mut seen, mut loss, mut random) = (0, 0.0, Random::new(substream(seed, pass as u64)));
+        windows.pass(pass, |window| {
+            let progress =
+                |seen: usize| (pass as f32 + seen as f32 / count as f32) / chosen.epochs as f32;
+            let rows: Vec<(usize, Row)> = window.rows().collect();
+            let sweep = Sweep {
+                task,
+                rows: &rows,
+                span: progress(seen)..progress(seen + rows.len()),
+                noise: &noise,
+                context,
+            };
+            for member in &mut members {
+                loss += sweep.run(member, &mut random)?;
+            }
+            seen += rows.len();
+            Ok(())
+        })?;
+        let loss = loss / (count * chosen.restarts) as f64;
+        history.epochs.push(task.epoch(loss, || bank(&members), context)?);
+        checkpoint.save(|| Ok((members.clone(), history.clone())))?;
+        context.report("kmetrics", pass + 1, chosen.epochs, Some(loss))?;
+    }
+    Ok((bank(&members)?, history))
+}
+
+fn start(task: &Task, seed: u64, context: &Context) -> Result<Vec<Member>> {
+    let (classes, rows) = (task.members(), task.labels.len());
+    let of_class = |restart: usize, class: usize| {
+        let seed = substream(seed, (restart * task.classes + class) as u64);
+        let (matrices, biases) = task.start(restart, class, &classes[class], seed, context)?;
+        let matrices = matrices.axis_chunks_iter(ndarray::Axis(0), task.chosen.dim);
+        Ok(matrices
+            .zip(biases)
+            .map(|(matrix, bias)| Metric::new(matrix, bias * LOGIT_SCALE))
+            .collect())
+    };
+    let member = |restart: usize| {
+        let metrics: Vec<Vec<Metric>> = (0..task.classes)
+            .into_par_iter()
+            .with_max_len(1)
+            .map(|class| of_class(restart, class))
+            .collect::<Result<_>>()?;
+        let metrics = metrics.into_iter().flatten().collect();
+        Ok(Member {
+            metrics,
+            difficulty: Array1::ones(rows),
+            rivals: Array2::from_elem((rows, RIVALS), -1),
+            steps: 0,
+        })
+    };
+    (0..task.chosen.restarts).map(member).collect()
+}
+
+impl Member {
+    fn suits(&self, task: &Task) -> bool {
+        let (rows, shape) = (task.labels.len(), (task.rows.column_count(), task.chosen.dim));
+        self.metrics.len() == task.classes * task.chosen.k
+            && self.metrics.iter().all(|metric| metric.has_shape(shape))
+            && (self.difficulty.len(), self.rivals.dim()) == (rows, (rows, RIVALS))
+            && self.rivals.iter().all(|&class| class < task.classes as i64)
+    }
+}
+
+/// As many visits as a window has rows.
+struct Sweep<'a> {
+    task: &'a Task<'a>,
+    rows: &'a [(usize, Row<'a>)],
+    /// Its part of the whole run, from 0 to 1.
+    span: Range<f32>,
+    noise: &'a Noise,
+    context: &'a Context,
+}
+
+impl Sweep<'_> {
+    /// Returns the sum of the rows' losses, as estimated from their visits.
+    fn run(&self, member: &mut Member, random: &mut Random) -> Result<f64> {
+        let size = batch_rows(self.task.labels.len());
+        let steps = ((self.rows.len() + size / 2) / size).max(1);
+        let (mut queue, mut loss, mut mass) = (Vec::new(), 0.0, 0.0);
+        for step in 0..steps {
+            self.context.check_cancelled()?;
+            while queue.len() < size {
+                queue = [self.draw(member, random), queue].concat();
+            }
+            let batch = queue.split_off(queue.len() - size);
+            let progress = self.span.start
+                + (self.span.end - self.span.start) * (step as f32 + 0.5) / steps as f32;
+            let losses = self.step(member, &batch, progress, random.seed())?;
+            for (&(_, chance), value) in batch.iter().zip(losses) {
+                (loss, mass) = (loss + f64::from(value / chance), mass + f64::from(1.0 / chance));
+            }
+        }
+        Ok(loss / mass * self.rows.len() as f64)
+    }
+
+    /// Places in the window, in random order, each with its chance of being drawn: easy rows rarely are.
+    fn draw(&self, member: &Member, random: &mut Random) -> Vec<(usize, f32)> {
+        let (is_large, mut drawn) =
+            (self.task.labels.len() >= knob("LARGE", 5000.0) as usize, Vec::new());
+        let (gain, least) = (knob("HEAT", 20.0), knob("COLD", 0.1));
+        for (place, &(row, _)) in self.rows.iter().enumerate() {
+            let chance =
+                if is_large { (gain * member.difficulty[row]).clamp(least, 1.0) } else { 1.0 };
+            drawn.extend(std::iter::repeat_n(
+                (place, chance),
+                self.task.visits(row, chance, random),
+            ));
+        }
+        // A window may hold only rows of hardly any weight.
+        if drawn.is_empty() {
+            drawn.push((random.below(self.rows.len()), 1.0));
+        }
+        random.shuffle(&mut drawn);
+        drawn
+    }
+
+    /// Returns each row's loss.
+    fn step(
+        &self,
+        member: &mut Member,
+        batch: &[(usize, f32)],
+        progress: f32,
+        seed: u64,
+    ) -> Result<Vec<f32>> {
+        let (task, context, backend) = (self.task, self.context, self.context.chosen_backend());
+        let parts = batch
+            .par_chunks(batch.len().div_ceil(2).min(knob("GROUP", 128.0) as usize))
+            .with_max_len(1);
+        let own = context.share(parts.len());
+        let (refresh, least) = (f64::from(knob("REFRESH", 1.0)), knob("LEAST", 1e-3));
+        let score = |(number, part): (usize, &[(usize, f32)])| {
+            let mut random = Random::new(substream(seed, number as u64));
+            let rows = self.noisy(part, &mut random);
+            let visit = |&(place, _): &(usize, f32)| {
+                let row = self.rows[place].0;
+                let rivals: [i64; RIVALS] =
+                    std::array::from_fn(|place| member.rivals[(row, place)]);
+                let is_known =
+                    rivals[0] >= 0 && task.classes > RIVALS + 1 && random.uniform() >= refresh;
+                Visit {
+                    class: task.labels[row],
+                    rivals: is_known.then(|| rivals.map(|class| class as u32)),
+                }
+            };
+            let visits: Vec<Visit> = part.iter().map(visit).collect();
+            let slopes = own.contains(&number).then(|| {
+                Slopes::of(&rows, &visits, &member.metrics, task.chosen.k, least, backend)
+            });
+            (rows, slopes)
+        };
+        let (rows, slopes): (Vec<Tensor>, Vec<Option<Slopes>>) =
+            parts.enumerate().map(score).unzip();
+        let slopes =
+            context.gather_lists(slopes.into_iter().flatten().collect(), Recipients::All)?;
+        let groups: Vec<(Tensor, Slopes)> = rows.into_iter().zip(slopes).collect();
+
+        member.steps += 1;
+        let ramp = (progress / knob("WARM", 0.05)).min(1.0) * (1.0 - progress);
+        let total = (task.chosen.epochs * task.labels.len() / batch.len()).max(1) as f32;
+        let (steps, decay, bias) = (member.steps, knob("DECAY", 0.0), knob("BIAS", 0.02));
+        let width = if task.rows.is_sparse() {
+            knob("SWIDTH", 256.0)
+        } else {
+            task.rows.column_count() as f32
+        };
+        member.metrics.par_iter_mut().with_max_len(1).enumerate().for_each(|(number, metric)| {
+            let ramp = ramp * task.plasticity(number / task.chosen.k);
+            let rates = Rates {
+                weights: task.chosen.rate * ramp / width.sqrt(),
+                bias: bias * ramp,
+                kept: 1.0 - decay * ramp / total,
+                steps,
+            };
+            if let Some(gradient) =
+                (ramp > 0.0).then(|| gradient(number, &groups, backend)).flatten()
+            {
+                metric.step(&gradient.weights, gradient.columns.as_deref(), gradient.bias, rates);
+            }
+        });
+
+        let found = groups.iter().flat_map(|(_, slopes)| {
+            slopes.losses.iter().zip(slopes.rivals.contiguous().as_chunks::<RIVALS>().0)
+        });
+        let note = |(&(place, _), (&loss, rivals)): (&(usize, f32), (&f32, &[i64; RIVALS]))| {
+            let row = self.rows[place].0;
+            let remembered =
+                if member.rivals[(row, 0)] < 0 { 0.0 } else { 0.5 * member.difficulty[row] };
+            member.difficulty[row] = loss.min(1.0).max(remembered);
+            member.rivals.contiguous_mut()[row * RIVALS..][..RIVALS].copy_from_slice(rivals);
+            loss
+        };
+        Ok(batch.iter().zip(found).map(note).collect())
+    }
+
+    fn noisy(&self, part: &[(usize, f32)], random: &mut Random) -> Tensor<'static> {
+        let (columns, length) = (self.task.rows.column_count(), self.task.chosen.noise);
+        let (mut sparse, mut values) = (SparseRows::empty(columns), Vec::new());
+        vectorize(
+            #[inline(always)]
+            || {
+                for &(place, _) in part {
+                    let (row, first) = (self.rows[place].1, values.len());
+                    values.resize(first + row.columns().map_or(columns, <[u32]>::len), 0.0);
+                    self.noise.add(row, length, &mut values[first..], random);
+                    if let Some(columns) = row.columns() {
+                        sparse.push_row(columns.iter().copied().zip(values.drain(..)));
+                    }
+                }
+            },
+        );
+        match self.task.rows.is_sparse() {
+            true => Tensor::Sparse(sparse),
+            false => Tensor::Dense(
+                Array2::from_shape_vec((part.len(), columns), values).expect("whole rows").into(),
+            ),
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! What is done to rows before they are lifted, chosen from the data.
+//!
+//! Ways to scale the columns compete by how well near neighbours tell a row's class. A rule on the
+//! columns' variances cannot do that: principal components and mixed units look alike to it.
+
+use ndarray::{Array1, Array2, Axis};
+use preprocess::{Stage, Step, Transform};
+use rayon::prelude::*;
+use tensor::{Contiguous, Tensor};
+use training::{
+    Context, Moments, Pass, Random, Result, Rows, Subset, group_by_label, principal_directions,
+    shared_product,
+};
+
+use super::lift::Lift;
+use super::spacing::gram;
+use crate::knob;
+
+/// Rows in the contest of scalings, and in the estimate of components; and the values of either.
+const CONTEST_ROWS: usize = 1024;
+const COMPONENT_ROWS: usize = 8192;
+const SAMPLE_VALUES: usize = 1 << 23;
+const NEIGHBOURS: usize = 5;
+/// Rows with fewer values than this share that are not 0 are counts, if none is negative.
+const COUNT_DENSITY: f64 = 0.25;
+/// Scaling each column is tried if the widest deviates this many times more than the median one.
+const UNEQUAL_DEVIATIONS: f64 = 1.5;
+const MOST_COMPONENTS: usize = 256;
+/// Narrower rows gained nothing from whitening.
+const WHITENED_COLUMNS: usize = 64;
+
+/// The lift of `x`, with a constant of 1.
+pub fn lift(x: &dyn Rows, labels: &[usize], seed: u64, context: &Context) -> Result<Lift> {
+    training::stage!("preparation");
+    let moments = Moments::of(x, context)?;
+    let (picked, classes) = sample(x, labels, CONTEST_ROWS, seed);
+    let subset = Subset::new(x, &picked);
+    let rows = subset.block(0..picked.len())?;
+    let values = match &rows {
+        Tensor::Dense(rows) => rows.contiguous(),
+        Tensor::Sparse(rows) => rows.values(),
+    };
+    let density = values.iter().filter(|&&v| v != 0.0).count() as f64
+        / (picked.len() * x.column_count()) as f64;
+    let are_counts = density < COUNT_DENSITY && values.iter().all(|&v| v >= 0.0);
+
+    // The first is kept unless another is clearly better.
+    let mut scalings = Vec::new();
+    if are_counts {
+        let idf = Transform::fit_with(&[Step::Idf], &x, context)?;
+        scalings.push([&[Stage::Root], idf.stages(), &[Stage::Normalize]].concat());
+    }
+    scalings.push(Vec::new());
+    let mut deviations: Vec<f64> =
+        moments.variance.iter().filter(|&&v| v > 0.0).map(|v| v.sqrt()).collect();
+    deviations.sort_by(f64::total_cmp);
+    if let [.., widest] = deviations[..]
+        && !are_counts
+        && widest > UNEQUAL_DEVIATIONS * deviations[(deviations.len() - 1) / 2]
+    {
+        let factors = moments
+            .variance
+            .mapv(|v| if v > 0.0 { v.sqrt().recip().min(1e37) as f32 } else { 0.0 });
+        scalings.push(vec![Stage::Scale(factors)]);
+    }
+    let mut stages = best_scaling(scalings, &subset, &classes, context)?;
+    let is_sparse = x.is_sparse() && density < COUNT_DENSITY && x.column_count() > MOST_COMPONENTS;
+    let makes_sparse = is_sparse
+        || (are_counts && x.column_count() > MOST_COMPONENTS && knob("SPARSE", 0.0) > 0.0);
+    if !makes_sparse && x.column_count() > WHITENED_COLUMNS {
+        let scaling = Transform::from_stages(x.column_count(), stages.clone())?;
+        stages.extend(components(&scaling.view(x, context)?, labels, seed, context)?);
+    }
+    Lift::fit(x, labels, Transform::from_stages(x.column_count(), stages)?, makes_sparse, context)
+}
+
+/// At most `count` rows, with their labels.
+fn sample(x: &dyn Rows, labels: &[usize], count: usize, seed: u64) -> (Vec<usize>, Vec<usize>) {
+    let most = if x.is_sparse() { count } else { (SAMPLE_VALUES / x.column_count()).max(256) };
+    let picked = Random::new(seed).subset(labels.len(), count.min(most));
+    let classes = picked.iter().map(|&row| labels[row]).collect();
+    (picked, classes)
+}
+
+fn best_scaling(
+    mut scalings: Vec<Vec<Stage>>,
+    x: &dyn Rows,
+    labels: &[usize],
+    context: &Context,
+) -> Result<Vec<Stage>> {
+    if scalings.len() == 1 {
+        return Ok(scalings.remove(0));
+    }
+    let agreement = |stages: &Vec<Stage>| {
+        let transform = Transform::from_stages(x.column_count(), stages.clone())?;
+        neighbour_agreement(&transform.view(x, context)?, labels, &context.silent())
+    };
+    let all: Vec<Array1<f32>> = scalings.iter().map(agreement).collect::<Result<_>>()?;
+    let lead = |index: usize| {
+        let gains = &all[index] - &all[0];
+        let error = gains.std(0.0) / (gains.len() as f32).sqrt();
+        gains.mean().unwrap_or(0.0) - knob("SE", 1.0) * error
+    };
+    if knob("SHOW", 0.0) > 0.0 {
+        eprintln!("{:?}", all.iter().map(|a| a.mean().unwrap()).collect::<Vec<_>>());
+    }
+    let best =
+        (1..all.len()).fold(0, |best, index| if lead(index) > lead(best) { index } else { best });
+    let force = knob("FORCE", -1.0);
+    Ok(scalings.swap_remove(if force < 0.0 { best } else { (force as usize).min(all.len() - 1) }))
+}
+
+/// For each row, the share of its nearest others that have its class; nearer ones count for more.
+fn neighbour_agreement(x: &dyn Rows, labels: &[usize], context: &Context) -> Result<Array1<f32>> {
+    let rows = match x.block(0..labels.len())? {
+        Tensor::Dense(rows) => {
+            Tensor::Dense(Moments::of(&rows, context)?.frame(1.0).standardise(rows.view()).into())
+        }
+        sparse => sparse,
+    };
+    let products = gram(&rows, context.chosen_backend());
+    let norms = products.diag().to_vec();
+    let of_row = |(row, products): (usize, &[f32])| {
+        let mut nearest = [(f32::MAX, row); NEIGHBOURS];
+        for (other, (&product, &norm)) in products.iter().zip(&norms).enumerate() {
+            let distance = norm - 2.0 * product;
+            if distance < nearest[NEIGHBOURS - 1].0 && other != row {
+                nearest[NEIGHBOURS - 1] = (distance, other);
+                nearest.sort_by(|a, b| a.0.total_cmp(&b.0));
+            }
+        }
+        let votes = (1..).zip(nearest).filter(|&(_, (_, other))| labels[other] == labels[row]);
+        votes.map(|(rank, _)| 1.0 / rank as f32).sum::<f32>()
+    };
+    Ok(products
+        .contiguous()
+        .par_chunks(labels.len())
+        .enumerate()
+        .map(of_row)
+        .collect::<Vec<_>>()
+        .into())
+}
+
+/// The leading components, times `(S + 3λ̄)^−¼`: `S` is the scatter within the classes, and `λ̄`
+/// its mean eigenvalue. That damps the directions in which a class varies most.
+fn components(
+    x: &dyn Rows,
+    labels: &[usize],
+    seed: u64,
+    context: &Context,
+) -> Result<Option<Stage>> {
+    let count = COMPONENT_ROWS.min((SAMPLE_VALUES / x.column_count()).max(256));
+    let ((picked, classes), backend) = (sample(x, labels, count, seed), context.chosen_backend());
+    let rows = Pass::over(&Subset::new(x, &picked)).collect()?;
+    let frame = Moments::of(&rows, &context.silent())?.frame(1.0);
+    let rows = frame.standardise(rows.view());
+    let most = knob("COMPONENTS", MOST_COMPONENTS as f32) as usize;
+    let directions = match x.column_count() <= most {
+        true => Array2::eye(x.column_count()),
+        false => principal_directions(backend, rows.view(), most, seed)?.directions,
+    };
+    if directions.is_empty() {
+        return Ok(None);
+    }
+    let mut within = shared_product(backend, rows.view(), directions.t());
+    for members in
+        group_by_label(classes.iter().copied(), classes.iter().max().map_or(0, |last| last + 1))
+    {
+        if let Some(mean) = within.select(Axis(0), &members).mean_axis(Axis(0)) {
+            members.iter().for_each(|&row| within.row_mut(row).scaled_add(-1.0, &mean));
+        }
+    }
+    let eigen =
+        backend.eigh(shared_product(backend, within.t(), within.view()).mapv(f64::from).view())?;
+    let mean = eigen.values.mean().unwrap_or(0.0).max(f64::MIN_POSITIVE);
+    let gains = eigen.values.mapv(|value| {
+        (value.max(0.0) / mean + f64::from(knob("RIDGE", 3.0)))
+            .powf(-f64::from(knob("WHITE", 0.25)))
+    });
+    let whitening = (eigen.vectors * gains.insert_axis(Axis(1))).mapv(|v| v as f32);
+    let matrix = shared_product(backend, directions.t(), whitening.t());
+    Ok(Some(Stage::Project { centre: frame.centre.into(), matrix }))
+}

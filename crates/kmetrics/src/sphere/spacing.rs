@@ -1,0 +1,57 @@
+//! How far apart unit rows lie. Noise and margins are multiples of that.
+
+use ndarray::Array2;
+use tensor::{Backend, Contiguous, Tensor};
+use training::{Context, Random, Result, Rows, Subset, shared_product};
+
+/// The spacing shrinks with the rows, so every recipe is stated for a sample of this size.
+const PROBE_ROWS: usize = 1024;
+
+/// The inner products of all pairs of rows.
+pub fn gram(rows: &Tensor, backend: Backend) -> Array2<f32> {
+    match rows {
+        Tensor::Dense(rows) => shared_product(backend, rows.view(), rows.t()),
+        Tensor::Sparse(rows) => rows.gram(),
+    }
+}
+
+/// Within a sample, the median distance from a unit row to the nearest of its own class, and of another.
+pub struct Spacing {
+    pub own: f32,
+    pub other: f32,
+}
+
+impl Spacing {
+    pub fn of(lifted: &dyn Rows, labels: &[usize], seed: u64, context: &Context) -> Result<Self> {
+        let most = if lifted.is_sparse() {
+            PROBE_ROWS
+        } else {
+            ((1 << 24) / lifted.column_count()).max(64)
+        };
+        let picked = Random::new(seed).subset(labels.len(), PROBE_ROWS.min(most));
+        let classes: Vec<usize> = picked.iter().map(|&row| labels[row]).collect();
+        let cosines =
+            gram(&Subset::new(lifted, &picked).block(0..picked.len())?, context.chosen_backend());
+        // Other classes first, then the own.
+        let mut nearest = [Vec::new(), Vec::new()];
+        for (place, cosines) in cosines.contiguous().chunks_exact(picked.len()).enumerate() {
+            let mut best = [f32::MIN; 2];
+            for (other, (&cosine, &class)) in cosines.iter().zip(&classes).enumerate() {
+                let best = &mut best[usize::from(class == classes[place])];
+                if cosine > *best && other != place {
+                    *best = cosine;
+                }
+            }
+            nearest
+                .iter_mut()
+                .zip(best)
+                .filter(|(_, best)| *best > f32::MIN)
+                .for_each(|(all, best)| all.push(best));
+        }
+        let [other, own] = nearest.map(|mut cosines| {
+            cosines.sort_by(f32::total_cmp);
+            cosines.get(cosines.len() / 2).map(|cosine| (2.0 - 2.0 * cosine).max(0.0).sqrt())
+        });
+        Ok(Self { own: own.or(other).unwrap_or(0.0), other: other.or(own).unwrap_or(1.0) })
+    }
+}
