@@ -7,7 +7,7 @@ use classify::ChiSquaredMap;
 use ndarray::{Array2, s};
 use rayon::prelude::*;
 use tensor::Contiguous;
-use training::{Recipients, Context, Result, Rows, Tensor};
+use training::{Context, Recipients, Result, Rows, Tensor};
 use vision_features::Images;
 
 use crate::codebook::Coder;

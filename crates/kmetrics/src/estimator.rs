@@ -35,7 +35,9 @@ impl Estimator for KMetrics {
     fn fit_examples(&self, examples: Examples, context: &Context) -> Result<Self::Model> {
         let (x, labels) = (examples.rows, examples.classes()?);
         match examples.unlabelled {
-            Some(_) if examples.weights.is_some() => Err(Error::setting("the weights", "cannot be given with unlabelled rows")),
+            Some(_) if examples.weights.is_some() => {
+                Err(Error::setting("the weights", "cannot be given with unlabelled rows"))
+            }
             Some(more) => self.fit_semi_supervised_with(&x, labels, &more, context),
             None => self.fit_rows(x, labels, examples.weights, context),
         }

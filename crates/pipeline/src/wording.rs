@@ -30,7 +30,9 @@ pub fn figure(key: &str, value: &Value) -> String {
         Value::String(text) => printable(text),
         Value::Array(items) => listed(items, |item| figure(key, item)).join(" "),
         Value::Object(entries) => {
-            let is_shown = |value: &Value| key != "settings" || !matches!(value, Value::Bool(false) | Value::Null);
+            let is_shown = |value: &Value| {
+                key != "settings" || !matches!(value, Value::Bool(false) | Value::Null)
+            };
             let entries = entries.iter().filter(|(_, value)| is_shown(value));
             entries
                 .map(|(key, value)| format!("{} {}", key.replace('_', "-"), figure(key, value)))

@@ -114,7 +114,11 @@ impl Pixels {
         let rows = transform.apply_with(&rows, context)?;
         let scorer = match recipe.classifier {
             Classifier::KMetrics => {
-                let metrics = KMetrics::new().loss(Loss::Hinge).k(recipe.k).dim(recipe.dim).epochs(recipe.epochs);
+                let metrics = KMetrics::new()
+                    .loss(Loss::Hinge)
+                    .k(recipe.k)
+                    .dim(recipe.dim)
+                    .epochs(recipe.epochs);
                 Scorer::KMetrics(metrics.seed(seed).fit_with(&rows, &labels, context)?)
             }
             Classifier::Svm => {

@@ -63,7 +63,11 @@ impl RowModel {
         let mut given = parameters(&settings)?;
         let tune = given.shift_remove("tune").is_some_and(|tune| tune == true);
         let init = earlier.map(|model| model.0.clone());
-        let request = FitRequest { tune: tune && init.is_none(), init, ..FitRequest::new(&method, given).map_err(raise)? };
+        let request = FitRequest {
+            tune: tune && init.is_none(),
+            init,
+            ..FitRequest::new(&method, given).map_err(raise)?
+        };
         let labels = labels
             .map(|(names, ids)| Labels::new(names, ids.as_array().to_vec()))
             .transpose()

@@ -52,7 +52,12 @@ fn parse_probability(text: &str) -> Result<f32, &'static str> {
 impl Command {
     pub fn run(self, runtime: &Runtime) -> Outcome {
         let (context, data, model) = (&runtime.context, &self.input.name(), self.model.display());
-        let outputs = [self.output.as_ref(), self.scores.as_ref(), self.errors.as_ref(), self.probabilities.as_ref()];
+        let outputs = [
+            self.output.as_ref(),
+            self.scores.as_ref(),
+            self.errors.as_ref(),
+            self.probabilities.as_ref(),
+        ];
         if runtime.json && outputs.iter().all(Option::is_none) {
             return Err(Failure::usage(
                 "--json takes stdout, so the labels would go nowhere; give -o OUT",
@@ -82,9 +87,12 @@ impl Command {
         let (dataset, read) = timed(|| self.input.read_for(&pipeline, runtime))?;
         let rows = &dataset.rows;
         let (mut prediction, predict) = timed(|| pipeline.predict(rows, context).about(data))?;
-        let (matrix, mut withheld) = (|output| pipeline.output(output, rows, context).about(&model), None);
+        let (matrix, mut withheld) =
+            (|output| pipeline.output(output, rows, context).about(&model), None);
         if let Some(least) = self.min_confidence {
-            let (labels, count) = withhold(&prediction.labels, &matrix(Output::Probabilities)?, least, context).about(data)?;
+            let (labels, count) =
+                withhold(&prediction.labels, &matrix(Output::Probabilities)?, least, context)
+                    .about(data)?;
             (prediction.labels, withheld) = (labels, Some(count));
         }
         let (mut wanted, names) = (Vec::new(), Some(pipeline.label_names()));

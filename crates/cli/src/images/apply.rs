@@ -44,17 +44,27 @@ impl<'a> OnImages<'a> {
     }
 
     pub fn predict(&self, outputs: [Option<&PathBuf>; 4], min_confidence: Option<f32>) -> Outcome {
-        let (labels, summary) = self.run(|set, files| match (self.front_end, outputs, min_confidence) {
-            (FrontEnd::Bow(classifier), [output, scores, None, probabilities], _) => {
-                check_outputs(&outputs, &[], self.inputs(set))?;
-                self.write_labels(classifier, files, [output, scores, probabilities], min_confidence)
-            }
-            (FrontEnd::Pixels(finder), [Some(folder), None, None, None], None) => {
-                self.write_maps(finder, set, files, folder).map(|()| None)
-            }
-            (FrontEnd::Bow(_), ..) => Err(self.refuse("an image classifier has no reconstruction errors; ask for --scores")),
-            (FrontEnd::Pixels(_), ..) => Err(self.refuse("a pixel model writes only score maps; give their folder as -o")),
-        })?;
+        let (labels, summary) =
+            self.run(|set, files| match (self.front_end, outputs, min_confidence) {
+                (FrontEnd::Bow(classifier), [output, scores, None, probabilities], _) => {
+                    check_outputs(&outputs, &[], self.inputs(set))?;
+                    self.write_labels(
+                        classifier,
+                        files,
+                        [output, scores, probabilities],
+                        min_confidence,
+                    )
+                }
+                (FrontEnd::Pixels(finder), [Some(folder), None, None, None], None) => {
+                    self.write_maps(finder, set, files, folder).map(|()| None)
+                }
+                (FrontEnd::Bow(_), ..) => Err(self
+                    .refuse("an image classifier has no reconstruction errors; ask for --scores")),
+                (FrontEnd::Pixels(_), ..) => {
+                    Err(self
+                        .refuse("a pixel model writes only score maps; give their folder as -o"))
+                }
+            })?;
         summary.print_or_labels(labels.as_ref(), self.runtime)
     }
 
@@ -169,7 +179,11 @@ impl<'a> OnImages<'a> {
         let scores = classifier.output(Output::Scores, files, context)?;
         let mut labels = classifier.labels(&scores)?;
         if probabilities_file.is_some() || min_confidence.is_some() {
-            let probabilities = classifier.model.svm().probabilities_of(scores.clone()).about(self.model_file.display())?;
+            let probabilities = classifier
+                .model
+                .svm()
+                .probabilities_of(scores.clone())
+                .about(self.model_file.display())?;
             if let Some(least) = min_confidence {
                 labels = pipeline::withhold(&labels, &probabilities, least, context)?.0;
             }

@@ -26,7 +26,11 @@ impl Pipeline {
             init.zip(labels).map(|(earlier, labels)| earlier.renumber(labels)).transpose()?;
         let labels = renumbered.as_ref().or(labels);
         if let Some(labels) = labels {
-            classify::by_class::classes_after(init.map_or(0, |model| model.names.len()), set.rows, labels.ids())?;
+            classify::by_class::classes_after(
+                init.map_or(0, |model| model.names.len()),
+                set.rows,
+                labels.ids(),
+            )?;
         }
         let preprocessing = Preprocessing::from_fields(&request.given)?;
         let all = Stack::new([Some(set.rows), set.unlabelled].into_iter().flatten().collect())?;
@@ -47,7 +51,7 @@ impl Pipeline {
                     rows: &*rows,
                     labels: labels.map(Labels::ids),
                     unlabelled: unlabelled.as_deref(),
-weights: set.weights,
+                    weights: set.weights,
                 },
                 earlier: init.map(Self::model),
                 tunes: request.tune,

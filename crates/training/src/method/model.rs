@@ -29,7 +29,9 @@ impl Output {
         let problem = match self {
             Self::Errors => "has no reconstruction errors; --scores gives its class scores",
             Self::Scores => "has no class scores; --errors gives its reconstruction errors",
-            Self::Probabilities => "has no probabilities; it is of format version 1, or does not give each row one label",
+            Self::Probabilities => {
+                "has no probabilities; it is of format version 1, or does not give each row one label"
+            }
             Self::Features => "has no features",
         };
         Error::setting("this model", problem)

@@ -56,8 +56,8 @@ fn energy(
 #[test]
 fn a_step_follows_the_energy_s_finite_differences() {
     let mut random = Random::new(0);
-    let mut start = Metrics::small(3, 34, COLUMNS, &mut random);
-    start.lanes.iter_mut().for_each(|lane| *lane = *lane * Lane::splat(1.0 / SMALL_LENGTH));
+    let mut start = Metrics::zero(3, 34, COLUMNS);
+    start.assign((random.normal_matrix(3 * 34, COLUMNS) / 34_f32.sqrt()).view()).unwrap();
     let (before, rate) = (start.to_matrix().mapv(f64::from), 1e-2);
     for case in 0..8 {
         let (is_own, is_sparse, push) =
