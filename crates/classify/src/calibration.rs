@@ -11,6 +11,9 @@ const ENOUGH_ROWS: usize = 400;
 /// Pilots see about this many rows at most, or this many of each class.
 pub const PILOT_ROWS: usize = 6000;
 const PILOT_ROWS_PER_CLASS: usize = 10;
+/// From so many rows on, the model itself can do without so many of them. A pilot on a small part of
+/// the rows would be less sure than the model has reason to be.
+const AFFORDABLE: (usize, usize) = (10_000, 500);
 /// The sharpness is sought within this factor, either way, of one over the typical gap between scores.
 const RANGE: f64 = 1e4;
 const BISECTIONS: usize = 24;
@@ -113,6 +116,24 @@ pub fn folds(labels: &[usize], seed: u64) -> Vec<Fold> {
     };
     let folds = splits.into_iter().take((ENOUGH_ROWS * FOLDS).div_ceil(rows.len())).map(fold);
     folds.filter(|fold: &Fold| !fold.1.is_empty()).collect()
+}
+
+/// All rows as one fold, if they are so many that the held-out ones will not be missed.
+pub fn affordable_fold(labels: &[usize], seed: u64) -> Option<Fold> {
+    if labels.len() < AFFORDABLE.0 {
+        return None;
+    }
+    let mut left = vec![0_usize; labels.iter().max()? + 1];
+    labels.iter().for_each(|&class| left[class] += 1);
+    let mut test = Random::new(seed).subset(labels.len(), AFFORDABLE.1);
+    // A small class keeps all its rows.
+    test.retain(|&row| {
+        left[labels[row]] -= 1;
+        left[labels[row]] >= PILOT_ROWS_PER_CLASS
+    });
+    let mut held = test.iter().peekable();
+    let train = (0..labels.len()).filter(|row| held.next_if_eq(&row).is_none()).collect();
+    (2 * test.len() >= AFFORDABLE.1).then_some((train, test))
 }
 
 /// The [`sharpness`] of the `scores` of all folds' held-out rows, in order.

@@ -5,6 +5,8 @@ pub mod by_class;
 #[doc(hidden)]
 pub mod calibration;
 mod chi_squared;
+#[doc(hidden)]
+pub mod preparation;
 mod search;
 mod stored;
 mod svm;
@@ -17,6 +19,7 @@ pub use search::{Winner, search};
 #[doc(hidden)]
 pub use svm::Truth;
 pub use svm::{LinearSvm, LinearSvmModel, Solver};
+pub use training::View;
 pub use vote::Join;
 
 training::reexport_shared_types!();

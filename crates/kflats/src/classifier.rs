@@ -1,8 +1,8 @@
 //! Supervised k q-flats: flats for each class, and a row goes to the class of the nearest.
 
-use classify::by_class::{Plan, Reconstructs, subspace_variants};
+use classify::by_class::{Plan, Reconstructs};
 use classify::{ByClass, ClassWeight};
-use training::{Assigner, Context, Estimator, Examples, Result, Role, Rows};
+use training::{Assigner, Context, Estimator, Examples, Result, Role, Rows, View};
 
 use crate::{KFlats, KFlatsModel, Start};
 
@@ -13,6 +13,8 @@ training::settings! {
         pub k: usize => short('k').fixed(),
         /// Dimension of each (default: from the data's shape).
         pub dim: usize => value("Q").fixed(),
+        /// Whether the rows are first prepared as suits them (default: auto; raw with -k or --dim).
+        pub view: View => fixed(),
         /// Calibrate the probabilities as if all classes were equally common; the labels already treat them so.
         pub class_weight: ClassWeight => value("balanced"),
         /// Fits of each class; the one with the least error is kept.
@@ -55,7 +57,8 @@ impl KFlatsClassifier {
 
     fn plan(&self) -> Plan<'_, KFlatsModel> {
         let Self { k, dim, class_weight, is_trial, .. } = *self;
-        Plan { k, dim, class_weight, earlier: self.earlier.as_ref(), is_trial, seed: self.seed }
+        let view = self.view.or(self.through_origin.then_some(View::Raw));
+        Plan { k, dim, view, class_weight, earlier: self.earlier.as_ref(), is_trial, seed: self.seed }
     }
 }
 
@@ -71,14 +74,17 @@ impl Estimator for KFlatsClassifier {
                 .dim(dim)
                 .through_origin(self.through_origin)
                 .start(Start::KMeans);
+            // Restarts are compared by the error of an epoch.
+            let flats = if class.is_patchwork && self.restarts == 1 { flats.epochs(0) } else { flats };
             let flats = class.earlier.cloned().into_iter().fold(flats, KFlats::start_from);
             flats.restarts(self.restarts).seed(class.seed).fit_with(&class.rows, context)
         })
     }
 
     fn settle(&mut self, model: &Self::Model) -> Vec<String> {
-        self.k = model.classes().iter().map(KFlatsModel::k).max();
-        self.dim = Some(model.classes()[0].dim());
+        self.view = Some(model.view());
+        self.k = model.parts().1.iter().map(KFlatsModel::k).max();
+        self.dim = Some(model.parts().1[0].dim());
         self.plan().warnings()
     }
 
@@ -91,14 +97,8 @@ impl Estimator for KFlatsClassifier {
     }
 
     fn variants(&self, examples: Examples, context: &Context) -> Result<Vec<Self>> {
-        let shapes = subspace_variants(
-            self.k,
-            self.dim,
-            usize::from(self.through_origin),
-            examples,
-            context,
-        )?;
-        Ok(shapes.into_iter().map(|(k, dim)| Self { k, dim, ..self.clone() }).collect())
+        let shapes = self.plan().variants(usize::from(self.through_origin), examples, context)?;
+        Ok(shapes.into_iter().map(|(k, dim)| Self { k, dim, view: Some(self.plan().view()), ..self.clone() }).collect())
     }
 }
 

@@ -7,10 +7,9 @@
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use rayon::prelude::*;
 use seeding::{Flat, Shape};
-use tensor::vector::accumulate;
-use tensor::{Backend, Contiguous};
+use tensor::Backend;
 use training::{
-    Context, Frame, History, Membership, Pass, Random, Result, Rows, Tally, gather,
+    Context, Densified, Frame, History, MOST_TILE_ROWS, Membership, Offsets, Pass, Random, Result, Rows, Tally, for_each_part, gather,
     nystrom_directions, stored_by_field, substream,
 };
 
@@ -18,6 +17,10 @@ use crate::assign::assigner;
 
 /// Each cluster's part of a tile should be a fair-sized product.
 const TILE_ROWS: usize = 512;
+/// From so many flats on, that takes the largest tiles.
+const MANY_FLATS: usize = 64;
+/// The epochs that a run is expected to take, when a screen is chosen for it.
+const USUAL_EPOCHS: usize = 8;
 
 /// When to stop.
 #[derive(Clone, Copy, Debug)]
@@ -52,42 +55,43 @@ pub(crate) fn refine(
     let mut random = Random::new(seed);
     let mut bases: Vec<_> =
         flats.iter().map(|flat| widen(flat.basis.view(), width, &mut random)).collect();
-    let pass = Pass::over(x).tile_rows(TILE_ROWS).across(context);
+    let x = &Densified::unless_wide(x)?;
+    let is_large = x.is_sparse() || shape.k >= MANY_FLATS;
+    let pass = Pass::over(x).tile_rows(if is_large { MOST_TILE_ROWS } else { TILE_ROWS });
+    let pass = pass.long_leaves(x.is_sparse()).across(context);
+    let screen = assigner(frame, flats, backend).choose_screen(x, x.row_count() * limits.epochs.min(USUAL_EPOCHS))?;
     let (mut membership, checkpoint) = (Membership::of(&pass), context.loop_state());
     let mut history = History::default();
     if let Some(state) = checkpoint.load::<State>()? {
         membership.restore(&state.labels, shape.k)?;
         (*flats, bases, history) = (state.flats, state.bases, state.history);
     }
-    let stride = (width + 1) * columns;
+    let (image_length, stride) = ((width + 1) * columns, (width + 1) * (columns + 1));
     while !history.converged && history.epochs.len() < limits.epochs {
         let mut tally = Tally::new(shape.k);
-        let assigner = assigner(frame, flats, backend);
+        let assigner = assigner(frame, flats, backend).screened(&screen);
+        let prepare = |(flat, basis): (&Flat, &Array2<f32>)| Offsets::new(frame, flat.anchor.clone(), basis.view(), x.is_sparse(), backend);
+        let offsets: Vec<Offsets> = flats.par_iter().zip(&bases).map(prepare).collect();
+        let range = |cluster: usize| tally.length() + cluster * stride..tally.length() + (cluster + 1) * stride;
 
-        let sums = pass.sum_with(
-            &mut membership.assignments,
-            tally.length() + shape.k * stride,
-            |tile, old, sums| {
-                let rows = tile.block.into_dense();
-                let new = assigner.tile(rows.view(), tile.first_row, None)?;
-                Tally::record(sums, old, &new);
-                for (cluster, members) in assigner.members(&new) {
-                    let offsets =
-                        frame.standardise_chosen(rows.view(), &members) - &flats[cluster].anchor;
-                    // A last row of ones makes the same product give the sum of the offsets.
-                    let mut coordinates = Array2::ones((width + 1, members.len()));
-                    backend.multiply(
-                        coordinates.slice_mut(s![..width, ..]),
-                        bases[cluster].view(),
-                        offsets.t(),
-                    );
-                    let image = backend.product(coordinates.view(), offsets.view());
-                    accumulate(&mut sums[tally.length() + cluster * stride..], image.contiguous());
-                }
-                Ok(())
-            },
-        )?;
+        let mut sums = pass.sum_with(&mut membership.assignments, range(shape.k).start, |tile, old, sums| {
+            let new = assigner.block(&tile.block, tile.first_row, None)?;
+            Tally::record(sums, old, &new);
+            for_each_part(assigner.members(&new), range, sums, |cluster, members, sums| {
+                let (own, (image, totals)) = (&offsets[cluster], sums.split_at_mut(image_length));
+                let rows = own.rows(&tile.block, &members);
+                // A last column of ones makes the same product give the sum of the offsets.
+                let mut coordinates = Array2::ones((members.len(), width + 1));
+                coordinates.slice_mut(s![.., ..width]).assign(&own.coordinates(&rows));
+                own.add(&rows, coordinates.view(), image, totals);
+            });
+            Ok(())
+        })?;
         drop(assigner);
+        sums[tally.length()..].par_chunks_mut(stride).zip(offsets).for_each(|(sums, offsets)| {
+            let (image, totals) = sums.split_at_mut(image_length);
+            offsets.finish(image, totals);
+        });
         tally.add(&sums);
 
         let clusters = flats
@@ -96,7 +100,7 @@ pub(crate) fn refine(
             .zip(sums[tally.length()..].par_chunks(stride))
             .zip(tally.sizes());
         let update = clusters.map(|(((flat, basis), sums), &size)| {
-            update(flat, basis.view(), sums, size, shape, backend)
+            update(flat, basis.view(), &sums[..image_length], size, shape, backend)
         });
         let mut found: Vec<Array2<f32>> = update.collect::<Result<_>>()?;
         let empty = tally.empty_clusters();

@@ -1,14 +1,18 @@
 //! Settings, and Lloyd's iteration.
 
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, s};
-use tensor::{Contiguous, vectorize};
+use ndarray::{Array1, Array2, s};
 use training::{
-    Assignment, Context, Estimator, Examples, Frame, History, Membership, Moments, Pass, Random,
-    Result, Role, Rows, Tally,
+    Context, Densified, Estimator, Examples, History, MOST_TILE_ROWS, Membership, Moments, Pass, Random,
+    Result, Role, Rows, TILE_ROWS, Tally,
 };
-use training::{best_of, check, gather, sample, stored_by_field, substream};
+use training::{best_of, check, gather, stored_by_field, substream};
 
-use crate::{KMeansModel, plus_plus};
+use crate::{KMeansModel, means, start};
+
+/// From so many centres on, their totals cost more to copy than a usual tile does to assign.
+const MANY_CENTRES: usize = 256;
+/// The epochs that a run is expected to take, when a screen is chosen for it.
+const USUAL_EPOCHS: usize = 10;
 
 training::settings! {
     /// k-means: each row goes to the nearest of K centres.
@@ -60,18 +64,16 @@ impl KMeans {
         self.fit_examples(Examples::of(x), context)
     }
 
-    /// Rows for k-means++: many for each centre, and more while they take little memory.
-    fn sample_size(&self, x: &dyn Rows) -> usize {
-        (16 * self.k).max(((1 << 21) / x.column_count()).max(2048))
-    }
-
     fn iterate(
         &self,
         x: &dyn Rows,
         mut model: KMeansModel,
         context: &Context,
     ) -> Result<KMeansModel> {
-        let (pass, checkpoint) = (Pass::over(x).across(context), context.loop_state());
+        let is_large = x.is_sparse() || self.k >= MANY_CENTRES;
+        let pass = Pass::over(x).tile_rows(if is_large { MOST_TILE_ROWS } else { TILE_ROWS });
+        let (pass, checkpoint) = (pass.long_leaves(is_large).across(context), context.loop_state());
+        let screen = model.assigner(context).choose_screen(x, x.row_count() * self.epochs.min(USUAL_EPOCHS))?;
         let mut members = Membership::of(&pass);
         // Only rows that change cluster touch these totals, which late in a run is very few.
         let mut totals = Array2::<f64>::zeros(model.centres.dim());
@@ -81,23 +83,18 @@ impl KMeans {
         }
         while !model.history.converged && model.history.epochs.len() < self.epochs {
             let mut tally = Tally::new(self.k);
-            let assigner = model.assigner(context);
-            let length = tally.length() + totals.len();
+            let assigner = model.assigner(context).screened(&screen);
+            let length = tally.length() + totals.len() + self.k;
             let sums = pass.sum_with(&mut members.assignments, length, |tile, old, sums| {
-                let rows = tile.block.into_dense();
-                let new = assigner.tile(rows.view(), tile.first_row, None)?;
+                let new = assigner.block(&tile.block, tile.first_row, None)?;
                 let (counts, moves) = sums.split_at_mut(tally.length());
-                add_moves(&model.frame, rows.view(), old, &new, moves);
+                means::add_moves(&model.frame, &tile.block, old, &new, moves);
                 Tally::record(counts, old, &new);
                 Ok(())
             })?;
             drop(assigner);
             tally.add(&sums);
-            totals
-                .iter_mut()
-                .zip(&sums[tally.length()..])
-                .for_each(|(total, moved)| *total += moved);
-            set_means(model.centres.view_mut(), &totals, tally.sizes());
+            means::update(&mut model, &mut totals, &sums[tally.length()..], tally.sizes());
 
             let empty = tally.empty_clusters();
             let fresh = gather(x, &members.worst_rows(tally.sizes(), empty.len(), context)?)?;
@@ -134,6 +131,7 @@ impl Estimator for KMeans {
         check::at_least("restarts", self.restarts, 1)?;
         check::at_least("epochs", self.epochs, 1)?;
         check::within("tolerance", self.tolerance, 0.0..1.0, "from 0 to below 1")?;
+        let x = &Densified::unless_wide(x)?;
         context.install(|| {
             let frame = context.once(|context| Ok(Moments::of(x, context)?.frame(1.0)))?;
             if let Some(centres) = &self.start {
@@ -147,12 +145,7 @@ impl Estimator for KMeans {
             }
             let run = |restart: usize, _: Option<&KMeansModel>, context: &Context| {
                 let mut random = Random::new(substream(self.seed, restart as u64));
-                let centres = context.once(|context| {
-                    training::stage!("k-means++");
-                    let rows =
-                        frame.standardise(sample(x, self.sample_size(x), random.seed())?.view());
-                    plus_plus::choose_centres(rows.view(), self.k, &mut random, context)
-                })?;
+                let centres = context.once(|context| start::centres(x, &frame, self.k, &mut random, context))?;
                 self.iterate(
                     x,
                     KMeansModel { frame: frame.clone(), centres, history: History::default() },
@@ -176,44 +169,3 @@ struct State {
 }
 
 stored_by_field!(State { model, totals, labels });
-
-/// Takes each row that changed cluster out of its old total and into its new one.
-fn add_moves(
-    frame: &Frame,
-    rows: ArrayView2<f32>,
-    old: &[Assignment],
-    new: &[Assignment],
-    totals: &mut [f64],
-) {
-    let columns = frame.columns();
-    let rows = rows.contiguous().chunks_exact(columns);
-    let scale = f64::from(frame.scale);
-    vectorize(
-        #[inline(always)]
-        || {
-            for ((row, old), new) in
-                rows.zip(old).zip(new).filter(|((_, old), new)| old.label != new.label)
-            {
-                for (label, factor) in [(new.label, scale), (old.label, -scale)] {
-                    if label != Assignment::NONE.label {
-                        let total = &mut totals[label as usize * columns..][..columns];
-                        for ((total, &value), &centre) in
-                            total.iter_mut().zip(row).zip(&frame.centre)
-                        {
-                            *total += (f64::from(value) - f64::from(centre)) * factor;
-                        }
-                    }
-                }
-            }
-        },
-    );
-}
-
-fn set_means(mut centres: ArrayViewMut2<f32>, totals: &Array2<f64>, sizes: &[f64]) {
-    for ((mut centre, total), &size) in centres.rows_mut().into_iter().zip(totals.rows()).zip(sizes)
-    {
-        if size > 0.0 {
-            centre.zip_mut_with(&total, |centre, total| *centre = (total / size) as f32);
-        }
-    }
-}

@@ -2,8 +2,10 @@
 
 mod fit;
 mod gmm;
+mod means;
 mod model;
 mod plus_plus;
+mod start;
 mod stored;
 
 pub use fit::KMeans;

@@ -1,9 +1,8 @@
 //! Fitted centres.
 
 use ndarray::Array2;
-use tensor::{Lane, Projector};
 use training::{
-    Assigner, Components, Context, Frame, History, Model, Output, Result, Rows, check, each_row,
+    Assigner, Context, Frame, History, Model, Output, Result, Rows, check, each_row,
     odds_exponent, probabilities_of_errors,
 };
 
@@ -66,12 +65,7 @@ impl KMeansModel {
     }
 
     pub fn assigner(&self, context: &Context) -> Assigner<'_> {
-        let projector = Assigner::anchored_projector(
-            context.chosen_backend(),
-            self.centres.view(),
-            std::iter::empty(),
-        );
-        Assigner::new(&self.frame, Centres { centres: &self.centres, projector })
+        Assigner::new(&self.frame, self.centres.view(), context.chosen_backend())
     }
 }
 
@@ -107,33 +101,5 @@ impl Model for KMeansModel {
 
     fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {
         Ok(each_row(&self.centres()))
-    }
-}
-
-struct Centres<'a> {
-    centres: &'a Array2<f32>,
-    projector: Projector,
-}
-
-impl Components for Centres<'_> {
-    fn count(&self) -> usize {
-        self.centres.nrows()
-    }
-
-    fn lanes(&self) -> usize {
-        self.projector.outputs()
-    }
-
-    fn errors(&self, strip: &[Lane], features: &mut [Lane], _: &mut Vec<Lane>) {
-        self.projector.project(strip, features);
-    }
-
-    fn exact_error(&self, component: usize, row: &[f64]) -> f64 {
-        self.centres
-            .row(component)
-            .iter()
-            .zip(row)
-            .map(|(&centre, x)| (x - f64::from(centre)).powi(2))
-            .sum()
     }
 }

@@ -1,21 +1,16 @@
 //! Greedy k-means++: each new centre is the best of a few rows, drawn with probability
 //! proportional to their squared distance from the centres so far.
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
-use tensor::{Contiguous, LANES, Lane, load_strip, vectorize};
+use tensor::{Backend, Contiguous, LANES, Lane, SparseRows, Tensor, load_strip, vectorize};
 use training::{Context, Random, Result};
 
 /// Below this many values, a job is not worth handing to another thread.
-const VALUES_PER_JOB: usize = 1 << 16;
+const VALUES_PER_JOB: usize = 1 << 13;
 
 /// `k` of the contiguous `rows`.
-pub fn choose_centres(
-    rows: ArrayView2<f32>,
-    k: usize,
-    random: &mut Random,
-    context: &Context,
-) -> Result<Array2<f32>> {
+pub fn among_dense(rows: ArrayView2<f32>, k: usize, random: &mut Random, context: &Context) -> Result<Vec<usize>> {
     let (count, columns) = rows.dim();
     let values = rows.contiguous();
     let mut strips = vec![Lane::ZERO; count.div_ceil(LANES) * columns];
@@ -23,39 +18,76 @@ pub fn choose_centres(
     for (strip, values) in strips.chunks_mut(columns).zip(values.chunks(LANES * columns)) {
         load_strip(values, &origin, 1.0, strip);
     }
-    // The padding of the last strip starts at distance 0, and so is never drawn.
-    let start = |strip: usize| {
-        Lane(std::array::from_fn(|lane| if strip * LANES + lane < count { f32::MAX } else { 0.0 }))
+    choose(count, k, random, context, |candidates, nearest, trials| {
+        let jobs = trials.par_chunks_mut(candidates.len()).zip(strips.par_chunks(columns)).zip(nearest);
+        jobs.with_min_len(VALUES_PER_JOB.div_ceil(LANES * columns)).for_each(|((trials, strip), &nearest)| {
+            for (trial, &row) in trials.iter_mut().zip(candidates) {
+                *trial = nearer_of(nearest, strip, &values[row * columns..][..columns]);
+            }
+        });
+    })
+}
+
+/// `k` of the `rows`, whose squares are finite once they are multiplied by `scale`.
+pub fn among_sparse(rows: &SparseRows, scale: f32, k: usize, random: &mut Random, context: &Context) -> Result<Vec<usize>> {
+    let (count, mut norms) = (rows.nrows(), Vec::new());
+    let mut scaled = |first: usize| {
+        let mut strip = SparseRows::empty(rows.ncols());
+        for row in first..count.min(first + LANES) {
+            strip.push_row(rows.entries(row).map(|(column, value)| (column, value * scale)));
+            norms.push(strip.row(row - first).1.iter().map(|value| value * value).sum::<f32>());
+        }
+        Tensor::Sparse(strip)
     };
+    let strips: Vec<Tensor> = (0..count).step_by(LANES).map(&mut scaled).collect();
+    // The candidates, by column.
+    let mut table = Array2::zeros((rows.ncols(), candidate_count(k)));
+    choose(count, k, random, context, |candidates, nearest, trials| {
+        let cells = || candidates.iter().enumerate().flat_map(|(place, &row)| rows.entries(row).map(move |entry| (place, entry)));
+        cells().for_each(|(place, (column, value))| table[(column as usize, place)] = value * scale);
+        let jobs = trials.par_chunks_mut(candidates.len()).zip(&strips).zip(nearest).enumerate();
+        jobs.for_each(|(number, ((trials, strip), &nearest))| {
+            trials.fill(nearest);
+            for (lane, products) in strip.product(table.view(), Backend::Auto).outer_iter().enumerate() {
+                for ((trial, &candidate), product) in trials.iter_mut().zip(candidates).zip(products) {
+                    let distance = norms[number * LANES + lane] + norms[candidate] - 2.0 * product;
+                    trial.0[lane] = trial.0[lane].min(distance.max(0.0));
+                }
+            }
+        });
+        cells().for_each(|(place, (column, _))| table[(column as usize, place)] = 0.0);
+    })
+}
+
+fn candidate_count(k: usize) -> usize {
+    2 + (k as f64).ln() as usize
+}
+
+/// `try_out` gets candidates and each row's least squared distance so far, and gives for each strip
+/// and candidate what those would become.
+fn choose(
+    count: usize,
+    k: usize,
+    random: &mut Random,
+    context: &Context,
+    mut try_out: impl FnMut(&[usize], &[Lane], &mut [Lane]),
+) -> Result<Vec<usize>> {
+    // The padding of the last strip starts at distance 0, and so is never drawn.
+    let start = |strip: usize| Lane(std::array::from_fn(|lane| if strip * LANES + lane < count { f32::MAX } else { 0.0 }));
     let mut nearest: Vec<Lane> = (0..count.div_ceil(LANES)).map(start).collect();
-    let mut candidates = vec![random.below(count)];
-    let mut chosen = Vec::with_capacity(k);
-    let mut trials = Vec::new();
+    let (mut candidates, mut chosen, mut trials) = (vec![random.below(count)], Vec::with_capacity(k), Vec::new());
     while chosen.len() < k {
         context.check_cancelled()?;
         trials.resize(nearest.len() * candidates.len(), Lane::ZERO);
-        let jobs =
-            trials.par_chunks_mut(candidates.len()).zip(strips.par_chunks(columns)).zip(&nearest);
-        jobs.with_min_len(VALUES_PER_JOB.div_ceil(LANES * columns)).for_each(
-            |((trials, strip), &nearest)| {
-                for (trial, &row) in trials.iter_mut().zip(&candidates) {
-                    *trial = nearer_of(nearest, strip, &values[row * columns..][..columns]);
-                }
-            },
-        );
-        let outcome =
-            |candidate: usize| trials[candidate..].iter().step_by(candidates.len()).copied();
-        let potentials = (0..candidates.len())
-            .map(|candidate| (candidate, outcome(candidate).map(total).sum::<f64>()));
-        let best =
-            potentials.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(candidate, _)| candidate);
+        try_out(&candidates, &nearest, &mut trials);
+        let outcome = |candidate: usize| trials[candidate..].iter().step_by(candidates.len()).copied();
+        let potentials = (0..candidates.len()).map(|candidate| (candidate, outcome(candidate).map(total).sum::<f64>()));
+        let best = potentials.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(candidate, _)| candidate);
         chosen.push(candidates[best]);
         nearest = outcome(best).collect();
-        candidates = draw(&nearest, 2 + (k as f64).ln() as usize, random)
-            .map(|row| row.min(count - 1))
-            .collect();
+        candidates = draw(&nearest, candidate_count(k), random).map(|row| row.min(count - 1)).collect();
     }
-    Ok(rows.select(Axis(0), &chosen))
+    Ok(chosen)
 }
 
 fn total(lane: Lane) -> f64 {
@@ -86,13 +118,19 @@ fn nearer_of(nearest: Lane, strip: &[Lane], centre: &[f32]) -> Lane {
 /// `count` rows, each drawn with probability proportional to its weight.
 fn draw(weights: &[Lane], count: usize, random: &mut Random) -> impl Iterator<Item = usize> {
     let mut sum = 0.0;
-    let mut add = |&weight: &f32| {
-        sum += f64::from(weight);
+    let mut add = |&lane: &Lane| {
+        sum += total(lane);
         sum
     };
-    let running: Vec<f64> = weights.iter().flat_map(|lane| &lane.0).map(&mut add).collect();
+    let running: Vec<f64> = weights.iter().map(&mut add).collect();
     (0..count).map(move |_| {
         let target = random.uniform() * sum;
-        running.partition_point(|&reached| reached <= target)
+        let strip = running.partition_point(|&reached| reached <= target).min(weights.len() - 1);
+        let mut left = target - strip.checked_sub(1).map_or(0.0, |before| running[before]);
+        let is_passed = |weight: &&f32| {
+            left -= f64::from(**weight);
+            left >= 0.0
+        };
+        strip * LANES + weights[strip].0.iter().take_while(is_passed).count()
     })
 }

@@ -1,7 +1,7 @@
 //! From rows to a model: choose, train, calibrate and summarise.
 
 use classify::by_class::{classes_after, rows_by_class};
-use classify::calibration;
+use classify::{calibration, preparation};
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 use tensor::SparseRows;
@@ -9,10 +9,9 @@ use training::{
     Context, Error, History, Model, Random, Result, Rows, Stack, Subset, check, substream,
 };
 
-use crate::bank::{Bank, LOGIT_SCALE};
+use crate::bank::Bank;
 use crate::replay::Summary;
 use crate::sphere::lift::Lift;
-use crate::sphere::prepare;
 use crate::task::Task;
 use crate::weighting::{Selection, weights};
 use crate::{Chosen, KMetrics, KMetricsModel, Loss, hinge, knob, propagation, softmax};
@@ -88,7 +87,8 @@ impl KMetrics {
         context: &Context,
     ) -> Result<(Lift, Chosen)> {
         let classes = rows_by_class(x, labels)?;
-        let lift = prepare::lift(x, labels, self.seed, context)?;
+        let (preparation, is_sparse) = preparation::choose(x, labels, self.seed, context)?;
+        let lift = Lift::fit(x, labels, preparation, is_sparse, context)?;
         let chosen = match self.implied_loss() {
             Loss::Hinge => hinge::defaults::choose(self, x, &lift, labels, &classes, context)?,
             Loss::Softmax => {
@@ -198,10 +198,16 @@ impl KMetrics {
             earlier: earlier.map(|model| (&model.bank, &plasticity[..])),
             validation: (!held.1.is_empty()).then_some((&held_rows, held.1)),
         };
+        let inherited = earlier.map(|model| model.sharpness).filter(|&sharpness| sharpness > 0.0);
+        let is_calibrated = !self.is_trial && inherited.is_none();
+        let fold = is_calibrated.then(|| calibration::affordable_fold(&labels, self.seed)).flatten();
         let mut model = context.once(|context| {
-            let (bank, mut history) = descend(&task, context)?;
-            // The rate reaches 0 with the last pass, so the end of the plan is no cap that cut training short.
-            history.converged = true;
+            let (bank, mut history) = match &fold {
+                Some((train, _)) => task.on_rows(train, |part| descend(&Task { validation: task.validation, ..part }, context))?,
+                None => descend(&task, context)?,
+            };
+            // There is no stopping rule: the rate reaches 0 with the last pass.
+            history.converged = earlier.is_some() || chosen.epochs >= usual_epochs(&task);
             Ok(KMetricsModel {
                 lift: lift.clone(),
                 bank,
@@ -213,10 +219,13 @@ impl KMetrics {
         if self.is_trial {
             return Ok(model);
         }
-        model.sharpness = match earlier.map(|model| model.sharpness) {
-            Some(sharpness) if sharpness > 0.0 => sharpness,
-            _ if knob("CAL", 0.0) == 0.0 => LOGIT_SCALE,
-            _ => calibration::by_pilots(
+        model.sharpness = match (inherited, fold) {
+            (Some(sharpness), _) => sharpness,
+            (None, Some(fold)) => {
+                let scores = model.bank.scores(&Subset::new(task.rows, &fold.1), context)?;
+                calibration::of_folds(scores.view(), &[fold], task.labels, task.weights)
+            }
+            (None, None) => calibration::by_pilots(
                 task.rows,
                 task.labels,
                 task.weights,
@@ -249,5 +258,12 @@ fn descend(task: &Task, context: &Context) -> Result<(Bank, History)> {
     match task.chosen.loss {
         Loss::Hinge => hinge::train::train(task, context),
         Loss::Softmax => softmax::train::train(task, context),
+    }
+}
+
+fn usual_epochs(task: &Task) -> usize {
+    match task.chosen.loss {
+        Loss::Hinge => hinge::defaults::epochs(task.labels.len()),
+        Loss::Softmax => softmax::defaults::epochs(task.labels.len(), task.rows.column_count()),
     }
 }

@@ -16,7 +16,6 @@ mod weighting;
 /// How rows reach the unit sphere.
 mod sphere {
     pub mod lift;
-    pub mod prepare;
     pub mod spacing;
 }
 

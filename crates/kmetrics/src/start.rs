@@ -35,7 +35,7 @@ pub fn from_flats(
 
     // A direction that starts at zero has no gradient, so those past the flats' rank start small.
     let mut metrics = random.normal_matrix(chosen.k * chosen.dim, columns)
-        * (crate::knob("SMALL", SMALL_LENGTH) / (chosen.dim as f32).sqrt());
+        * (SMALL_LENGTH / (chosen.dim as f32).sqrt());
     // Flats that span nearly every column would all score alike.
     let flat_dim = chosen.dim.min(2 * rows.ncols() / 3);
     if flat_dim > 0 {

@@ -1,11 +1,11 @@
 //! Supervised K-RBMs: one K-RBM for each class, and a row goes to the class that reconstructs it best.
 
-use classify::by_class::{Plan, Reconstructs, subspace_variants};
+use classify::by_class::{Plan, Reconstructs};
 use classify::{ByClass, ClassWeight};
-use training::{Assigner, Context, Estimator, Examples, Result, Role, Rows};
+use training::{Assigner, Context, Estimator, Examples, Result, Role, Rows, View};
 
 use crate::settings::Hidden;
-use crate::{KRbm, KRbmModel};
+use crate::{KRbm, KRbmModel, Visible};
 
 training::settings! {
     /// Supervised K-RBMs: a row goes to the class that reconstructs it best.
@@ -14,6 +14,8 @@ training::settings! {
         pub k: usize => short('k').fixed(),
         /// Hidden units of each (default: from the data's shape).
         pub dim: usize => value("Q").fixed(),
+        /// Whether the rows are first prepared as suits them (default: auto; raw with -k or --dim).
+        pub view: View => fixed(),
         /// Calibrate the probabilities as if all classes were equally common; the labels already treat them so.
         pub class_weight: ClassWeight => value("balanced"),
     }
@@ -69,6 +71,7 @@ impl KRbmClassifier {
         Plan {
             k,
             dim,
+            view: self.view.or((self.each.visible == Visible::Binary).then_some(View::Raw)),
             class_weight,
             earlier: self.earlier.as_ref(),
             is_trial,
@@ -102,8 +105,9 @@ impl Estimator for KRbmClassifier {
     }
 
     fn settle(&mut self, model: &Self::Model) -> Vec<String> {
-        self.k = model.classes().iter().map(KRbmModel::k).max();
-        self.dim = Some(model.classes()[0].dims()[0]);
+        self.view = Some(model.view());
+        self.k = model.parts().1.iter().map(KRbmModel::k).max();
+        self.dim = Some(model.parts().1[0].dims()[0]);
         self.plan().warnings()
     }
 
@@ -116,8 +120,8 @@ impl Estimator for KRbmClassifier {
     }
 
     fn variants(&self, examples: Examples, context: &Context) -> Result<Vec<Self>> {
-        let shapes = subspace_variants(self.k, self.dim, 1, examples, context)?;
-        Ok(shapes.into_iter().map(|(k, dim)| Self { k, dim, ..self.clone() }).collect())
+        let shapes = self.plan().variants(1, examples, context)?;
+        Ok(shapes.into_iter().map(|(k, dim)| Self { k, dim, view: Some(self.plan().view()), ..self.clone() }).collect())
     }
 }
 

@@ -51,9 +51,9 @@ impl Annealing {
         if let Some(temperature) = self.temperature {
             return Ok(f64::from(temperature) / descent.frame.unscale_squared(1.0));
         }
-        let mut errors = Array2::zeros((descent.probe.nrows(), descent.machines.len()));
+        let mut errors = Array2::zeros((descent.probe.row_count(), descent.machines.len()));
         let assigner = assigner(&descent.frame, &descent.machines, context.chosen_backend());
-        assigner.tile(descent.probe.view(), 0, Some(errors.view_mut()))?;
+        assigner.block(&descent.probe.block(0..errors.nrows())?, 0, Some(errors.view_mut()))?;
         let gap = |errors: ndarray::ArrayView1<f32>| {
             let mut errors = errors.to_vec();
             errors.sort_by(f32::total_cmp);

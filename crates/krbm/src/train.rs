@@ -5,8 +5,8 @@ use ndarray::{Array1, Array2, ArrayViewMut1};
 use rayon::prelude::*;
 use rbm_core::parts::{Descent, EpochOutcome, Gradient, Machine, Plan, Snapshot, assigner};
 use training::{
-    Assignment, Context, Frame, History, Membership, Pass, Random, Result, Rows, Tally,
-    stored_by_field, substream,
+    Assignment, Context, Frame, History, Membership, Pass, Random, Result, Rows, Screen, Tally,
+    for_each_part, stored_by_field, substream,
 };
 
 use crate::settings::{KRbm, Stop};
@@ -15,6 +15,8 @@ use crate::start::from_flat;
 
 /// [`Stop::Labels`] holds once fewer rows than this share change cluster.
 const STABLE_SHARE: f64 = 0.01;
+/// A screen is prepared anew for each round, which only rounds of so many rows pay for.
+const SCREENED_BATCH: usize = 2048;
 
 /// A run between two epochs.
 struct State {
@@ -51,16 +53,21 @@ pub fn train(
     training::stage!("cd-1");
     let (mut random, plan) =
         (Random::new(seed), settings.learning.plan(x.row_count(), machines.len())?);
+    let x = &Descent::rows(x, &machines)?;
     let descent = Descent::new(x, frame, machines, plan, random.seed(), context)?;
     let first_temperature = settings
         .annealing()
         .map_or(Ok(0.0), |annealing| annealing.first_temperature(&descent, context))?;
-    let tile_rows = plan.schedule(x.row_count(), 0).tile_rows();
-    let pass = Pass::over(x).tile_rows(tile_rows).across(context);
+    let tile_rows = plan.schedule(x.row_count(), descent.machines.len(), 0).tile_rows();
+    let pass = Pass::over(x).tile_rows(tile_rows).long_leaves(x.is_sparse()).across(context);
+    let needs_all_errors = settings.annealing().is_some() || matches!(freedom, Freedom::Within { .. });
+    let visits = if needs_all_errors || plan.batch < SCREENED_BATCH { 0 } else { 2 * x.row_count() };
+    let screen = assigner(&descent.frame, &descent.machines, context.chosen_backend()).choose_screen(x, visits)?;
     let mut run = Run {
         x,
         descent,
         freedom,
+        screen,
         pass,
         membership: Membership::of(&pass),
         seed: random.seed(),
@@ -113,6 +120,7 @@ struct Run<'a> {
     x: &'a dyn Rows,
     descent: Descent,
     freedom: Freedom<'a>,
+    screen: Screen,
     pass: Pass<'a>,
     membership: Membership,
     seed: u64,
@@ -123,29 +131,28 @@ impl Run<'_> {
     /// Meets every row once. With a temperature, assignment is soft.
     fn epoch(&mut self, number: usize, temperature: Option<f32>) -> Result<Tally> {
         let (backend, k) = (self.context.chosen_backend(), self.descent.machines.len());
-        let schedule = self.descent.plan.schedule(self.x.row_count(), self.seed);
+        let schedule = self.descent.plan.schedule(self.x.row_count(), k, self.seed);
         let mut tally = Tally::new(k);
         let (layout, length) = self.descent.layout(tally.length());
         for round in schedule.rounds(number) {
             let Descent { frame, machines, plan, .. } = &self.descent;
             let (assigner, gradients) = rayon::join(
-                || assigner(frame, machines, backend),
+                || assigner(frame, machines, backend).screened(&self.screen),
                 || {
                     machines
                         .par_iter()
-                        .map(|machine| Gradient::new(machine, backend))
+                        .map(|machine| Gradient::new(machine, frame, self.x.is_sparse(), backend))
                         .collect::<Vec<_>>()
                 },
             );
             let pass = self.pass.round(&round);
-            let sums =
+            let mut sums =
                 pass.sum_with(&mut self.membership.assignments, length, |tile, old, sums| {
-                    let rows = tile.block.into_dense();
                     let is_free = matches!(self.freedom, Freedom::Any(_));
                     let mut errors = (temperature.is_some() || !is_free)
-                        .then(|| Array2::zeros((rows.nrows(), k)));
-                    let mut new = assigner.tile(
-                        rows.view(),
+                        .then(|| Array2::zeros((old.len(), k)));
+                    let mut new = assigner.block(
+                        &tile.block,
                         tile.first_row,
                         errors.as_mut().map(|errors| errors.view_mut()),
                     )?;
@@ -162,31 +169,23 @@ impl Run<'_> {
                         }
                         _ => Tally::record(sums, old, &new),
                     }
-                    let mut sampler =
-                        plan.sampler(substream(self.seed, number as u64), tile.first_row);
-                    let mut add = |machine: usize, members: &[usize], shares: Option<&[f32]>| {
-                        let members = frame.standardise_chosen(rows.view(), members);
-                        gradients[machine].add(
-                            members,
-                            shares,
-                            sampler.as_mut(),
-                            &mut sums[layout[machine].clone()],
-                        );
+                    let parts: Vec<_> = match errors.zip(temperature) {
+                        Some((errors, temperature)) => {
+                            let shares = soft::shares(errors.view(), temperature).into_iter();
+                            shares.map(|(members, shares)| (members, Some(shares))).enumerate().collect()
+                        }
+                        None => assigner.members(&new).map(|(machine, members)| (machine, (members, None))).collect(),
                     };
-                    if let Some((errors, temperature)) = errors.zip(temperature) {
-                        let shares =
-                            soft::shares(errors.view(), temperature).into_iter().enumerate();
-                        shares.for_each(|(machine, (members, shares))| {
-                            add(machine, &members, Some(&shares))
-                        });
-                    } else {
-                        assigner
-                            .members(&new)
-                            .for_each(|(machine, members)| add(machine, &members, None));
-                    }
+                    let range = |machine: usize| layout[machine].clone();
+                    for_each_part(parts.into_iter(), range, sums, |machine, (members, shares), sums| {
+                        let mut sampler = plan.sampler(substream(self.seed, (number * k + machine) as u64), tile.first_row);
+                        gradients[machine].add(&tile.block, &members, shares.as_deref(), sampler.as_mut(), sums);
+                    });
                     Ok(())
                 })?;
-            drop((assigner, gradients));
+            drop(assigner);
+            let range = |machine: usize| layout[machine].clone();
+            for_each_part(gradients.into_iter().enumerate(), range, &mut sums, |_, gradient, sums| gradient.finish(sums));
             tally.add(&sums);
             if !self.descent.update(&sums, &layout) {
                 break;

@@ -3,7 +3,7 @@
 //! With `y = W(x − m)`, a Gaussian machine's error needs no reconstruction:
 //! `‖x − m − Wᵀt‖² = ‖x − m‖² − 2 tᵀy + tᵀ(WWᵀ)t`.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array1, ArrayView1, ArrayView2};
 use tensor::vector::centred_sigmoid;
 use tensor::{Backend, Contiguous, Lane, Projector, vectorize};
 use training::{Assigner, Components, Frame};
@@ -12,19 +12,9 @@ use crate::machine::{Machine, Visible};
 
 /// Hidden units whose terms of the quadratic form are summed side by side.
 const BLOCK: usize = 4;
-/// Hidden units that are projected at a time.
-const PART: usize = 24;
 
 /// An assigner to `machines`, of which there is at least one.
 pub fn assigner<'a>(frame: &'a Frame, machines: &'a [Machine], backend: Backend) -> Assigner<'a> {
-    let mut offsets = Array2::zeros((machines.len(), frame.columns()));
-    offsets
-        .rows_mut()
-        .into_iter()
-        .zip(machines)
-        .for_each(|(mut row, machine)| row.assign(&machine.offset()));
-    let weights = machines.iter().map(|machine| machine.weights.view());
-    let projector = Assigner::anchored_projector(backend, offsets.view(), weights);
     let decoders = machines.iter().map(|machine| match machine.visible {
         Visible::Gaussian => Decoder::Quadratic(pack_triangle(machine.gram(backend).view())),
         Visible::Binary => Decoder::Sigmoid(Projector::new(
@@ -33,12 +23,13 @@ pub fn assigner<'a>(frame: &'a Frame, machines: &'a [Machine], backend: Backend)
             &machine.visible_bias.to_vec(),
         )),
     });
-    Assigner::new(frame, Bank { machines, projector, decoders: decoders.collect() })
+    let offsets = machines.iter().map(Machine::offset).collect();
+    Assigner::new(frame, Bank { machines, offsets, decoders: decoders.collect() }, backend)
 }
 
 struct Bank<'a> {
     machines: &'a [Machine],
-    projector: Projector,
+    offsets: Vec<Array1<f32>>,
     decoders: Vec<Decoder>,
 }
 
@@ -68,22 +59,20 @@ impl Components for Bank<'_> {
         self.machines.len()
     }
 
-    fn lanes(&self) -> usize {
-        self.projector.outputs()
+    fn flat(&self, component: usize) -> (ArrayView1<'_, f32>, ArrayView2<'_, f32>) {
+        (self.offsets[component].view(), self.machines[component].weights.view())
     }
 
-    fn errors(&self, strip: &[Lane], features: &mut [Lane], scratch: &mut Vec<Lane>) {
-        let (mut next, mut first_input) = (0, self.machines.len());
-        self.projector.project_in_parts(strip, features, PART, |features, done| {
-            while let Some(machine) =
-                self.machines.get(next).filter(|machine| first_input + machine.hidden() <= done)
-            {
-                let input = &features[first_input..][..machine.hidden()];
-                features[next] =
-                    self.decoders[next].error(machine, strip, input, features[next], scratch);
-                (next, first_input) = (next + 1, first_input + machine.hidden());
-            }
-        });
+    fn are_linear(&self) -> bool {
+        self.machines[0].visible == Visible::Gaussian
+    }
+
+    fn finish(&self, first: usize, errors: &mut [Lane], mut inputs: &[Lane], strip: &[Lane], scratch: &mut Vec<Lane>) {
+        for ((error, machine), decoder) in errors.iter_mut().zip(&self.machines[first..]).zip(&self.decoders[first..]) {
+            let input;
+            (input, inputs) = inputs.split_at(machine.hidden());
+            *error = decoder.error(machine, strip, input, *error, scratch);
+        }
     }
 
     fn exact_error(&self, component: usize, row: &[f64]) -> f64 {

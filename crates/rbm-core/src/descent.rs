@@ -5,12 +5,12 @@ use std::ops::Range;
 use ndarray::{Array1, Array2, s};
 use rayon::prelude::*;
 use tensor::Backend;
-use training::{Context, Error, Frame, Moments, Result, Rows, check, sample, stored_by_field};
+use training::{Context, Densified, Error, Frame, Moments, Random, Result, Rows, Subset, Tensor, check, stored_by_field};
 
 use crate::bank::assigner;
 use crate::gradient::{Direction, Gradient};
 use crate::learning::Plan;
-use crate::machine::Machine;
+use crate::machine::{Machine, Visible};
 
 /// Enough rows to measure an error within a few percent.
 const PROBE_ROWS: usize = 512;
@@ -63,7 +63,7 @@ pub struct Descent {
     /// The machines' frame.
     pub frame: Frame,
     /// A few rows on which each epoch is checked.
-    pub probe: Array2<f32>,
+    pub probe: Box<dyn Rows + Send>,
     velocities: Vec<Velocity>,
     last_good: Vec<Machine>,
     least_probe_error: f64,
@@ -76,6 +76,11 @@ pub struct Descent {
 }
 
 impl Descent {
+    /// `x` in the form that `machines` learn from.
+    pub fn rows<'a>(x: &'a dyn Rows, machines: &[Machine]) -> Result<Densified<'a>> {
+        if machines[0].visible == Visible::Gaussian { Densified::unless_wide(x) } else { Ok(Densified::always(x)) }
+    }
+
     /// Starts training `machines` on `x`.
     pub fn new(
         x: &dyn Rows,
@@ -85,9 +90,13 @@ impl Descent {
         seed: u64,
         context: &Context,
     ) -> Result<Self> {
-        let probe = sample(x, PROBE_ROWS, seed)?;
+        let picked = Random::new(seed).subset(x.row_count(), PROBE_ROWS);
+        let probe: Box<dyn Rows + Send> = match Subset::new(x, &picked).block(0..picked.len())? {
+            Tensor::Sparse(rows) => Box::new(rows),
+            rows => Box::new(rows.into_dense().into_owned()),
+        };
         let variance =
-            Moments::of(&probe, &context.silent())?.variance.sum() + frame.unscale_squared(1e-3);
+            Moments::of(&*probe, &context.silent())?.variance.sum() + frame.unscale_squared(1e-3);
         let is_full_batch = plan.batch >= x.row_count();
         let mut descent = Self {
             velocities: machines.iter().map(Velocity::at_rest).collect(),
@@ -190,7 +199,7 @@ impl Descent {
             return Ok(f64::NAN);
         }
         let assigner = assigner(&self.frame, &self.machines, self.context.chosen_backend());
-        Ok(assigner.labels_and_error(&self.probe, &self.context)?.1)
+        Ok(assigner.labels_and_error(&*self.probe, &self.context)?.1)
     }
 }
 

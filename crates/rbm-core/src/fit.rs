@@ -130,6 +130,7 @@ impl Estimator for Rbm {
             let mut own = Random::new(random.seed());
             let (frame, machine) = context
                 .once(|context| self.starting_machine(x, plan.sample_hidden, &mut own, context))?;
+            let x = &Descent::rows(x, std::slice::from_ref(&machine))?;
             let mut descent = Descent::new(x, frame, vec![machine], plan, random.seed(), context)?;
             let (mut history, seed) = (History::default(), random.seed());
             let checkpoint = context.loop_state();
@@ -170,30 +171,22 @@ fn epoch(
     context: &Context,
 ) -> Result<f64> {
     let backend = context.chosen_backend();
-    let schedule = descent.plan.schedule(x.row_count(), seed);
+    let schedule = descent.plan.schedule(x.row_count(), 1, seed);
     let (layout, length) = descent.layout(1);
     let mut error = 0.0;
     for round in schedule.rounds(number) {
-        let gradient = Gradient::new(&descent.machines[0], backend);
+        let gradient = Gradient::new(&descent.machines[0], &descent.frame, x.is_sparse(), backend);
         let assigner = assigner(&descent.frame, &descent.machines, backend);
         let pass = Pass::over(x).tile_rows(schedule.tile_rows()).round(&round).across(context);
-        let sums = pass.sum(length, |tile, sums| {
-            let rows = tile.block.into_dense();
-            sums[0] += assigner
-                .tile(rows.view(), tile.first_row, None)?
-                .iter()
-                .map(|row| f64::from(row.error))
-                .sum::<f64>();
+        let mut sums = pass.long_leaves(x.is_sparse()).sum(length, |tile, sums| {
+            let found = assigner.block(&tile.block, tile.first_row, None)?;
+            sums[0] += found.iter().map(|row| f64::from(row.error)).sum::<f64>();
             let mut sampler = descent.plan.sampler(substream(seed, number as u64), tile.first_row);
-            gradient.add(
-                descent.frame.standardise(rows.view()),
-                None,
-                sampler.as_mut(),
-                &mut sums[layout[0].clone()],
-            );
+            gradient.add(&tile.block, &Vec::from_iter(0..found.len()), None, sampler.as_mut(), &mut sums[layout[0].clone()]);
             Ok(())
         })?;
         drop(assigner);
+        gradient.finish(&mut sums[layout[0].clone()]);
         error += sums[0];
         if !descent.update(&sums, &layout) {
             break;

@@ -73,6 +73,9 @@ const FULL_BATCH_STEP: (f32, f32) = (0.5, 0.7);
 const MINI_BATCH_STEP: (f32, f32) = (0.1, 0.9);
 /// With fewer rows than this for each machine in a batch, the rate falls in proportion.
 const STEADY_ROWS: f32 = 64.0;
+/// A round is cut into so many parts, each one machine's rows of one tile, while they keep so many rows.
+const ROUND_PARTS: usize = 192;
+const PART_ROWS: usize = 64;
 
 impl Learning {
     /// The defaults: probabilities rather than samples, and no weight decay.
@@ -132,10 +135,11 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The rounds for `rows` rows. Each machine's part of a tile should be a fair-sized product,
-    /// so tiles are larger than usual while there are enough of them to share out.
-    pub fn schedule(&self, rows: usize, seed: u64) -> Schedule {
-        Schedule::new(rows, self.batch, (self.batch / 6).clamp(64, MOST_TILE_ROWS), seed)
+    /// The rounds for `rows` rows. Threads share a tile's rows, and then its `machines`. Each machine's
+    /// part of a tile is a fair-sized product, and a large round has several parts for each of 64 threads.
+    pub fn schedule(&self, rows: usize, machines: usize, seed: u64) -> Schedule {
+        let wide = machines * (self.batch / ROUND_PARTS).max(PART_ROWS);
+        Schedule::new(rows, self.batch, wide.min(self.batch / 6).clamp(PART_ROWS, MOST_TILE_ROWS), seed)
     }
 
     /// The generator for the hidden states of the tile at `first_row`, if they are sampled.

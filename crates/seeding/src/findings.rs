@@ -3,11 +3,10 @@
 use ndarray::Array1;
 use preprocess::Transform;
 use training::serde_json::json;
-use training::{Assigner, Fields, Frame, Record, Result, Stored, check, fields};
+use training::{Assigner, Fields, Frame, Record, Result, Stored, View, check, fields};
 
 use crate::labeller::Labeller;
 use crate::search::FLAT_ROWS;
-use crate::settings::View;
 use crate::support::Support;
 
 /// Several flats or machines for each cluster, in a view of the rows. They label rows in place of the

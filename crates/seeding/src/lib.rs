@@ -22,5 +22,6 @@ pub use graphs::Viewed;
 pub use labeller::Labeller;
 pub use sample::dense_rows;
 pub use search::{Clusters, FLAT_ROWS, Request, Seeds, search};
-pub use settings::{ClusterCount, View};
+pub use settings::ClusterCount;
+pub use training::View;
 pub use support::Support;

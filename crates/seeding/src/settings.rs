@@ -3,16 +3,6 @@
 use training::serde_json::Value;
 use training::{Result, Rows, Setting, check};
 
-training::choices! {
-    /// The coordinates in which a model's pieces live.
-    pub enum View {
-        /// Those in which the clusters part best, such as angles or log counts.
-        Auto = "auto",
-        /// The rows as they are.
-        Raw = "raw",
-    }
-}
-
 /// `-k`: a number of clusters, or none if it is to be chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ClusterCount(pub Option<usize>);

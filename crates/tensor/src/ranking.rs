@@ -1,4 +1,4 @@
-//! Each row's two smallest values among many lanes.
+//! Each row's smallest values among many lanes.
 
 use pulp::{Simd, WithSimd};
 
@@ -49,5 +49,36 @@ impl WithSimd for Search<'_> {
             S::as_mut_simd_u32s(&mut ranking.label).0[first..first + 2].copy_from_slice(&label);
         }
         ranking
+    }
+}
+
+/// Adds to `found` the lane and the row of each value that is at most its row's limit.
+pub fn find_at_most(lanes: &[Lane], limits: &Lane, found: &mut Vec<(usize, usize)>) {
+    let mut note = |lane: usize, mut rows: u32| {
+        while rows != 0 {
+            found.push((lane, rows.trailing_zeros() as usize));
+            rows &= rows - 1;
+        }
+    };
+    #[cfg(target_arch = "x86_64")]
+    if let Some(simd) = pulp::x86::V3::try_new() {
+        use std::arch::x86_64::{__m256, _CMP_LE_OQ};
+        let limits: [__m256; 4] = bytemuck::cast(*limits);
+        return simd.vectorize(
+            #[inline(always)]
+            || {
+                for (number, lane) in lanes.iter().enumerate() {
+                    let (values, mut rows): (&[__m256; 4], _) = (bytemuck::cast_ref(lane), 0);
+                    for i in 0..4 {
+                        let is_within = simd.avx._mm256_cmp_ps::<_CMP_LE_OQ>(values[i], limits[i]);
+                        rows |= (simd.avx._mm256_movemask_ps(is_within) as u32) << (8 * i);
+                    }
+                    note(number, rows);
+                }
+            },
+        );
+    }
+    for (number, lane) in lanes.iter().enumerate() {
+        note(number, (0..LANES).fold(0, |rows, i| rows | u32::from(lane.0[i] <= limits.0[i]) << i));
     }
 }

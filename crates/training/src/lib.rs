@@ -7,6 +7,7 @@ mod random;
 mod rows {
     pub mod check;
     pub mod combine;
+    pub mod densified;
     pub mod source;
 }
 
@@ -33,12 +34,22 @@ mod run {
     pub mod window;
 }
 
+/// Each row's best component.
+mod assign {
+    pub mod assigner;
+    pub mod bounds;
+    pub mod components;
+    pub mod screen;
+    pub mod screened;
+    pub mod sparse;
+}
+
 /// The arithmetic that methods share.
 mod numerics {
-    pub mod assign;
     pub mod frame;
     pub mod membership;
     pub mod odds;
+    pub mod offsets;
     pub mod product;
     pub mod subspace;
     pub mod tally;
@@ -50,18 +61,23 @@ mod method {
     pub mod model;
     pub mod settings;
     pub mod value;
+    pub mod view;
 }
 
+pub use assign::assigner::{Assigner, Assignment, group_by_label};
+pub use assign::components::Components;
+pub use assign::screen::Screen;
 pub use error::{Error, Result};
 pub use method::estimator::{Estimator, Examples, Role};
 pub use method::model::{Model, Output, best_classes, each_row};
 pub use method::settings::{Declaration, Fields, Settings, Slot, fields};
 pub use method::value::{Form, Setting, spelling};
-pub use numerics::assign::{Assigner, Assignment, Components, group_by_label};
+pub use method::view::View;
 pub use numerics::frame::{Frame, Moments};
 pub use numerics::membership::Membership;
 pub use numerics::odds::{odds_exponent, probabilities_of_errors};
-pub use numerics::product::shared_product;
+pub use numerics::offsets::Offsets;
+pub use numerics::product::{gram, shared_product};
 pub use numerics::subspace::{
     Principal, nystrom_directions, orthonormal_rows, principal_directions,
 };
@@ -69,11 +85,12 @@ pub use numerics::tally::Tally;
 pub use random::{Random, substream};
 pub use rows::check;
 pub use rows::combine::{Held, Slice, Stack, Subset};
+pub use rows::densified::Densified;
 pub use rows::source::Rows;
 pub use run::context::{Context, Progress};
 pub use run::history::{Epoch, History};
 pub use run::journal::{Journal, LoopState};
-pub use run::pass::{MOST_TILE_ROWS, Pass, TILE_ROWS, Tile};
+pub use run::pass::{MOST_TILE_ROWS, Pass, TILE_ROWS, Tile, for_each_part};
 pub use run::ranks::{Ranks, Recipients};
 pub use run::restarts::best_of;
 pub use run::sample::{gather, sample};

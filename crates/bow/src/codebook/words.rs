@@ -21,7 +21,8 @@ pub struct Words<'a> {
 impl<'a> Words<'a> {
     pub fn new(model: &'a KMeansModel, neighbours: usize, context: &Context) -> Self {
         let (assigner, count) = (model.assigner(context), model.k());
-        Self { assigner, count, neighbours: neighbours.min(count) }
+        let screen = assigner.usual_screen();
+        Self { assigner: assigner.screened(&screen), count, neighbours: neighbours.min(count) }
     }
 
     /// Calls `cast` with a row, a word and a weight. Each row's weights sum to 1.

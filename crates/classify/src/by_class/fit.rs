@@ -4,18 +4,24 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use preprocess::Transform;
 use training::{
-    Context, Examples, Moments, Pass, Result, Rows, Stored, Subset, principal_directions, sample,
+    Context, Examples, Moments, Pass, Result, Rows, Stored, Subset, View, principal_directions, sample,
     substream,
 };
 
 use super::labels::{classes_after, rows_by_class};
 use super::model::{ByClass, Reconstructs, logits, scores_by_error};
 use crate::calibration::{self, ClassWeight};
+use crate::preparation;
 
 /// More dimensions than this gained nothing on held-out digits, speech or text.
 const MOST_DIM: usize = 40;
-/// A rank above 5/2 of that changes nothing, so these rows are enough to measure it.
-const RANK_ROWS: usize = 128;
+/// A subspace has about so many rows for each of its dimensions, and a class at most so many subspaces.
+const ROWS_PER_DIM: usize = 7;
+const MOST_SUBSPACES: usize = 64;
+/// So many subspaces that the user did not ask for are patches of one curved class.
+const PATCHES: usize = 8;
+/// A rank above four times that changes nothing, so these rows are enough to measure it.
+const RANK_ROWS: usize = 168;
 /// Among standardised columns, a direction with less of the top energy is the rounding of a saved file.
 const RANK_TOLERANCE: f64 = 1e-8;
 /// For `--tune`: factors on the number of subspaces and on their dimension, the default first.
@@ -36,6 +42,7 @@ const SUBSPACE_STEPS: [[f32; 2]; 9] = [
 pub struct Plan<'a, M> {
     pub k: Option<usize>,
     pub dim: Option<usize>,
+    pub view: Option<View>,
     pub class_weight: Option<ClassWeight>,
     pub earlier: Option<&'a ByClass<M>>,
     /// Whether the model is only compared with others, and needs no probabilities.
@@ -48,6 +55,8 @@ pub struct Class<'a, M> {
     pub rows: &'a dyn Rows,
     pub k: usize,
     pub dim: usize,
+    /// Whether each subspace should keep to the rows near one place, and not take distant ones that it fits.
+    pub is_patchwork: bool,
     pub earlier: Option<&'a M>,
     pub seed: u64,
 }
@@ -63,12 +72,18 @@ impl<M: Reconstructs + Stored + Clone> Plan<'_, M> {
         let (x, labels) = (examples.rows, examples.classes()?);
         let classes =
             classes_after(self.earlier.map_or(0, |model| model.classes.len()), x, labels)?;
-        let preparation = match self.earlier {
-            Some(model) => model.preparation.clone(),
-            None => Transform::from_stages(x.column_count(), Vec::new())?,
-        };
+        let preparation = self.preparation(x, labels, context)?;
         let rows = preparation.view(x, context)?;
-        let classes = self.fit_each(&rows, &classes, context, &fit)?;
+        let shape = self.shape(&classes, &rows, context)?;
+        let fit_each = |x: &dyn Rows, classes: &[Vec<usize>], shape, earlier, context: &Context| {
+            self.fit_each(x, classes, (shape, earlier), context, &fit)
+        };
+        let earlier = self.earlier.map_or(&[][..], |model| &model.classes);
+        let raw = match preparation.stages().is_empty() || self.is_trial {
+            true => Vec::new(),
+            false => fit_each(x, &classes, (1, shape.1), self.earlier.map_or(&[][..], |model| &model.raw), context)?,
+        };
+        let classes = fit_each(&rows, &classes, shape, earlier, context)?;
         let sharpness = match self.earlier {
             Some(model) => model.sharpness,
             None if self.is_trial => 0.0,
@@ -84,7 +99,7 @@ impl<M: Reconstructs + Stored + Clone> Plan<'_, M> {
                         let mut members = vec![Vec::new(); classes.len()];
                         train.iter().for_each(|&row| members[labels[row]].push(row));
                         Ok(logits(scores_by_error(
-                            &self.fit_each(&rows, &members, context, &fit)?,
+                            &fit_each(&rows, &members, self.shape(&members, &rows, context)?, earlier, context)?,
                             test,
                             context,
                         )?))
@@ -92,36 +107,69 @@ impl<M: Reconstructs + Stored + Clone> Plan<'_, M> {
                 )?
             }
         };
-        Ok(ByClass { preparation, classes, sharpness })
+        Ok(ByClass { preparation, classes, raw, sharpness })
+    }
+
+    /// The view that is given or implied: a shape that the user gives is meant for their own columns.
+    pub fn view(&self) -> View {
+        self.view.unwrap_or(if self.k.or(self.dim).is_some() { View::Raw } else { View::Auto })
+    }
+
+    fn preparation(&self, x: &dyn Rows, labels: &[usize], context: &Context) -> Result<Transform> {
+        let raw = Transform::from_stages(x.column_count(), Vec::new())?;
+        match (self.earlier, self.view()) {
+            (Some(model), _) => Ok(model.preparation.clone()),
+            (None, View::Raw) => Ok(raw),
+            (None, View::Auto) => {
+                let chosen = context.install(|| preparation::choose_with_angles(x, labels, self.seed, &context.alone()))?;
+                Ok(if self.dim.is_some_and(|dim| dim >= chosen.output_columns()) { raw } else { chosen })
+            }
+        }
+    }
+
+    fn shape(&self, classes: &[Vec<usize>], x: &dyn Rows, context: &Context) -> Result<(usize, usize)> {
+        subspace_shape(self.k, self.dim, classes, x, context)
+    }
+
+    /// The shapes that `--tune` tries, around the usual one. What is given stays.
+    pub fn variants(&self, least_dim: usize, examples: Examples, context: &Context) -> Result<[(Option<usize>, Option<usize>); 9]> {
+        let (x, labels) = (examples.rows, examples.classes()?);
+        let (classes, preparation) = (rows_by_class(x, labels)?, self.preparation(x, labels, context)?);
+        let usual = self.shape(&classes, &preparation.view(x, context)?, context)?;
+        Ok(SUBSPACE_STEPS.map(|[more, wider]| {
+            let varied = ((usual.1 as f32 * wider) as usize).min(preparation.output_columns() - 1);
+            (self.k.or(Some(scaled(usual.0, more))), self.dim.or((varied >= least_dim).then_some(varied)))
+        }))
     }
 
     fn fit_each(
         &self,
         x: &dyn Rows,
         classes: &[Vec<usize>],
+        ((k, dim), earlier): ((usize, usize), &[M]),
         context: &Context,
         fit: &(impl Fn(Class<M>, &Context) -> Result<M> + Sync),
     ) -> Result<Vec<M>> {
-        let ((k, dim), done) =
-            (subspace_shape(self.k, self.dim, classes, x, context)?, AtomicUsize::new(0));
+        let done = AtomicUsize::new(0);
         context.each(classes.len(), |class, inner| {
             let (rows, earlier) = (
                 Subset::new(x, &classes[class]),
-                self.earlier.and_then(|model| model.classes.get(class)),
+                earlier.get(class),
             );
             if let Some(model) = earlier.filter(|_| rows.row_count() == 0) {
                 return Ok(model.clone());
             }
             // Scattered rows are slow to visit, so they are copied if that is affordable.
             let copies = rayon::current_num_threads().min(classes.len());
-            let is_held = !x.is_sparse()
-                && context.can_hold(4 * (rows.row_count() * rows.column_count() * copies) as u64);
-            let copy = is_held.then(|| Pass::over(&rows).collect()).transpose()?;
-            let (rows, seed) = (
-                copy.as_ref().map_or(&rows as &dyn Rows, |copy| copy),
-                substream(self.seed, class as u64),
-            );
-            let model = fit(Class { rows, k: k.min(rows.row_count()), dim, earlier, seed }, inner)?;
+            let is_affordable = context.can_hold(4 * (rows.row_count() * rows.column_count() * copies) as u64);
+            let copy: Box<dyn Rows> = match (x.is_sparse(), is_affordable) {
+                (true, _) => Box::new(rows.block(0..rows.row_count())?.into_sparse()),
+                (false, true) => Box::new(Pass::over(&rows).collect()?),
+                (false, false) => Box::new(rows),
+            };
+            let (k, seed) = (k.min(rows.row_count()), substream(self.seed, class as u64));
+            let is_patchwork = k >= PATCHES && self.view() == View::Auto && earlier.is_none();
+            let model = fit(Class { rows: &*copy, k, dim, is_patchwork, earlier, seed }, inner)?;
             context.report(
                 "classes",
                 1 + done.fetch_add(1, Ordering::Relaxed),
@@ -139,8 +187,8 @@ impl<M: Reconstructs + Stored + Clone> Plan<'_, M> {
     }
 }
 
-/// The subspaces for each class and their dimension, where the user gave none: as many as leave
-/// each subspace about fifteen rows for each of its dimensions.
+/// The subspaces for each class and their dimension, where the user gave none. The dimension is a
+/// quarter of the rank, or two fifths of a low one.
 fn subspace_shape(
     k: Option<usize>,
     dim: Option<usize>,
@@ -151,10 +199,10 @@ fn subspace_shape(
     let rows = classes.iter().map(Vec::len).sum::<usize>()
         / classes.iter().filter(|rows| !rows.is_empty()).count();
     let dim = dim.map_or_else(
-        || rank(x, context).map(|rank| (2 * rank / 5).min(rows / 10).min(MOST_DIM)),
+        || rank(x, context).map(|rank| (2 * rank / 5).min(8).max(rank / 4).min(rows / 10).min(MOST_DIM)),
         Ok,
     )?;
-    Ok((k.unwrap_or((rows / (15 * (dim + 1))).clamp(1, 32)), dim))
+    Ok((k.unwrap_or((rows / (ROWS_PER_DIM * (dim + 1))).clamp(1, MOST_SUBSPACES)), dim))
 }
 
 /// The columns of `x`, less those that are constant or follow from others, as far as that bears on the dimension.
@@ -168,23 +216,6 @@ fn rank(x: &dyn Rows, context: &Context) -> Result<usize> {
         principal_directions(context.chosen_backend(), rows.view(), RANK_ROWS, 0)?.energies;
     let rank = energies.iter().filter(|&&energy| energy > RANK_TOLERANCE * energies[0]).count();
     Ok(if rank + 1 < rows.nrows() { rank } else { x.column_count() })
-}
-
-/// The shapes that `--tune` tries, around [`subspace_shape`]. What is given stays.
-pub fn subspace_variants(
-    k: Option<usize>,
-    dim: Option<usize>,
-    least_dim: usize,
-    examples: Examples,
-    context: &Context,
-) -> Result<[(Option<usize>, Option<usize>); 9]> {
-    let (classes, columns) =
-        (rows_by_class(examples.rows, examples.classes()?)?, examples.rows.column_count());
-    let usual = subspace_shape(k, dim, &classes, examples.rows, context)?;
-    Ok(SUBSPACE_STEPS.map(|[more, wider]| {
-        let varied = ((usual.1 as f32 * wider) as usize).min(columns - 1);
-        (k.or(Some(scaled(usual.0, more))), dim.or((varied >= least_dim).then_some(varied)))
-    }))
 }
 
 /// `count` times `factor`, and at least 1.

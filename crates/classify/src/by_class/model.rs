@@ -3,7 +3,7 @@
 use ndarray::Array2;
 use preprocess::Transform;
 use training::{
-    Assigner, Context, Fields, History, Model, Output, Pass, Record, Result, Rows, Stored, check,
+    Assigner, Context, Densified, Fields, History, Model, Output, Pass, Record, Result, Rows, Stored, View, check,
 };
 
 use crate::calibration::probabilities;
@@ -17,15 +17,30 @@ pub trait Reconstructs: Model {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ByClass<M> {
     pub(super) preparation: Transform,
+    /// The models that label rows, after the preparation.
     pub(super) classes: Vec<M>,
+    /// If there is a preparation, one subspace for each class among the rows as they are.
+    pub(super) raw: Vec<M>,
     /// The factor on the [`logits`]; 0 in a model of format version 1.
     pub(super) sharpness: f32,
 }
 
 impl<M: Reconstructs> ByClass<M> {
-    /// Each class's model.
+    /// Each class's model, which takes the rows as they are. If rows are labelled in another
+    /// [`view`](Self::view), it is one subspace that describes the class, and labels no row.
     pub fn classes(&self) -> &[M] {
-        &self.classes
+        if self.raw.is_empty() { &self.classes } else { &self.raw }
+    }
+
+    /// Whether rows are prepared before they are labelled.
+    pub fn view(&self) -> View {
+        if self.preparation.stages().is_empty() { View::Raw } else { View::Auto }
+    }
+
+    /// The preparation, and the models that label its rows.
+    #[doc(hidden)]
+    pub fn parts(&self) -> (&Transform, &[M]) {
+        (&self.preparation, &self.classes)
     }
 
     /// The class of each row; ties go to the lowest.
@@ -61,7 +76,7 @@ impl<M: Reconstructs> ByClass<M> {
 
 impl<M: Reconstructs> Model for ByClass<M> {
     fn columns(&self) -> usize {
-        self.classes[0].columns()
+        self.preparation.columns()
     }
 
     fn label_count(&self) -> usize {
@@ -91,7 +106,7 @@ impl<M: Reconstructs> Model for ByClass<M> {
     }
 
     fn weights(&self, count: usize) -> Result<Vec<Array2<f32>>> {
-        self.classes.iter().map(|class| Ok(class.weights(count)?.swap_remove(0))).collect()
+        self.classes().iter().map(|class| Ok(class.weights(count)?.swap_remove(0))).collect()
     }
 }
 
@@ -107,12 +122,12 @@ pub(super) fn scores_by_error(
 ) -> Result<Array2<f32>> {
     let classes: Vec<Assigner> = classes.iter().map(|class| class.assigner(context)).collect();
     classes.iter().try_for_each(|class| check::width(x, class.frame().columns()))?;
+    let x = &Densified::unless_wide(x)?;
     context.install(|| {
         Pass::over(x).within(context).map(classes.len(), |tile, mut scores| {
-            let rows = tile.block.into_dense();
             for (class, mut scores) in classes.iter().zip(scores.columns_mut()) {
                 for (score, best) in
-                    scores.iter_mut().zip(class.tile(rows.view(), tile.first_row, None)?)
+                    scores.iter_mut().zip(class.block(&tile.block, tile.first_row, None)?)
                 {
                     *score = -(class.frame().unscale_squared(f64::from(best.error)) as f32)
                         .min(f32::MAX);
@@ -126,16 +141,19 @@ pub(super) fn scores_by_error(
 impl<M: Stored> Stored for ByClass<M> {
     fn put(&self, record: &mut Record, at: &str) {
         record.put_at(at, "classes", &self.classes);
+        record.put_at(at, "raw", &self.raw);
         record.put_at(at, "preparation", &self.preparation);
         record.put_at(at, "sharpness", &self.sharpness);
     }
 
     fn get(record: &Record, at: &str) -> Result<Self> {
         let classes: Vec<M> = record.get_at(at, "classes")?;
-        check::parts(classes.len() > 1, "supervised")?;
+        let raw: Vec<M> = record.get_at(at, "raw")?;
+        check::parts(classes.len() > 1 && [0, classes.len()].contains(&raw.len()), "supervised")?;
         Ok(Self {
             preparation: record.get_at(at, "preparation")?,
             classes,
+            raw,
             sharpness: record.get_at(at, "sharpness")?,
         })
     }

@@ -174,10 +174,6 @@ fn fill(
 ) -> Chosen {
     let own_margin = settings.own_margin.unwrap_or(OWN_MARGIN);
     let gap = (preset.gap * spacing.other).max(0.005);
-    // Few rows need many passes to take enough steps; very many rows need few.
-    let epochs = (200_000 / rows)
-        .clamp(50, 150)
-        .min(((50.0 * (100_000.0 / rows as f32).sqrt()) as usize).max(15));
     let near = spacing.own.min(spacing.other);
     settings.over(Chosen {
         loss: Loss::Hinge,
@@ -193,7 +189,12 @@ fn fill(
         rate: rounded(preset.rate),
         noise: rounded(preset.noise * near),
         push: rounded(preset.push * near),
-        epochs,
+        epochs: epochs(rows),
         restarts: settings.restarts.unwrap_or(1),
     })
+}
+
+/// Few rows need many passes to take enough steps; very many rows need few.
+pub fn epochs(rows: usize) -> usize {
+    (200_000 / rows).clamp(50, 150).min(((50.0 * (100_000.0 / rows as f32).sqrt()) as usize).max(15))
 }

@@ -22,7 +22,6 @@ pub fn choose(
         settings.constant.unwrap_or(if lift.appends_length { 1.0 } else { knob("CONST", 0.5) });
     let lift = Lift { constant, ..lift.clone() };
     let spacing = Spacing::of(&lift.view(x, context)?, labels, settings.seed, context)?;
-    let steps = (knob("STEPS", 250.0) as usize).max(knob("NARROW", 20000.0) as usize / columns);
     let noise = if lift.makes_sparse {
         if lift.appends_length { 0.0 } else { knob("SNOISE", 1.0) }
     } else {
@@ -42,8 +41,14 @@ pub fn choose(
         constant,
         rate: rounded(knob("RATE", 0.035) * (5000.0 / rows as f32).cbrt().min(1.0)),
         noise: rounded(noise.min(2.0)),
-        epochs: (steps * batch_rows(rows)).div_ceil(rows).max(knob("EPOCHS", 8.0) as usize),
+        epochs: epochs(rows, columns),
         restarts: settings.restarts.unwrap_or(knob("RESTARTS", 1.0) as usize),
         ..Chosen::default()
     }))
+}
+
+/// The passes over so many lifted rows.
+pub fn epochs(rows: usize, columns: usize) -> usize {
+    let steps = (knob("STEPS", 250.0) as usize).max(knob("NARROW", 20000.0) as usize / columns);
+    (steps * batch_rows(rows)).div_ceil(rows).max(knob("EPOCHS", 8.0) as usize)
 }

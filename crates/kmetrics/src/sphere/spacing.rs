@@ -1,19 +1,10 @@
 //! How far apart unit rows lie. Noise and margins are multiples of that.
 
-use ndarray::Array2;
-use tensor::{Backend, Contiguous, Tensor};
-use training::{Context, Random, Result, Rows, Subset, shared_product};
+use tensor::Contiguous;
+use training::{Context, Random, Result, Rows, Subset, gram};
 
 /// The spacing shrinks with the rows, so every recipe is stated for a sample of this size.
 const PROBE_ROWS: usize = 1024;
-
-/// The inner products of all pairs of rows.
-pub fn gram(rows: &Tensor, backend: Backend) -> Array2<f32> {
-    match rows {
-        Tensor::Dense(rows) => shared_product(backend, rows.view(), rows.t()),
-        Tensor::Sparse(rows) => rows.gram(),
-    }
-}
 
 /// Within a sample, the median distance from a unit row to the nearest of its own class, and of another.
 pub struct Spacing {

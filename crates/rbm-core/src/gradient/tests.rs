@@ -19,9 +19,11 @@ fn setting(visible: Visible) -> (Machine, Array2<f32>, Vec<f32>) {
     (machine, rows, (0..33).map(|_| random.uniform() as f32).collect())
 }
 
-fn direction(machine: &Machine, rows: &Array2<f32>, shares: &[f32], backend: Backend) -> Direction {
-    let mut sums = vec![0.0; Gradient::length(machine)];
-    Gradient::new(machine, backend).add(rows.clone(), Some(shares), None, &mut sums);
+fn direction(machine: &Machine, rows: &Tensor, shares: &[f32], backend: Backend) -> Direction {
+    let (mut sums, frame) = (vec![0.0; Gradient::length(machine)], Frame::identity(COLUMNS));
+    let gradient = Gradient::new(machine, &frame, matches!(rows, Tensor::Sparse(_)), backend);
+    gradient.add(rows, &Vec::from_iter(0..shares.len()), Some(shares), None, &mut sums);
+    gradient.finish(&mut sums);
     Direction::from_sums(machine, &sums, backend)
 }
 
@@ -58,8 +60,11 @@ fn the_direction_is_the_slope_of_the_free_energy_gap() {
                 })
                 .sum()
         };
-        for &backend in Backend::AVAILABLE {
-            let found = direction(&machine, &rows, &shares, backend);
+        let dense = Tensor::Dense(rows.view().into());
+        let sparse = (visible == Visible::Gaussian).then(|| Tensor::Sparse(dense.clone().into_sparse()));
+        let cases = Backend::AVAILABLE.iter().map(|&backend| (&dense, backend));
+        for (rows, backend) in cases.chain(sparse.iter().map(|rows| (rows, Backend::Auto))) {
+            let found = direction(&machine, rows, &shares, backend);
             let biases =
                 found.hidden_bias.indexed_iter().map(|(unit, value)| ((unit, COLUMNS), value));
             for (place, &value) in found.weights.indexed_iter().chain(biases) {
@@ -79,8 +84,9 @@ fn sampled_states_average_to_the_probabilities() {
     let (machine, rows, _) = setting(Visible::Gaussian);
     let mean_visible_step = |mut sampler: Option<Random>| {
         let mut sums = vec![0.0; Gradient::length(&machine)];
-        let gradient = Gradient::new(&machine, Backend::Auto);
-        (0..600).for_each(|_| gradient.add(rows.clone(), None, sampler.as_mut(), &mut sums));
+        let (frame, all) = (Frame::identity(COLUMNS), Vec::from_iter(0..rows.nrows()));
+        let (gradient, rows) = (Gradient::new(&machine, &frame, false, Backend::Auto), Tensor::Dense(rows.view().into()));
+        (0..600).for_each(|_| gradient.add(&rows, &all, None, sampler.as_mut(), &mut sums));
         let found = Direction::from_sums(&machine, &sums, Backend::Auto);
         &found.weights.row(HIDDEN) / found.mass
     };

@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
-use tensor::{Backend, Real};
+use tensor::{Backend, Real, Tensor};
 
 /// Multiplications that are worth a job of their own.
 const JOB_TERMS: usize = 1 << 23;
@@ -25,4 +25,12 @@ pub fn shared_product<T: Real + Send + Sync>(
         target.axis_chunks_iter_mut(Axis(0), side).zip(a.axis_chunks_iter(Axis(0), side)).collect();
     parts.into_par_iter().for_each(|(part, a)| backend.multiply(part, a, b));
     product
+}
+
+/// The inner products of all pairs of rows.
+pub fn gram(rows: &Tensor, backend: Backend) -> Array2<f32> {
+    match rows {
+        Tensor::Dense(rows) => shared_product(backend, rows.view(), rows.t()),
+        Tensor::Sparse(rows) => rows.gram(),
+    }
 }

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayViewMut2};
+use rayon::prelude::*;
 use tensor::{Contiguous, Tensor};
 
 use crate::{Context, Error, Result, Rows};
@@ -15,6 +16,10 @@ pub const TILE_ROWS: usize = 256;
 pub const MOST_TILE_ROWS: usize = 2048;
 /// Each tile tells the data of the one that comes this much later.
 const TILES_AHEAD: usize = 4;
+/// With [`Pass::long_leaves`], a leaf has so many values for each sum. A sparse row counts as the second number.
+const LEAF_VALUES: (usize, usize) = (32, 64);
+/// Sums that are worth handing to another thread.
+const JOB_SUMS: usize = 1 << 14;
 
 /// One tile of a [`Pass`].
 pub struct Tile<'a> {
@@ -32,12 +37,13 @@ pub struct Pass<'a> {
     round: Option<&'a [usize]>,
     context: Option<&'a Context>,
     is_shared: bool,
+    has_long_leaves: bool,
 }
 
 impl<'a> Pass<'a> {
     /// A pass over every row of `x`.
     pub fn over(x: &'a dyn Rows) -> Self {
-        Self { x, tile_rows: TILE_ROWS, round: None, context: None, is_shared: false }
+        Self { x, tile_rows: TILE_ROWS, round: None, context: None, is_shared: false, has_long_leaves: false }
     }
 
     /// Cuts the data into tiles of this many rows.
@@ -48,6 +54,12 @@ impl<'a> Pass<'a> {
     /// Visits only these tiles, whose numbers rise.
     pub fn round(self, tiles: &'a [usize]) -> Self {
         Self { round: Some(tiles), ..self }
+    }
+
+    /// For sums so many that few copies of them are affordable. Few tiles are then visited at a time,
+    /// so the visit should share each among threads.
+    pub fn long_leaves(self, has_long_leaves: bool) -> Self {
+        Self { has_long_leaves, ..self }
     }
 
     /// Lets `context` cancel the pass between tiles.
@@ -110,7 +122,11 @@ impl<'a> Pass<'a> {
         };
         // Longer leaves spread the cost of clearing and joining their sums; more leaves feed more threads.
         let worth_its_sums = (8 * length).div_ceil(self.tile_rows * self.x.column_count().max(1));
-        let leaf_tiles = worth_its_sums.min(tiles.len().isqrt() / 2).max(1);
+        let row_values = if self.x.is_sparse() { LEAF_VALUES.1 } else { self.x.column_count() };
+        let leaf_tiles = match self.has_long_leaves {
+            true => (LEAF_VALUES.0 * length).div_ceil(self.tile_rows * row_values).max(1),
+            false => worth_its_sums.min(tiles.len().isqrt() / 2).max(1),
+        };
         let items_per_row = per_row.len().checked_div(rows.len()).unwrap_or(0);
         let tree = Tree { pass: self, tiles, leaf_tiles, items_per_row, length, visit: &visit };
         let mut sums = tree.sum(0..tiles.len(), rows.start, per_row)?;
@@ -142,6 +158,25 @@ impl<'a> Pass<'a> {
             Ok(())
         })
     }
+}
+
+/// Calls `add` for each cluster that has rows of a tile, with that cluster's own range of `sums`.
+/// The clusters rise, and idle threads share them.
+pub fn for_each_part<T: Send>(
+    parts: impl Iterator<Item = (usize, T)>,
+    range_of: impl Fn(usize) -> Range<usize>,
+    mut sums: &mut [f64],
+    add: impl Fn(usize, T, &mut [f64]) + Sync,
+) {
+    let (mut jobs, mut passed) = (Vec::new(), 0);
+    for (cluster, part) in parts {
+        let (range, own);
+        range = range_of(cluster);
+        (own, sums) = sums[range.start - passed..].split_at_mut(range.len());
+        passed = range.end;
+        jobs.push((cluster, part, own));
+    }
+    jobs.into_par_iter().for_each(|(cluster, part, own)| add(cluster, part, own));
 }
 
 /// Zeros, or an error instead of an abort if they cannot be had.
@@ -181,8 +216,12 @@ impl<T: Send> Tree<'_, T> {
             || self.sum(early, first_row, early_items),
             || self.sum(late, late_row, late_items),
         );
-        let mut sums = early?;
-        sums.iter_mut().zip(late?).for_each(|(sum, term)| *sum += term);
+        let (mut sums, late) = (early?, late?);
+        let add = |(sums, terms): (&mut [f64], &[f64])| sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+        match sums.len() > JOB_SUMS {
+            true => sums.par_chunks_mut(JOB_SUMS).zip(late.par_chunks(JOB_SUMS)).for_each(add),
+            false => add((&mut sums, &late)),
+        }
         Ok(sums)
     }
 

@@ -65,7 +65,8 @@ fn to_version_2(record: &mut Record) {
         record.put_at(model, "summaries/count", &0_usize);
     });
     record.extend_groups("classes/count", |record, model| {
-        add_empty_preparation(record, model, "classes/0/frame/centre")
+        add_empty_preparation(record, model, "classes/0/frame/centre");
+        record.put_at(model, "raw/count", &0_usize);
     });
     // No classifier was calibrated.
     for marker in ["votes", "cost", "classes/count"] {

@@ -1,4 +1,4 @@
-//! What is done to rows before they are lifted, chosen from the data.
+//! What is done to rows before a classifier learns from them, chosen from the data.
 //!
 //! Ways to scale the columns compete by how well near neighbours tell a row's class. A rule on the
 //! columns' variances cannot do that: principal components and mixed units look alike to it.
@@ -8,13 +8,9 @@ use preprocess::{Stage, Step, Transform};
 use rayon::prelude::*;
 use tensor::{Contiguous, Tensor};
 use training::{
-    Context, Moments, Pass, Random, Result, Rows, Subset, group_by_label, principal_directions,
+    Context, Moments, Pass, Random, Result, Rows, Subset, gram, group_by_label, principal_directions,
     shared_product,
 };
-
-use super::lift::Lift;
-use super::spacing::gram;
-use crate::knob;
 
 /// Rows in the contest of scalings, and in the estimate of components; and the values of either.
 const CONTEST_ROWS: usize = 1024;
@@ -28,9 +24,14 @@ const UNEQUAL_DEVIATIONS: f64 = 1.5;
 const MOST_COMPONENTS: usize = 256;
 /// Narrower rows gained nothing from whitening.
 const WHITENED_COLUMNS: usize = 64;
+/// The whitening's ridge, in mean eigenvalues, and its power. Full whitening, −½, lifts the noise too.
+const RIDGE: f64 = 3.0;
+const WHITENING_POWER: f64 = -0.25;
+/// In fewer columns, a row's length is too much of it to be dropped.
+const ANGLE_COLUMNS: usize = 32;
 
-/// The lift of `x`, with a constant of 1.
-pub fn lift(x: &dyn Rows, labels: &[usize], seed: u64, context: &Context) -> Result<Lift> {
+/// The preparation of `x`, and whether its rows are to stay sparse.
+pub fn choose(x: &dyn Rows, labels: &[usize], seed: u64, context: &Context) -> Result<(Transform, bool)> {
     training::stage!("preparation");
     let moments = Moments::of(x, context)?;
     let (picked, classes) = sample(x, labels, CONTEST_ROWS, seed);
@@ -65,13 +66,27 @@ pub fn lift(x: &dyn Rows, labels: &[usize], seed: u64, context: &Context) -> Res
     }
     let mut stages = best_scaling(scalings, &subset, &classes, context)?;
     let is_sparse = x.is_sparse() && density < COUNT_DENSITY && x.column_count() > MOST_COMPONENTS;
-    let makes_sparse = is_sparse
-        || (are_counts && x.column_count() > MOST_COMPONENTS && knob("SPARSE", 0.0) > 0.0);
-    if !makes_sparse && x.column_count() > WHITENED_COLUMNS {
+    if !is_sparse && x.column_count() > WHITENED_COLUMNS {
         let scaling = Transform::from_stages(x.column_count(), stages.clone())?;
         stages.extend(components(&scaling.view(x, context)?, labels, seed, context)?);
     }
-    Lift::fit(x, labels, Transform::from_stages(x.column_count(), stages)?, makes_sparse, context)
+    Ok((Transform::from_stages(x.column_count(), stages)?, is_sparse))
+}
+
+/// As [`choose`], for classifiers by distance: rows that are not whitened get unit length too, unless
+/// their lengths tell the classes apart.
+pub fn choose_with_angles(x: &dyn Rows, labels: &[usize], seed: u64, context: &Context) -> Result<Transform> {
+    let (transform, is_sparse) = choose(x, labels, seed, context)?;
+    let is_done = |stage: &Stage| matches!(stage, Stage::Project { .. } | Stage::Normalize);
+    if is_sparse || x.column_count() < ANGLE_COLUMNS || transform.stages().iter().any(is_done) {
+        return Ok(transform);
+    }
+    let (picked, classes) = sample(x, labels, CONTEST_ROWS, seed);
+    let subset = Subset::new(x, &picked);
+    let mean = Moments::of(&transform.view(&subset, context)?, &context.silent())?.mean;
+    let angles = [transform.stages(), &[Stage::Shift(mean.mapv(|v| v as f32)), Stage::Normalize]].concat();
+    let stages = best_scaling(vec![angles, transform.stages().to_vec()], &subset, &classes, context)?;
+    Transform::from_stages(x.column_count(), stages)
 }
 
 /// At most `count` rows, with their labels.
@@ -99,15 +114,11 @@ fn best_scaling(
     let lead = |index: usize| {
         let gains = &all[index] - &all[0];
         let error = gains.std(0.0) / (gains.len() as f32).sqrt();
-        gains.mean().unwrap_or(0.0) - knob("SE", 1.0) * error
+        gains.mean().unwrap_or(0.0) - error
     };
-    if knob("SHOW", 0.0) > 0.0 {
-        eprintln!("{:?}", all.iter().map(|a| a.mean().unwrap()).collect::<Vec<_>>());
-    }
     let best =
         (1..all.len()).fold(0, |best, index| if lead(index) > lead(best) { index } else { best });
-    let force = knob("FORCE", -1.0);
-    Ok(scalings.swap_remove(if force < 0.0 { best } else { (force as usize).min(all.len() - 1) }))
+    Ok(scalings.swap_remove(best))
 }
 
 /// For each row, the share of its nearest others that have its class; nearer ones count for more.
@@ -154,10 +165,9 @@ fn components(
     let rows = Pass::over(&Subset::new(x, &picked)).collect()?;
     let frame = Moments::of(&rows, &context.silent())?.frame(1.0);
     let rows = frame.standardise(rows.view());
-    let most = knob("COMPONENTS", MOST_COMPONENTS as f32) as usize;
-    let directions = match x.column_count() <= most {
+    let directions = match x.column_count() <= MOST_COMPONENTS {
         true => Array2::eye(x.column_count()),
-        false => principal_directions(backend, rows.view(), most, seed)?.directions,
+        false => principal_directions(backend, rows.view(), MOST_COMPONENTS, seed)?.directions,
     };
     if directions.is_empty() {
         return Ok(None);
@@ -173,10 +183,7 @@ fn components(
     let eigen =
         backend.eigh(shared_product(backend, within.t(), within.view()).mapv(f64::from).view())?;
     let mean = eigen.values.mean().unwrap_or(0.0).max(f64::MIN_POSITIVE);
-    let gains = eigen.values.mapv(|value| {
-        (value.max(0.0) / mean + f64::from(knob("RIDGE", 3.0)))
-            .powf(-f64::from(knob("WHITE", 0.25)))
-    });
+    let gains = eigen.values.mapv(|value| (value.max(0.0) / mean + RIDGE).powf(WHITENING_POWER));
     let whitening = (eigen.vectors * gains.insert_axis(Axis(1))).mapv(|v| v as f32);
     let matrix = shared_product(backend, directions.t(), whitening.t());
     Ok(Some(Stage::Project { centre: frame.centre.into(), matrix }))

@@ -1,0 +1,177 @@
+//! Which bound, if any, spares the most work on some data.
+//!
+//! The choice rests on the survivors among a few rows, never on a timing. Costs are for one row, in
+//! multiplications of the plain product.
+
+use ndarray::{Array2, ArrayView2, Axis, s};
+use tensor::{Contiguous, LANES, Lane, QuantisedProjector, Ranking, find_at_most, load_strip};
+
+use super::assigner::Assigner;
+use super::bounds::Bounds;
+use super::components::Affine;
+use super::screened::{Screened, limits};
+use crate::{Result, Rows, gather, nystrom_directions, orthonormal_rows, shared_product};
+
+/// The numbers of leading components that are tried, up to a third of the columns.
+const WIDTHS: [usize; 6] = [12, 24, 48, 72, 96, 132];
+/// A screen must spare more than the costs below can be wrong by.
+const WORTHWHILE: f64 = 0.7;
+/// Wider rows would not stay in cache while their survivors are settled.
+const MOST_COLUMNS: usize = 8192;
+/// Rows that count the survivors; the fewest and the most that give the leading components; and the
+/// places in the data that all are read from.
+const TRIAL_ROWS: usize = 128;
+const BASIS_ROWS: (usize, usize) = (640, 3968);
+const PLACES: usize = 16;
+/// A job must have so many rows to pay for the trial, and so many rows times features for the basis.
+const LEAST_VISITS: (usize, usize) = (4096, 1 << 23);
+/// Weaker directions are not orthogonal to the rest within the rounding of f32.
+const LEAST_ENERGY: f64 = 1e-7;
+/// What each column and each component cost a screened row, and what a survivor costs beside its products.
+const COLUMN_COST: f64 = 16.0;
+const COMPONENT_COST: f64 = 20.0;
+const SURVIVOR_COST: f64 = 1500.0;
+/// A survivor's products are slower by these factors: a centre's wait for memory, a flat's are short.
+const CENTRE_SLOWNESS: f64 = 10.0;
+const FLAT_SLOWNESS: f64 = 2.2;
+
+/// A way to rule components out. It changes no label, so any suits any components.
+#[derive(Clone, Debug)]
+pub enum Screen {
+    /// Every error is computed.
+    None,
+    /// By products of bytes; for centres alone.
+    Bytes,
+    /// By distances within these orthonormal rows.
+    Leading(Array2<f32>),
+}
+
+impl Assigner<'_> {
+    fn plain_cost(&self) -> f64 {
+        (self.layout.features() * self.frame().columns()) as f64
+    }
+
+    fn survivor_cost(&self) -> f64 {
+        let slowness = if self.layout.has_directions() { FLAT_SLOWNESS } else { CENTRE_SLOWNESS };
+        SURVIVOR_COST + slowness * self.plain_cost() / self.layout.count() as f64
+    }
+
+    /// The cost of bounds within `width` components, or by bytes; infinite where they cannot be had.
+    fn cost(&self, width: Option<usize>, survivors: f64) -> f64 {
+        let (columns, features) = (self.frame().columns(), self.layout.features());
+        let bounds = match width {
+            _ if !self.components.are_linear() || columns > MOST_COLUMNS => None,
+            Some(width) => (3 * width <= columns).then_some((width * columns + features * (width + 4)) as f64),
+            None if self.layout.has_directions() => None,
+            None => QuantisedProjector::speed(columns).map(|speed| self.plain_cost() / speed),
+        };
+        let fixed = COLUMN_COST * columns as f64 + COMPONENT_COST * self.layout.count() as f64;
+        bounds.unwrap_or(f64::INFINITY) + fixed + survivors * self.survivor_cost()
+    }
+
+    /// The screen for rows that are not at hand. Bytes leave few survivors on any data.
+    pub fn usual_screen(&self) -> Screen {
+        if self.cost(None, 2.0) < WORTHWHILE * self.plain_cost() { Screen::Bytes } else { Screen::None }
+    }
+
+    /// The cheapest screen for so many `visits` to rows of `x`.
+    pub fn choose_screen(&self, x: &dyn Rows, visits: usize) -> Result<Screen> {
+        let (mut least, mut best) = (WORTHWHILE * self.plain_cost(), Screen::None);
+        let can_pay = |width: &usize| self.cost(Some(*width), 2.0) < least;
+        let pays_basis = visits.saturating_mul(self.layout.features()) >= LEAST_VISITS.1;
+        let widths: Vec<usize> = WIDTHS.into_iter().filter(|width| pays_basis && can_pay(width)).collect();
+        let tries_bytes = self.cost(None, 1.0) < least;
+        let is_small = visits < LEAST_VISITS.0 || x.row_count() < TRIAL_ROWS + BASIS_ROWS.0;
+        if is_small || x.is_sparse() || (widths.is_empty() && !tries_bytes) {
+            return Ok(best);
+        }
+        crate::stage!("choose a screen");
+        let for_basis = if widths.is_empty() { 0 } else { (visits / 128).clamp(BASIS_ROWS.0, BASIS_ROWS.1) };
+        let run = (TRIAL_ROWS + for_basis).min(x.row_count()) / PLACES;
+        let places = (0..PLACES).map(|place| place * x.row_count() / PLACES);
+        let (tried, fitted): (Vec<_>, Vec<_>) =
+            places.flat_map(|first| (first..first + run).zip(0..)).partition(|&(_, place)| place < TRIAL_ROWS / PLACES);
+        let read = |rows: Vec<(usize, usize)>| {
+            let rows = gather(x, &rows.into_iter().map(|(row, _)| row).collect::<Vec<_>>()).ok()?;
+            Some(self.frame().standardise(rows.view())).filter(|rows| rows.iter().all(|v| v.abs() < 1e6))
+        };
+        // Bad rows are left for the pass, which names the first.
+        let (Some(tried), Some(fitted)) = (read(tried), read(fitted)) else { return Ok(best) };
+        let (affine, trial) = (Affine::of(&*self.components), self.trial(tried.view()));
+
+        if let Some(bounds) = tries_bytes.then(|| bytes(&affine)).flatten() {
+            let cost = self.cost(None, self.survivors(&bounds, &trial));
+            (least, best) = if cost < least { (cost, Screen::Bytes) } else { (least, best) };
+        }
+        let Some(&widest) = widths.iter().rfind(|&&width| self.cost(Some(width), 1.0) < least) else { return Ok(best) };
+        let basis = self.leading_directions(fitted.view(), widest)?;
+        let images = shared_product(self.backend, affine.weights.view(), basis.t());
+        for width in widths.into_iter().map(|width| width.min(basis.nrows())) {
+            if width > 0 && self.cost(Some(width), 1.0) < least {
+                let basis = basis.slice(s![..width, ..]);
+                let bounds = Bounds::leading(basis, images.slice(s![.., ..width]), &self.layout, self.backend);
+                let cost = self.cost(Some(width), self.survivors(&bounds, &trial));
+                (least, best) = if cost < least { (cost, Screen::Leading(basis.to_owned())) } else { (least, best) };
+            }
+        }
+        tracing::trace!(share = least / self.plain_cost(), "screen chosen");
+        Ok(best)
+    }
+
+    pub(super) fn prepare(&self, screen: &Screen) -> Option<Screened> {
+        if matches!(screen, Screen::None) || !self.components.are_linear() {
+            return None;
+        }
+        let affine = Affine::of(&*self.components);
+        let bounds = match screen {
+            Screen::Leading(basis) => {
+                let images = shared_product(self.backend, affine.weights.view(), basis.t());
+                Bounds::leading(basis.view(), images.view(), &self.layout, self.backend)
+            }
+            _ => bytes(&affine).filter(|_| !self.layout.has_directions())?,
+        };
+        let most_survivors = LANES as f64 * (1.0 + self.plain_cost() / self.survivor_cost());
+        Some(Screened::new(bounds, affine, most_survivors as usize))
+    }
+
+    /// Two steps of subspace iteration, from the span of the first rows.
+    fn leading_directions(&self, rows: ArrayView2<f32>, count: usize) -> Result<Array2<f32>> {
+        let times_scatter = |basis: ArrayView2<f32>| {
+            shared_product(self.backend, shared_product(self.backend, basis, rows.t()).view(), rows)
+        };
+        let first = rows.slice(s![..;rows.nrows() / count, ..]).slice_move(s![..count, ..]);
+        let basis = orthonormal_rows(self.backend, times_scatter(first).view())?;
+        if basis.is_empty() {
+            return Ok(basis);
+        }
+        let found = nystrom_directions(self.backend, basis.view(), times_scatter(basis.view()).mapv(f64::from).view())?;
+        let sound = found.energies.iter().take_while(|&&energy| energy > LEAST_ENERGY * found.energies[0]).count();
+        Ok(found.directions.slice_axis(Axis(0), (..sound).into()).to_owned())
+    }
+
+    /// Each strip of `rows`, with its squared norms and the greatest bounds that survive.
+    fn trial(&self, rows: ArrayView2<f32>) -> Vec<(Vec<Lane>, Lane, Lane)> {
+        let (columns, mut features) = (rows.ncols(), vec![Lane::ZERO; self.layout.features()]);
+        let of_strip = |values: &[f32]| {
+            let mut strip = vec![Lane::ZERO; columns];
+            load_strip(values, &vec![0.0; columns], 1.0, &mut strip);
+            let norms = self.all_errors(&strip, &mut features, &mut Vec::new());
+            (strip, norms, limits(Ranking::of(&features[..self.layout.count()]).best, norms))
+        };
+        rows.contiguous().chunks(LANES * columns).map(of_strip).collect()
+    }
+
+    /// Their mean number for a row.
+    fn survivors(&self, bounds: &Bounds, trial: &[(Vec<Lane>, Lane, Lane)]) -> f64 {
+        let (mut lanes, mut scratch, mut found) = (vec![Lane::ZERO; self.layout.count()], Vec::new(), Vec::new());
+        for (strip, norms, limits) in trial {
+            bounds.of(strip, *norms, &mut scratch, &mut lanes);
+            find_at_most(&lanes, limits, &mut found);
+        }
+        found.len() as f64 / (LANES * trial.len()) as f64
+    }
+}
+
+fn bytes(affine: &Affine) -> Option<Bounds> {
+    QuantisedProjector::new(affine.weights.view(), &affine.bias).map(Bounds::Bytes)
+}
