@@ -8,8 +8,8 @@ use preprocess::{Stage, Step, Transform};
 use rayon::prelude::*;
 use tensor::{Contiguous, Tensor};
 use training::{
-    Context, Moments, Pass, Random, Result, Rows, Subset, gram, group_by_label, principal_directions,
-    shared_product,
+    Context, Moments, Pass, Random, Result, Rows, Subset, gram, group_by_label,
+    principal_directions, shared_product,
 };
 
 /// Rows in the contest of scalings, and in the estimate of components; and the values of either.
@@ -31,7 +31,12 @@ const WHITENING_POWER: f64 = -0.25;
 const ANGLE_COLUMNS: usize = 32;
 
 /// The preparation of `x`, and whether its rows are to stay sparse.
-pub fn choose(x: &dyn Rows, labels: &[usize], seed: u64, context: &Context) -> Result<(Transform, bool)> {
+pub fn choose(
+    x: &dyn Rows,
+    labels: &[usize],
+    seed: u64,
+    context: &Context,
+) -> Result<(Transform, bool)> {
     training::stage!("preparation");
     let moments = Moments::of(x, context)?;
     let (picked, classes) = sample(x, labels, CONTEST_ROWS, seed);
@@ -75,7 +80,12 @@ pub fn choose(x: &dyn Rows, labels: &[usize], seed: u64, context: &Context) -> R
 
 /// As [`choose`], for classifiers by distance: rows that are not whitened get unit length too, unless
 /// their lengths tell the classes apart.
-pub fn choose_with_angles(x: &dyn Rows, labels: &[usize], seed: u64, context: &Context) -> Result<Transform> {
+pub fn choose_with_angles(
+    x: &dyn Rows,
+    labels: &[usize],
+    seed: u64,
+    context: &Context,
+) -> Result<Transform> {
     let (transform, is_sparse) = choose(x, labels, seed, context)?;
     let is_done = |stage: &Stage| matches!(stage, Stage::Project { .. } | Stage::Normalize);
     if is_sparse || x.column_count() < ANGLE_COLUMNS || transform.stages().iter().any(is_done) {
@@ -84,8 +94,10 @@ pub fn choose_with_angles(x: &dyn Rows, labels: &[usize], seed: u64, context: &C
     let (picked, classes) = sample(x, labels, CONTEST_ROWS, seed);
     let subset = Subset::new(x, &picked);
     let mean = Moments::of(&transform.view(&subset, context)?, &context.silent())?.mean;
-    let angles = [transform.stages(), &[Stage::Shift(mean.mapv(|v| v as f32)), Stage::Normalize]].concat();
-    let stages = best_scaling(vec![angles, transform.stages().to_vec()], &subset, &classes, context)?;
+    let angles =
+        [transform.stages(), &[Stage::Shift(mean.mapv(|v| v as f32)), Stage::Normalize]].concat();
+    let stages =
+        best_scaling(vec![angles, transform.stages().to_vec()], &subset, &classes, context)?;
     Transform::from_stages(x.column_count(), stages)
 }
 

@@ -9,6 +9,8 @@ pub enum Failure {
         message: String,
         is_bad_input: bool,
     },
+    /// A signal asked the job to stop.
+    Interrupted(String),
     /// The reader of stdout has seen enough, as `head` does.
     ClosedOutput,
 }

@@ -9,6 +9,7 @@ use tracing_subscriber::fmt::format::{JsonFields, Writer, debug_fn};
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::registry::LookupSpan;
 
+use crate::failure::Failure;
 use crate::global::{Global, LogFormat};
 use crate::progress;
 
@@ -18,11 +19,24 @@ pub fn start(global: &Global) {
         (_, 0) => Level::INFO,
         _ => Level::DEBUG,
     };
+    start_at(level, global.log_format);
+}
+
+pub fn start_at(level: Level, format: LogFormat) {
     tracing_subscriber::fmt()
         .with_max_level(level)
         .with_writer(|| AboveBar)
-        .event_format(Lines(global.log_format))
+        .event_format(Lines(format))
         .init();
+}
+
+/// The last line of a job that ends early.
+pub fn fail(failure: &Failure) {
+    match failure {
+        Failure::Failed { message, .. } => tracing::error!("{message}"),
+        Failure::Interrupted(message) => tracing::error!(interrupted = true, "{message}"),
+        Failure::ClosedOutput => {}
+    }
 }
 
 /// `warning: message`, as compilers write it, or an object with the time, level and all fields.

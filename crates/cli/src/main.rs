@@ -12,25 +12,58 @@ mod ranks;
 mod resume;
 mod runtime;
 mod settings;
+mod signals;
 mod summary;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches};
 
+use crate::commands::Cli;
 use crate::failure::{Failure, Outcome};
+use crate::global::LogFormat;
 use crate::ranks::World;
 use crate::runtime::Runtime;
 
 fn main() -> ExitCode {
-    let (cli, world) = (commands::Cli::parse(), World::join());
+    let parsed = Cli::command().try_get_matches().and_then(|matches| {
+        let names = std::iter::successors(matches.subcommand(), |(_, inner)| inner.subcommand());
+        Ok((
+            Cli::from_arg_matches(&matches)?,
+            names.map(|(name, _)| name).collect::<Vec<_>>().join(" "),
+        ))
+    });
+    let (cli, name) = match parsed {
+        Ok(parsed) => parsed,
+        Err(error) => return refuse_usage(&error),
+    };
+    let world = World::join(cli.command.is_shared());
     // Rank 0 speaks for all.
     if !matches!(&world, Ok(Some(world)) if world.ranks().place().0 > 0) {
         logging::start(&cli.global);
     }
     let run = |world| {
-        Runtime::start(cli.global, world).and_then(|runtime| commands::run(cli.command, runtime))
+        let job = AssertUnwindSafe(|| {
+            signals::listen()?;
+            let runtime = Runtime::start(cli.global, world)?;
+            runtime.agree_on(format!("the command `{name}`"))?;
+            commands::run(cli.command, runtime)
+        });
+        // The other ranks must hear of a panic, or they would wait for ever.
+        catch_unwind(job).unwrap_or_else(|panic| {
+            let cause = panic
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or(panic.downcast_ref::<&str>().copied());
+            Err(Failure::other(format!(
+                "a fault in ksub itself: {}; please report it",
+                cause.unwrap_or("a panic")
+            )))
+        })
     };
+    let log_failure =
+        |outcome: &Outcome| outcome.as_ref().err().into_iter().for_each(logging::fail);
     let outcome = match world {
         Ok(Some(world)) => world.clone().finish(run(Some(world)), log_failure),
         alone => {
@@ -41,14 +74,20 @@ fn main() -> ExitCode {
     };
     match outcome {
         Ok(()) | Err(Failure::ClosedOutput) => ExitCode::SUCCESS,
-        Err(Failure::Failed { is_bad_input, .. }) => {
-            ExitCode::from(if is_bad_input { 2 } else { 1 })
-        }
+        Err(Failure::Failed { is_bad_input: true, .. }) => ExitCode::from(2),
+        Err(_) => ExitCode::FAILURE,
     }
 }
 
-fn log_failure(outcome: &Outcome) {
-    if let Err(Failure::Failed { message, .. }) = outcome {
-        tracing::error!("{message}");
+/// Flags that do not parse may still ask for JSON.
+fn refuse_usage(error: &clap::Error) -> ExitCode {
+    let words: Vec<_> = std::env::args_os().collect();
+    let wants_json = words.iter().any(|word| word == "--log-format=json")
+        || words.windows(2).any(|pair| pair[0] == "--log-format" && pair[1] == "json");
+    if !wants_json || !error.use_stderr() {
+        error.exit();
     }
+    logging::start_at(tracing::Level::ERROR, LogFormat::Json);
+    logging::fail(&Failure::usage(error.to_string().trim_start_matches("error: ").trim_end()));
+    ExitCode::from(2)
 }

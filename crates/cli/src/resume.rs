@@ -1,23 +1,20 @@
-//! `--checkpoint`, and the signals that make a job save and stop.
+//! `--checkpoint`: a job that can be stopped and resumed.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use clap::Args;
 use pipeline::{Checkpoint, Fields};
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
 use training::Context;
 
 use crate::failure::{Failure, Outcome};
 use crate::runtime::Runtime;
+use crate::signals;
 
 #[derive(Args)]
 #[command(next_help_heading = "Long jobs")]
 pub struct Resuming {
-    /// Save progress here, at intervals and on SIGTERM or Ctrl-C; the same command then resumes
+    /// Save progress here, at intervals and on SIGTERM, SIGHUP or Ctrl-C; the same command then resumes
     #[arg(long, value_name = "FILE")]
     checkpoint: Option<PathBuf>,
     /// The least time between saves
@@ -51,40 +48,26 @@ impl Resuming {
         if checkpoint.is_resumed() {
             tracing::info!("resuming from {}", path.display());
         }
-        let signals = Signals::catch()
-            .map_err(|error| Failure::other(format!("cannot catch signals: {error}")))?;
-        let outcome = fit(&checkpoint.follow(&runtime.context).cancel_on(signals.received.clone()));
-        // Refused settings would leave a checkpoint that turns the corrected command away.
-        if !matches!(outcome, Err(Failure::Failed { is_bad_input: true, .. })) {
-            checkpoint.save()?;
-        }
-        signals.are_fatal.store(true, Ordering::SeqCst);
-        match signals.received.load(Ordering::SeqCst) {
-            true => Err(Failure::other(format!(
+        let ((outcome, saved), is_interrupted) = signals::deferred(|stop| {
+            let outcome = fit(&checkpoint.follow(&runtime.context).cancel_on(stop));
+            // Refused settings would leave a checkpoint that turns the corrected command away.
+            let is_refused = matches!(outcome, Err(Failure::Failed { is_bad_input: true, .. }));
+            (outcome, if is_refused { Ok(()) } else { checkpoint.save() })
+        });
+        match (saved, is_interrupted) {
+            (Ok(()), true) => Err(Failure::Interrupted(format!(
                 "interrupted; progress is saved in {}, and the same command resumes",
                 path.display()
             ))),
-            false => outcome,
+            (Err(error), true) => Err(Failure::Interrupted(format!(
+                "interrupted, and the latest progress is lost: {error}"
+            ))),
+            (saved, false) => {
+                if let Err(error) = saved {
+                    tracing::warn!("{error}; the checkpoint is out of date");
+                }
+                outcome
+            }
         }
-    }
-}
-
-#[derive(Default)]
-struct Signals {
-    received: Arc<AtomicBool>,
-    /// Set once nothing is left to save.
-    are_fatal: Arc<AtomicBool>,
-}
-
-impl Signals {
-    fn catch() -> std::io::Result<Self> {
-        let signals = Self::default();
-        // A second Ctrl-C does not wait for the save. Schedulers repeat SIGTERM, which does.
-        flag::register_conditional_default(SIGINT, signals.received.clone())?;
-        for signal in [SIGINT, SIGTERM] {
-            flag::register_conditional_default(signal, signals.are_fatal.clone())?;
-            flag::register(signal, signals.received.clone())?;
-        }
-        Ok(signals)
     }
 }

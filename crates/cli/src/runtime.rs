@@ -41,7 +41,8 @@ impl Runtime {
             .memory
             .unwrap_or_else(|| dataio::available_memory() / 4 * 3 / on_this_machine as u64);
         let listener = progress::listener(&global, context.place().0 == 0);
-        let context = context.backend(backend).memory(memory / 4).on_progress(listener);
+        let context =
+            context.backend(backend).memory(memory / 4).limit(memory).on_progress(listener);
         Ok(Self { context, seed: global.seed, json: global.json, memory, world })
     }
 
@@ -60,7 +61,7 @@ impl Runtime {
         let all = self.context.gather(input, Recipients::All).about("comparing the ranks' data")?;
         let Some(rank) = all.iter().position(|other| *other != all[0]) else { return Ok(()) };
         Err(Failure::usage(format!(
-            "rank 0 has {}, but rank {rank} has {}; every rank must see the same files",
+            "rank 0 has {}, but rank {rank} has {}; every rank must have the same command and see the same files",
             all[0], all[rank]
         )))
     }

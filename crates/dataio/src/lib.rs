@@ -10,6 +10,7 @@ pub mod limits;
 mod memory;
 mod read;
 mod synth;
+mod temporary;
 mod write;
 
 pub use archive::Archive;
@@ -23,6 +24,7 @@ pub use read::{
     read_labels_by_id, read_shards,
 };
 pub use synth::{Coefficients, Synth};
+pub use temporary::without_temporary_files;
 pub use write::{
     OutputFormat, check_output, check_table_output, csv_cell, print_labels, write_dataset,
     write_labels, write_results, write_rows, write_whole,

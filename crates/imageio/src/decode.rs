@@ -10,6 +10,7 @@ use image::metadata::Orientation;
 use image::{ColorType, GrayImage, ImageDecoder, ImageFormat, ImageReader, ImageResult};
 use ndarray::{Array2, ArrayView2};
 
+use crate::allowance::{Allowance, Share};
 use crate::{Error, Result, jpeg};
 
 /// The most pixels that an image may have. Its header is checked before memory is set aside.
@@ -35,9 +36,16 @@ pub struct Picture {
 ///
 /// Colour is weighed as JPEG does (0.299, 0.587, 0.114), and alpha is dropped.
 pub fn read_grey(path: &Path, longest_side: usize) -> Result<Picture> {
-    let _span = tracing::debug_span!("read_image", path = %path.display()).entered();
-    let grey = decode(path).map_err(|problem| Error::new(path, problem))?;
-    Ok(shrink(grey, longest_side))
+    Allowance::new(u64::MAX).read_grey(path, longest_side)
+}
+
+impl Allowance {
+    /// [`read_grey`], once there is room.
+    pub fn read_grey(&self, path: &Path, longest_side: usize) -> Result<Picture> {
+        let _span = tracing::debug_span!("read_image", path = %path.display()).entered();
+        let (grey, _share) = decode(path, self).map_err(|problem| Error::new(path, problem))?;
+        Ok(shrink(grey, longest_side))
+    }
 }
 
 impl Picture {
@@ -71,7 +79,7 @@ fn sniff(file: &mut impl BufRead) -> std::io::Result<Option<ImageFormat>> {
     Ok(image::guess_format(file.fill_buf()?).ok())
 }
 
-fn decode(path: &Path) -> Result<GrayImage, Problem> {
+fn decode<'a>(path: &Path, allowance: &'a Allowance) -> Result<(GrayImage, Share<'a>), Problem> {
     // Opening a pipe would wait for ever.
     if !path.metadata()?.is_file() {
         return Err("it is not a regular file".into());
@@ -84,25 +92,31 @@ fn decode(path: &Path) -> Result<GrayImage, Problem> {
             if !jpeg::is_complete(&bytes) {
                 return Err("the JPEG is cut short; copy it again".into());
             }
-            decode_as(Cursor::new(bytes), ImageFormat::Jpeg)
+            decode_as(Cursor::new(bytes), ImageFormat::Jpeg, allowance)
         }
-        Some(format) => decode_as(file, format),
+        Some(format) => decode_as(file, format, allowance),
         None => Err("it is not a JPEG, PNG, PNM, BMP, TIFF or WebP image".into()),
     }
 }
 
-fn decode_as(source: impl BufRead + Seek, format: ImageFormat) -> Result<GrayImage, Problem> {
+fn decode_as(
+    source: impl BufRead + Seek,
+    format: ImageFormat,
+    allowance: &Allowance,
+) -> Result<(GrayImage, Share<'_>), Problem> {
     let mut decoder = guarded(|| ImageReader::with_format(source, format).into_decoder())?;
     let (width, height) = decoder.dimensions();
     if !(1..=MOST_PIXELS).contains(&(u64::from(width) * u64::from(height))) {
         let problem = format!("it has {width} × {height} pixels, and the limit is {MOST_PIXELS}");
         return Err(problem.into());
     }
+    // The samples, and twice as much for a decoder's coefficients or for scaling down.
+    let share = allowance.wait_for(3 * decoder.total_bytes());
     let orientation = guarded(|| decoder.orientation()).unwrap_or(Orientation::NoTransforms);
     let (colour, mut bytes) = (decoder.color_type(), vec![0; decoder.total_bytes().try_into()?]);
     guarded(|| decoder.read_image(&mut bytes))?;
     let grey = GrayImage::from_raw(width, height, to_grey(bytes, colour)).ok_or("it is damaged")?;
-    Ok(upright(grey, orientation))
+    Ok((upright(grey, orientation), share))
 }
 
 /// Runs one call of a decoder, turning its panic on damaged bytes into an error.

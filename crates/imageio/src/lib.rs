@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod allowance;
 mod decode;
 mod error;
 mod folder;
@@ -10,6 +11,7 @@ mod set;
 mod voc;
 mod write;
 
+pub use allowance::Allowance;
 pub use decode::{MOST_PIXELS, Picture, read_grey};
 pub use error::{Error, Result};
 pub use set::{ImageSet, Truth};

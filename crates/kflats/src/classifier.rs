@@ -58,7 +58,15 @@ impl KFlatsClassifier {
     fn plan(&self) -> Plan<'_, KFlatsModel> {
         let Self { k, dim, class_weight, is_trial, .. } = *self;
         let view = self.view.or(self.through_origin.then_some(View::Raw));
-        Plan { k, dim, view, class_weight, earlier: self.earlier.as_ref(), is_trial, seed: self.seed }
+        Plan {
+            k,
+            dim,
+            view,
+            class_weight,
+            earlier: self.earlier.as_ref(),
+            is_trial,
+            seed: self.seed,
+        }
     }
 }
 
@@ -75,7 +83,8 @@ impl Estimator for KFlatsClassifier {
                 .through_origin(self.through_origin)
                 .start(Start::KMeans);
             // Restarts are compared by the error of an epoch.
-            let flats = if class.is_patchwork && self.restarts == 1 { flats.epochs(0) } else { flats };
+            let flats =
+                if class.is_patchwork && self.restarts == 1 { flats.epochs(0) } else { flats };
             let flats = class.earlier.cloned().into_iter().fold(flats, KFlats::start_from);
             flats.restarts(self.restarts).seed(class.seed).fit_with(&class.rows, context)
         })
@@ -98,7 +107,10 @@ impl Estimator for KFlatsClassifier {
 
     fn variants(&self, examples: Examples, context: &Context) -> Result<Vec<Self>> {
         let shapes = self.plan().variants(usize::from(self.through_origin), examples, context)?;
-        Ok(shapes.into_iter().map(|(k, dim)| Self { k, dim, view: Some(self.plan().view()), ..self.clone() }).collect())
+        Ok(shapes
+            .into_iter()
+            .map(|(k, dim)| Self { k, dim, view: Some(self.plan().view()), ..self.clone() })
+            .collect())
     }
 }
 

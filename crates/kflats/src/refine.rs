@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use seeding::{Flat, Shape};
 use tensor::Backend;
 use training::{
-    Context, Densified, Frame, History, MOST_TILE_ROWS, Membership, Offsets, Pass, Random, Result, Rows, Tally, for_each_part, gather,
-    nystrom_directions, stored_by_field, substream,
+    Context, Densified, Frame, History, MOST_TILE_ROWS, Membership, Offsets, Pass, Random, Result,
+    Rows, Tally, for_each_part, gather, nystrom_directions, stored_by_field, substream,
 };
 
 use crate::assign::assigner;
@@ -59,7 +59,8 @@ pub(crate) fn refine(
     let is_large = x.is_sparse() || shape.k >= MANY_FLATS;
     let pass = Pass::over(x).tile_rows(if is_large { MOST_TILE_ROWS } else { TILE_ROWS });
     let pass = pass.long_leaves(x.is_sparse()).across(context);
-    let screen = assigner(frame, flats, backend).choose_screen(x, x.row_count() * limits.epochs.min(USUAL_EPOCHS))?;
+    let screen = assigner(frame, flats, backend)
+        .choose_screen(x, x.row_count() * limits.epochs.min(USUAL_EPOCHS))?;
     let (mut membership, checkpoint) = (Membership::of(&pass), context.loop_state());
     let mut history = History::default();
     if let Some(state) = checkpoint.load::<State>()? {
@@ -70,23 +71,29 @@ pub(crate) fn refine(
     while !history.converged && history.epochs.len() < limits.epochs {
         let mut tally = Tally::new(shape.k);
         let assigner = assigner(frame, flats, backend).screened(&screen);
-        let prepare = |(flat, basis): (&Flat, &Array2<f32>)| Offsets::new(frame, flat.anchor.clone(), basis.view(), x.is_sparse(), backend);
+        let prepare = |(flat, basis): (&Flat, &Array2<f32>)| {
+            Offsets::new(frame, flat.anchor.clone(), basis.view(), x.is_sparse(), backend)
+        };
         let offsets: Vec<Offsets> = flats.par_iter().zip(&bases).map(prepare).collect();
-        let range = |cluster: usize| tally.length() + cluster * stride..tally.length() + (cluster + 1) * stride;
+        let range = |cluster: usize| {
+            tally.length() + cluster * stride..tally.length() + (cluster + 1) * stride
+        };
 
-        let mut sums = pass.sum_with(&mut membership.assignments, range(shape.k).start, |tile, old, sums| {
-            let new = assigner.block(&tile.block, tile.first_row, None)?;
-            Tally::record(sums, old, &new);
-            for_each_part(assigner.members(&new), range, sums, |cluster, members, sums| {
-                let (own, (image, totals)) = (&offsets[cluster], sums.split_at_mut(image_length));
-                let rows = own.rows(&tile.block, &members);
-                // A last column of ones makes the same product give the sum of the offsets.
-                let mut coordinates = Array2::ones((members.len(), width + 1));
-                coordinates.slice_mut(s![.., ..width]).assign(&own.coordinates(&rows));
-                own.add(&rows, coordinates.view(), image, totals);
-            });
-            Ok(())
-        })?;
+        let mut sums =
+            pass.sum_with(&mut membership.assignments, range(shape.k).start, |tile, old, sums| {
+                let new = assigner.block(&tile.block, tile.first_row, None)?;
+                Tally::record(sums, old, &new);
+                for_each_part(assigner.members(&new), range, sums, |cluster, members, sums| {
+                    let (own, (image, totals)) =
+                        (&offsets[cluster], sums.split_at_mut(image_length));
+                    let rows = own.rows(&tile.block, &members);
+                    // A last column of ones makes the same product give the sum of the offsets.
+                    let mut coordinates = Array2::ones((members.len(), width + 1));
+                    coordinates.slice_mut(s![.., ..width]).assign(&own.coordinates(&rows));
+                    own.add(&rows, coordinates.view(), image, totals);
+                });
+                Ok(())
+            })?;
         drop(assigner);
         sums[tally.length()..].par_chunks_mut(stride).zip(offsets).for_each(|(sums, offsets)| {
             let (image, totals) = sums.split_at_mut(image_length);

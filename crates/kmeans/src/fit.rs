@@ -2,8 +2,8 @@
 
 use ndarray::{Array1, Array2, s};
 use training::{
-    Context, Densified, Estimator, Examples, History, MOST_TILE_ROWS, Membership, Moments, Pass, Random,
-    Result, Role, Rows, TILE_ROWS, Tally,
+    Context, Densified, Estimator, Examples, History, MOST_TILE_ROWS, Membership, Moments, Pass,
+    Random, Result, Role, Rows, TILE_ROWS, Tally,
 };
 use training::{best_of, check, gather, stored_by_field, substream};
 
@@ -73,7 +73,9 @@ impl KMeans {
         let is_large = x.is_sparse() || self.k >= MANY_CENTRES;
         let pass = Pass::over(x).tile_rows(if is_large { MOST_TILE_ROWS } else { TILE_ROWS });
         let (pass, checkpoint) = (pass.long_leaves(is_large).across(context), context.loop_state());
-        let screen = model.assigner(context).choose_screen(x, x.row_count() * self.epochs.min(USUAL_EPOCHS))?;
+        let screen = model
+            .assigner(context)
+            .choose_screen(x, x.row_count() * self.epochs.min(USUAL_EPOCHS))?;
         let mut members = Membership::of(&pass);
         // Only rows that change cluster touch these totals, which late in a run is very few.
         let mut totals = Array2::<f64>::zeros(model.centres.dim());
@@ -145,7 +147,8 @@ impl Estimator for KMeans {
             }
             let run = |restart: usize, _: Option<&KMeansModel>, context: &Context| {
                 let mut random = Random::new(substream(self.seed, restart as u64));
-                let centres = context.once(|context| start::centres(x, &frame, self.k, &mut random, context))?;
+                let centres = context
+                    .once(|context| start::centres(x, &frame, self.k, &mut random, context))?;
                 self.iterate(
                     x,
                     KMeansModel { frame: frame.clone(), centres, history: History::default() },

@@ -14,11 +14,23 @@ use crate::KMeansModel;
 const JOB_VALUES: usize = 1 << 15;
 
 /// Takes each row that changed cluster out of its old total and into its new one.
-pub fn add_moves(frame: &Frame, block: &Tensor, old: &[Assignment], new: &[Assignment], sums: &mut [f64]) {
+pub fn add_moves(
+    frame: &Frame,
+    block: &Tensor,
+    old: &[Assignment],
+    new: &[Assignment],
+    sums: &mut [f64],
+) {
     let (columns, scale, mut moves) = (frame.columns(), f64::from(frame.scale), Vec::new());
-    for (row, (old, new)) in old.iter().zip(new).enumerate().filter(|(_, (old, new))| old.label != new.label) {
+    for (row, (old, new)) in
+        old.iter().zip(new).enumerate().filter(|(_, (old, new))| old.label != new.label)
+    {
         moves.push((row, new.label as usize, scale));
-        moves.extend((old.label != Assignment::NONE.label).then_some((row, old.label as usize, -scale)));
+        moves.extend((old.label != Assignment::NONE.label).then_some((
+            row,
+            old.label as usize,
+            -scale,
+        )));
     }
     // Each cluster takes its rows in their order, however the clusters are shared out.
     let jobs = (moves.len() * columns / JOB_VALUES).clamp(1, rayon::current_num_threads());
@@ -27,16 +39,25 @@ pub fn add_moves(frame: &Frame, block: &Tensor, old: &[Assignment], new: &[Assig
         vectorize(
             #[inline(always)]
             || {
-                for &(row, cluster, factor) in moves.iter().filter(|(_, cluster, _)| (job * each..(job + 1) * each).contains(cluster)) {
+                for &(row, cluster, factor) in moves
+                    .iter()
+                    .filter(|(_, cluster, _)| (job * each..(job + 1) * each).contains(cluster))
+                {
                     let sums = &mut sums[(cluster - job * each) * (columns + 1)..][..=columns];
                     match block {
                         Tensor::Dense(rows) => {
-                            for ((sum, &value), &centre) in sums.iter_mut().zip(&rows.contiguous()[row * columns..]).zip(&frame.centre) {
+                            for ((sum, &value), &centre) in sums
+                                .iter_mut()
+                                .zip(&rows.contiguous()[row * columns..])
+                                .zip(&frame.centre)
+                            {
                                 *sum += (f64::from(value) - f64::from(centre)) * factor;
                             }
                         }
                         Tensor::Sparse(rows) => {
-                            rows.entries(row).for_each(|(column, value)| sums[column as usize] += f64::from(value) * factor);
+                            rows.entries(row).for_each(|(column, value)| {
+                                sums[column as usize] += f64::from(value) * factor
+                            });
                             sums[columns] += factor;
                         }
                     }
@@ -49,8 +70,15 @@ pub fn add_moves(frame: &Frame, block: &Tensor, old: &[Assignment], new: &[Assig
 /// Adds the `moves` to the `totals`, and sets each centre that has rows to their mean.
 pub fn update(model: &mut KMeansModel, totals: &mut Array2<f64>, moves: &[f64], sizes: &[f64]) {
     let (columns, origin) = (model.frame.columns(), &model.frame.centre);
-    let clusters = model.centres.contiguous_mut().par_chunks_mut(columns).zip(totals.contiguous_mut().par_chunks_mut(columns));
-    let clusters = clusters.zip(moves.par_chunks(columns + 1)).zip(sizes).with_min_len(JOB_VALUES.div_ceil(columns));
+    let clusters = model
+        .centres
+        .contiguous_mut()
+        .par_chunks_mut(columns)
+        .zip(totals.contiguous_mut().par_chunks_mut(columns));
+    let clusters = clusters
+        .zip(moves.par_chunks(columns + 1))
+        .zip(sizes)
+        .with_min_len(JOB_VALUES.div_ceil(columns));
     clusters.for_each(|(((centre, totals), moves), &size)| {
         vectorize(
             #[inline(always)]

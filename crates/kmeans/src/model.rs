@@ -2,8 +2,8 @@
 
 use ndarray::Array2;
 use training::{
-    Assigner, Context, Frame, History, Model, Output, Result, Rows, check, each_row,
-    odds_exponent, probabilities_of_errors,
+    Assigner, Context, Frame, History, Model, Output, Result, Rows, check, each_row, odds_exponent,
+    probabilities_of_errors,
 };
 
 /// The centres that [`KMeans`](crate::KMeans) found.

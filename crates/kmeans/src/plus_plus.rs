@@ -10,7 +10,12 @@ use training::{Context, Random, Result};
 const VALUES_PER_JOB: usize = 1 << 13;
 
 /// `k` of the contiguous `rows`.
-pub fn among_dense(rows: ArrayView2<f32>, k: usize, random: &mut Random, context: &Context) -> Result<Vec<usize>> {
+pub fn among_dense(
+    rows: ArrayView2<f32>,
+    k: usize,
+    random: &mut Random,
+    context: &Context,
+) -> Result<Vec<usize>> {
     let (count, columns) = rows.dim();
     let values = rows.contiguous();
     let mut strips = vec![Lane::ZERO; count.div_ceil(LANES) * columns];
@@ -19,17 +24,26 @@ pub fn among_dense(rows: ArrayView2<f32>, k: usize, random: &mut Random, context
         load_strip(values, &origin, 1.0, strip);
     }
     choose(count, k, random, context, |candidates, nearest, trials| {
-        let jobs = trials.par_chunks_mut(candidates.len()).zip(strips.par_chunks(columns)).zip(nearest);
-        jobs.with_min_len(VALUES_PER_JOB.div_ceil(LANES * columns)).for_each(|((trials, strip), &nearest)| {
-            for (trial, &row) in trials.iter_mut().zip(candidates) {
-                *trial = nearer_of(nearest, strip, &values[row * columns..][..columns]);
-            }
-        });
+        let jobs =
+            trials.par_chunks_mut(candidates.len()).zip(strips.par_chunks(columns)).zip(nearest);
+        jobs.with_min_len(VALUES_PER_JOB.div_ceil(LANES * columns)).for_each(
+            |((trials, strip), &nearest)| {
+                for (trial, &row) in trials.iter_mut().zip(candidates) {
+                    *trial = nearer_of(nearest, strip, &values[row * columns..][..columns]);
+                }
+            },
+        );
     })
 }
 
 /// `k` of the `rows`, whose squares are finite once they are multiplied by `scale`.
-pub fn among_sparse(rows: &SparseRows, scale: f32, k: usize, random: &mut Random, context: &Context) -> Result<Vec<usize>> {
+pub fn among_sparse(
+    rows: &SparseRows,
+    scale: f32,
+    k: usize,
+    random: &mut Random,
+    context: &Context,
+) -> Result<Vec<usize>> {
     let (count, mut norms) = (rows.nrows(), Vec::new());
     let mut scaled = |first: usize| {
         let mut strip = SparseRows::empty(rows.ncols());
@@ -43,13 +57,23 @@ pub fn among_sparse(rows: &SparseRows, scale: f32, k: usize, random: &mut Random
     // The candidates, by column.
     let mut table = Array2::zeros((rows.ncols(), candidate_count(k)));
     choose(count, k, random, context, |candidates, nearest, trials| {
-        let cells = || candidates.iter().enumerate().flat_map(|(place, &row)| rows.entries(row).map(move |entry| (place, entry)));
-        cells().for_each(|(place, (column, value))| table[(column as usize, place)] = value * scale);
+        let cells = || {
+            candidates
+                .iter()
+                .enumerate()
+                .flat_map(|(place, &row)| rows.entries(row).map(move |entry| (place, entry)))
+        };
+        cells()
+            .for_each(|(place, (column, value))| table[(column as usize, place)] = value * scale);
         let jobs = trials.par_chunks_mut(candidates.len()).zip(&strips).zip(nearest).enumerate();
         jobs.for_each(|(number, ((trials, strip), &nearest))| {
             trials.fill(nearest);
-            for (lane, products) in strip.product(table.view(), Backend::Auto).outer_iter().enumerate() {
-                for ((trial, &candidate), product) in trials.iter_mut().zip(candidates).zip(products) {
+            for (lane, products) in
+                strip.product(table.view(), Backend::Auto).outer_iter().enumerate()
+            {
+                for ((trial, &candidate), product) in
+                    trials.iter_mut().zip(candidates).zip(products)
+                {
                     let distance = norms[number * LANES + lane] + norms[candidate] - 2.0 * product;
                     trial.0[lane] = trial.0[lane].min(distance.max(0.0));
                 }
@@ -73,19 +97,26 @@ fn choose(
     mut try_out: impl FnMut(&[usize], &[Lane], &mut [Lane]),
 ) -> Result<Vec<usize>> {
     // The padding of the last strip starts at distance 0, and so is never drawn.
-    let start = |strip: usize| Lane(std::array::from_fn(|lane| if strip * LANES + lane < count { f32::MAX } else { 0.0 }));
+    let start = |strip: usize| {
+        Lane(std::array::from_fn(|lane| if strip * LANES + lane < count { f32::MAX } else { 0.0 }))
+    };
     let mut nearest: Vec<Lane> = (0..count.div_ceil(LANES)).map(start).collect();
-    let (mut candidates, mut chosen, mut trials) = (vec![random.below(count)], Vec::with_capacity(k), Vec::new());
+    let (mut candidates, mut chosen, mut trials) =
+        (vec![random.below(count)], Vec::with_capacity(k), Vec::new());
     while chosen.len() < k {
         context.check_cancelled()?;
         trials.resize(nearest.len() * candidates.len(), Lane::ZERO);
         try_out(&candidates, &nearest, &mut trials);
-        let outcome = |candidate: usize| trials[candidate..].iter().step_by(candidates.len()).copied();
-        let potentials = (0..candidates.len()).map(|candidate| (candidate, outcome(candidate).map(total).sum::<f64>()));
-        let best = potentials.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(candidate, _)| candidate);
+        let outcome =
+            |candidate: usize| trials[candidate..].iter().step_by(candidates.len()).copied();
+        let potentials = (0..candidates.len())
+            .map(|candidate| (candidate, outcome(candidate).map(total).sum::<f64>()));
+        let best =
+            potentials.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(candidate, _)| candidate);
         chosen.push(candidates[best]);
         nearest = outcome(best).collect();
-        candidates = draw(&nearest, candidate_count(k), random).map(|row| row.min(count - 1)).collect();
+        candidates =
+            draw(&nearest, candidate_count(k), random).map(|row| row.min(count - 1)).collect();
     }
     Ok(chosen)
 }

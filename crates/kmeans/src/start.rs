@@ -2,7 +2,10 @@
 
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
-use training::{Assigner, Context, Frame, Random, Result, Rows, Subset, gather, principal_directions, shared_product};
+use training::{
+    Assigner, Context, Frame, Random, Result, Rows, Subset, gather, principal_directions,
+    shared_product,
+};
 
 use crate::plus_plus;
 
@@ -15,7 +18,13 @@ const COMPONENTS: usize = 32;
 const COMPONENT_ROWS: usize = 1024;
 
 /// `k` centres, in `frame`.
-pub fn centres(x: &dyn Rows, frame: &Frame, k: usize, random: &mut Random, context: &Context) -> Result<Array2<f32>> {
+pub fn centres(
+    x: &dyn Rows,
+    frame: &Frame,
+    k: usize,
+    random: &mut Random,
+    context: &Context,
+) -> Result<Array2<f32>> {
     training::stage!("k-means++");
     let count = (SAMPLE.0 * k).max(SAMPLE.1).max(SAMPLE.2 / x.column_count());
     let picked = Random::new(random.seed()).subset(x.row_count(), count);
@@ -28,19 +37,33 @@ pub fn centres(x: &dyn Rows, frame: &Frame, k: usize, random: &mut Random, conte
     let (rows, backend): (Array2<f32>, _) = (read(&picked)?, context.chosen_backend());
     if k >= COSTLY.0 && x.column_count() >= COSTLY.1 {
         let some = rows.select(Axis(0), &random.subset(rows.nrows(), COMPONENT_ROWS));
-        let basis = principal_directions(backend, some.view(), COMPONENTS, random.seed())?.directions;
+        let basis =
+            principal_directions(backend, some.view(), COMPONENTS, random.seed())?.directions;
         if !basis.is_empty() {
-            return cell_means(&rows, &shared_product(backend, rows.view(), basis.t()), k, random, context);
+            return cell_means(
+                &rows,
+                &shared_product(backend, rows.view(), basis.t()),
+                k,
+                random,
+                context,
+            );
         }
     }
     Ok(rows.select(Axis(0), &plus_plus::among_dense(rows.view(), k, random, context)?))
 }
 
 /// Chooses centres among `images`, and gives the mean of the `rows` whose images are nearest to each.
-fn cell_means(rows: &Array2<f32>, images: &Array2<f32>, k: usize, random: &mut Random, context: &Context) -> Result<Array2<f32>> {
+fn cell_means(
+    rows: &Array2<f32>,
+    images: &Array2<f32>,
+    k: usize,
+    random: &mut Random,
+    context: &Context,
+) -> Result<Array2<f32>> {
     let chosen = plus_plus::among_dense(images.view(), k, random, context)?;
     let (frame, seeds) = (Frame::identity(images.ncols()), images.select(Axis(0), &chosen));
-    let labels = Assigner::new(&frame, seeds.view(), context.chosen_backend()).labels(images, &context.silent())?;
+    let labels = Assigner::new(&frame, seeds.view(), context.chosen_backend())
+        .labels(images, &context.silent())?;
     let mut centres = rows.select(Axis(0), &chosen);
     let cells: Vec<_> = centres.outer_iter_mut().zip(training::group_by_label(labels, k)).collect();
     cells.into_par_iter().filter(|(_, cell)| !cell.is_empty()).for_each(|(mut centre, cell)| {

@@ -200,10 +200,13 @@ impl KMetrics {
         };
         let inherited = earlier.map(|model| model.sharpness).filter(|&sharpness| sharpness > 0.0);
         let is_calibrated = !self.is_trial && inherited.is_none();
-        let fold = is_calibrated.then(|| calibration::affordable_fold(&labels, self.seed)).flatten();
+        let fold =
+            is_calibrated.then(|| calibration::affordable_fold(&labels, self.seed)).flatten();
         let mut model = context.once(|context| {
             let (bank, mut history) = match &fold {
-                Some((train, _)) => task.on_rows(train, |part| descend(&Task { validation: task.validation, ..part }, context))?,
+                Some((train, _)) => task.on_rows(train, |part| {
+                    descend(&Task { validation: task.validation, ..part }, context)
+                })?,
                 None => descend(&task, context)?,
             };
             // There is no stopping rule: the rate reaches 0 with the last pass.

@@ -121,7 +121,10 @@ impl Estimator for KRbmClassifier {
 
     fn variants(&self, examples: Examples, context: &Context) -> Result<Vec<Self>> {
         let shapes = self.plan().variants(1, examples, context)?;
-        Ok(shapes.into_iter().map(|(k, dim)| Self { k, dim, view: Some(self.plan().view()), ..self.clone() }).collect())
+        Ok(shapes
+            .into_iter()
+            .map(|(k, dim)| Self { k, dim, view: Some(self.plan().view()), ..self.clone() })
+            .collect())
     }
 }
 

@@ -60,9 +60,12 @@ pub fn train(
         .map_or(Ok(0.0), |annealing| annealing.first_temperature(&descent, context))?;
     let tile_rows = plan.schedule(x.row_count(), descent.machines.len(), 0).tile_rows();
     let pass = Pass::over(x).tile_rows(tile_rows).long_leaves(x.is_sparse()).across(context);
-    let needs_all_errors = settings.annealing().is_some() || matches!(freedom, Freedom::Within { .. });
-    let visits = if needs_all_errors || plan.batch < SCREENED_BATCH { 0 } else { 2 * x.row_count() };
-    let screen = assigner(&descent.frame, &descent.machines, context.chosen_backend()).choose_screen(x, visits)?;
+    let needs_all_errors =
+        settings.annealing().is_some() || matches!(freedom, Freedom::Within { .. });
+    let visits =
+        if needs_all_errors || plan.batch < SCREENED_BATCH { 0 } else { 2 * x.row_count() };
+    let screen = assigner(&descent.frame, &descent.machines, context.chosen_backend())
+        .choose_screen(x, visits)?;
     let mut run = Run {
         x,
         descent,
@@ -149,8 +152,8 @@ impl Run<'_> {
             let mut sums =
                 pass.sum_with(&mut self.membership.assignments, length, |tile, old, sums| {
                     let is_free = matches!(self.freedom, Freedom::Any(_));
-                    let mut errors = (temperature.is_some() || !is_free)
-                        .then(|| Array2::zeros((old.len(), k)));
+                    let mut errors =
+                        (temperature.is_some() || !is_free).then(|| Array2::zeros((old.len(), k)));
                     let mut new = assigner.block(
                         &tile.block,
                         tile.first_row,
@@ -172,20 +175,45 @@ impl Run<'_> {
                     let parts: Vec<_> = match errors.zip(temperature) {
                         Some((errors, temperature)) => {
                             let shares = soft::shares(errors.view(), temperature).into_iter();
-                            shares.map(|(members, shares)| (members, Some(shares))).enumerate().collect()
+                            shares
+                                .map(|(members, shares)| (members, Some(shares)))
+                                .enumerate()
+                                .collect()
                         }
-                        None => assigner.members(&new).map(|(machine, members)| (machine, (members, None))).collect(),
+                        None => assigner
+                            .members(&new)
+                            .map(|(machine, members)| (machine, (members, None)))
+                            .collect(),
                     };
                     let range = |machine: usize| layout[machine].clone();
-                    for_each_part(parts.into_iter(), range, sums, |machine, (members, shares), sums| {
-                        let mut sampler = plan.sampler(substream(self.seed, (number * k + machine) as u64), tile.first_row);
-                        gradients[machine].add(&tile.block, &members, shares.as_deref(), sampler.as_mut(), sums);
-                    });
+                    for_each_part(
+                        parts.into_iter(),
+                        range,
+                        sums,
+                        |machine, (members, shares), sums| {
+                            let mut sampler = plan.sampler(
+                                substream(self.seed, (number * k + machine) as u64),
+                                tile.first_row,
+                            );
+                            gradients[machine].add(
+                                &tile.block,
+                                &members,
+                                shares.as_deref(),
+                                sampler.as_mut(),
+                                sums,
+                            );
+                        },
+                    );
                     Ok(())
                 })?;
             drop(assigner);
             let range = |machine: usize| layout[machine].clone();
-            for_each_part(gradients.into_iter().enumerate(), range, &mut sums, |_, gradient, sums| gradient.finish(sums));
+            for_each_part(
+                gradients.into_iter().enumerate(),
+                range,
+                &mut sums,
+                |_, gradient, sums| gradient.finish(sums),
+            );
             tally.add(&sums);
             if !self.descent.update(&sums, &layout) {
                 break;

@@ -11,6 +11,7 @@ use crate::{Recipe, ScoreMap};
 
 /// A classifier of points: class 0 is the background, and class 1 the object.
 #[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "a model has one, and the variants are released")]
 pub enum Scorer {
     /// k-metrics.
     KMetrics(KMetricsModel),

@@ -1,6 +1,7 @@
 //! Principal directions from passes over the rows.
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, Axis, s};
+use rayon::prelude::*;
 use tensor::Contiguous;
 use tensor::vector::accumulate;
 use training::{Context, Frame, Pass, Random, Result, Rows, nystrom_directions, orthonormal_rows};
@@ -15,15 +16,13 @@ const SUBSPACE_PASSES: usize = 5;
 pub fn covariance(x: &dyn Rows, frame: &Frame, context: &Context) -> Result<Array2<f64>> {
     let columns = x.column_count();
     let upper = mean_over_tiles(x, frame, columns, context, |rows, mut product| {
-        for first in (0..columns).step_by(BLOCK_COLUMNS) {
-            let block = first..columns.min(first + BLOCK_COLUMNS);
-            let target = product.slice_mut(s![block.clone(), first..]);
-            context.chosen_backend().multiply(
-                target,
-                rows.slice(s![.., block]).t(),
-                rows.slice(s![.., first..]),
-            );
-        }
+        let bands: Vec<_> = product.axis_chunks_iter_mut(Axis(0), BLOCK_COLUMNS).collect();
+        bands.into_par_iter().enumerate().for_each(|(band, target)| {
+            let (first, height) = (band * BLOCK_COLUMNS, target.nrows());
+            let (left, right) =
+                (rows.slice(s![.., first..first + height]), rows.slice(s![.., first..]));
+            context.chosen_backend().multiply(target.slice_move(s![.., first..]), left.t(), right);
+        });
     })?;
     Ok(Array2::from_shape_fn(upper.dim(), |(i, j)| upper[(i.min(j), i.max(j))]))
 }

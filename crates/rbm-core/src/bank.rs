@@ -67,8 +67,17 @@ impl Components for Bank<'_> {
         self.machines[0].visible == Visible::Gaussian
     }
 
-    fn finish(&self, first: usize, errors: &mut [Lane], mut inputs: &[Lane], strip: &[Lane], scratch: &mut Vec<Lane>) {
-        for ((error, machine), decoder) in errors.iter_mut().zip(&self.machines[first..]).zip(&self.decoders[first..]) {
+    fn finish(
+        &self,
+        first: usize,
+        errors: &mut [Lane],
+        mut inputs: &[Lane],
+        strip: &[Lane],
+        scratch: &mut Vec<Lane>,
+    ) {
+        for ((error, machine), decoder) in
+            errors.iter_mut().zip(&self.machines[first..]).zip(&self.decoders[first..])
+        {
             let input;
             (input, inputs) = inputs.split_at(machine.hidden());
             *error = decoder.error(machine, strip, input, *error, scratch);

@@ -5,7 +5,10 @@ use std::ops::Range;
 use ndarray::{Array1, Array2, s};
 use rayon::prelude::*;
 use tensor::Backend;
-use training::{Context, Densified, Error, Frame, Moments, Random, Result, Rows, Subset, Tensor, check, stored_by_field};
+use training::{
+    Context, Densified, Error, Frame, Moments, Random, Result, Rows, Subset, Tensor, check,
+    stored_by_field,
+};
 
 use crate::bank::assigner;
 use crate::gradient::{Direction, Gradient};
@@ -78,7 +81,11 @@ pub struct Descent {
 impl Descent {
     /// `x` in the form that `machines` learn from.
     pub fn rows<'a>(x: &'a dyn Rows, machines: &[Machine]) -> Result<Densified<'a>> {
-        if machines[0].visible == Visible::Gaussian { Densified::unless_wide(x) } else { Ok(Densified::always(x)) }
+        if machines[0].visible == Visible::Gaussian {
+            Densified::unless_wide(x)
+        } else {
+            Ok(Densified::always(x))
+        }
     }
 
     /// Starts training `machines` on `x`.

@@ -182,7 +182,13 @@ fn epoch(
             let found = assigner.block(&tile.block, tile.first_row, None)?;
             sums[0] += found.iter().map(|row| f64::from(row.error)).sum::<f64>();
             let mut sampler = descent.plan.sampler(substream(seed, number as u64), tile.first_row);
-            gradient.add(&tile.block, &Vec::from_iter(0..found.len()), None, sampler.as_mut(), &mut sums[layout[0].clone()]);
+            gradient.add(
+                &tile.block,
+                &Vec::from_iter(0..found.len()),
+                None,
+                sampler.as_mut(),
+                &mut sums[layout[0].clone()],
+            );
             Ok(())
         })?;
         drop(assigner);

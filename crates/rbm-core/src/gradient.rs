@@ -43,7 +43,8 @@ fn lengths(machine: &Machine) -> [usize; 4] {
 impl<'a> Gradient<'a> {
     /// Prepares `machine`, which lives in `frame`, for one round. Only Gaussian units take sparse rows.
     pub fn new(machine: &'a Machine, frame: &'a Frame, is_sparse: bool, backend: Backend) -> Self {
-        let offsets = Offsets::new(frame, machine.offset(), machine.weights.view(), is_sparse, backend);
+        let offsets =
+            Offsets::new(frame, machine.offset(), machine.weights.view(), is_sparse, backend);
         Self { machine, offsets, gram: machine.gram(backend), backend }
     }
 
@@ -54,7 +55,14 @@ impl<'a> Gradient<'a> {
 
     /// Adds the `members` of `block`, each with its share or else with 1. Hidden states are sampled if
     /// there is a `sampler`.
-    pub fn add(&self, block: &Tensor, members: &[usize], shares: Option<&[f32]>, sampler: Option<&mut Random>, sums: &mut [f64]) {
+    pub fn add(
+        &self,
+        block: &Tensor,
+        members: &[usize],
+        shares: Option<&[f32]>,
+        sampler: Option<&mut Random>,
+        sums: &mut [f64],
+    ) {
         let Self { machine, backend, ref offsets, .. } = *self;
         let [data_length, model_length, hidden_length, _] = lengths(machine);
         let (data_sums, sums) = sums.split_at_mut(data_length);
@@ -63,20 +71,30 @@ impl<'a> Gradient<'a> {
 
         let rows = offsets.rows(block, members);
         let hidden = activate(offsets.coordinates(&rows), &machine.hidden_bias);
-        let sampled = sampler.map(|random| hidden.mapv(|t| if random.uniform() < f64::from(t) + 0.5 { 0.5 } else { -0.5 }));
+        let sampled = sampler.map(|random| {
+            hidden.mapv(|t| if random.uniform() < f64::from(t) + 0.5 { 0.5 } else { -0.5 })
+        });
         let states = sampled.as_ref().unwrap_or(&hidden);
         let positive = with_unit(&hidden, shares);
         offsets.add(&rows, positive.view(), data_sums, totals);
         let negative = match machine.visible {
             Visible::Gaussian => {
-                let again = activate(backend.product(states.view(), self.gram.view()), &machine.hidden_bias);
+                let again = activate(
+                    backend.product(states.view(), self.gram.view()),
+                    &machine.hidden_bias,
+                );
                 let negative = with_unit(&again, shares);
                 accumulate(model_sums, backend.product(negative.t(), states.view()).contiguous());
                 negative
             }
             Visible::Binary => {
-                let decoded = Tensor::Dense((machine.reconstruct(states.view(), backend) - offsets.anchor()).into());
-                let negative = with_unit(&activate(offsets.coordinates(&decoded), &machine.hidden_bias), shares);
+                let decoded = Tensor::Dense(
+                    (machine.reconstruct(states.view(), backend) - offsets.anchor()).into(),
+                );
+                let negative = with_unit(
+                    &activate(offsets.coordinates(&decoded), &machine.hidden_bias),
+                    shares,
+                );
                 offsets.add(&decoded, (-&negative).view(), data_sums, totals);
                 negative
             }

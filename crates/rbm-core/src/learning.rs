@@ -139,7 +139,12 @@ impl Plan {
     /// part of a tile is a fair-sized product, and a large round has several parts for each of 64 threads.
     pub fn schedule(&self, rows: usize, machines: usize, seed: u64) -> Schedule {
         let wide = machines * (self.batch / ROUND_PARTS).max(PART_ROWS);
-        Schedule::new(rows, self.batch, wide.min(self.batch / 6).clamp(PART_ROWS, MOST_TILE_ROWS), seed)
+        Schedule::new(
+            rows,
+            self.batch,
+            wide.min(self.batch / 6).clamp(PART_ROWS, MOST_TILE_ROWS),
+            seed,
+        )
     }
 
     /// The generator for the hidden states of the tile at `first_row`, if they are sampled.

@@ -23,5 +23,5 @@ pub use labeller::Labeller;
 pub use sample::dense_rows;
 pub use search::{Clusters, FLAT_ROWS, Request, Seeds, search};
 pub use settings::ClusterCount;
-pub use training::View;
 pub use support::Support;
+pub use training::View;

@@ -2,7 +2,6 @@
 #![allow(unsafe_code, reason = "OpenBLAS is a C library")]
 
 use std::ffi::c_int;
-use std::sync::Once;
 
 use cblas_sys::{CBLAS_LAYOUT, CBLAS_TRANSPOSE};
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, CowArray, Ix2, LinalgScalar};
@@ -14,9 +13,12 @@ unsafe extern "C" {
 }
 
 /// Tiles already occupy every thread, and OpenBLAS's own would make sums depend on their number.
+/// A build on OpenMP keeps the number for each calling thread.
 fn use_one_thread() {
-    static ONCE: Once = Once::new();
-    ONCE.call_once(|| openblas_set_num_threads(1));
+    thread_local! {
+        static LIMIT: () = openblas_set_num_threads(1);
+    }
+    LIMIT.with(|()| ());
 }
 
 #[rustfmt::skip]

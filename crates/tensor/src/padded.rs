@@ -22,7 +22,9 @@ impl PaddedRows {
         vectorize(
             #[inline(always)]
             || {
-                for (lanes, row) in self.lanes.chunks_exact_mut(self.width).zip(values.chunks_exact(centre.len())) {
+                for (lanes, row) in
+                    self.lanes.chunks_exact_mut(self.width).zip(values.chunks_exact(centre.len()))
+                {
                     lanes[self.width - 1] = Lane::ZERO;
                     let targets: &mut [f32] = bytemuck::cast_slice_mut(lanes);
                     for ((target, value), centre) in targets.iter_mut().zip(row).zip(centre) {
@@ -51,7 +53,10 @@ impl PaddedRows {
 
     /// Sets `out[j].0[i]` to the product of its row `rows[i]` with the row `outputs[j]` of `weights`.
     pub fn products(&self, rows: &[usize], weights: &Self, outputs: &[usize], out: &mut [Lane]) {
-        assert!(rows.len() <= LANES && outputs.len() == out.len() && self.width == weights.width, "the shapes agree");
+        assert!(
+            rows.len() <= LANES && outputs.len() == out.len() && self.width == weights.width,
+            "the shapes agree"
+        );
         pulp::Arch::new().dispatch(Products { x: self, rows, weights, outputs, out });
     }
 }
@@ -77,7 +82,8 @@ impl Products<'_> {
                 for j in 0..depth {
                     for output in 0..OUTPUTS {
                         for row in 0..ROWS {
-                            sums[output][row] = simd.mul_add_e_f32s(w[output][j], x[row][j], sums[output][row]);
+                            sums[output][row] =
+                                simd.mul_add_e_f32s(w[output][j], x[row][j], sums[output][row]);
                         }
                     }
                 }
@@ -97,10 +103,15 @@ impl Products<'_> {
 
 /// The `chosen` rows, of which the last repeats until there are `COUNT`.
 #[inline(always)]
-fn vectors<'a, S: Simd, const COUNT: usize>(all: &'a PaddedRows, chosen: &[usize], depth: usize) -> [&'a [S::f32s]; COUNT] {
+fn vectors<'a, S: Simd, const COUNT: usize>(
+    all: &'a PaddedRows,
+    chosen: &[usize],
+    depth: usize,
+) -> [&'a [S::f32s]; COUNT] {
     let mut rows: [&[S::f32s]; COUNT] = [&[]; COUNT];
     for (place, row) in rows.iter_mut().enumerate() {
-        *row = &S::as_simd_f32s(bytemuck::cast_slice(all.row(chosen[place.min(chosen.len() - 1)]))).0[..depth];
+        *row = &S::as_simd_f32s(bytemuck::cast_slice(all.row(chosen[place.min(chosen.len() - 1)])))
+            .0[..depth];
     }
     rows
 }
@@ -110,6 +121,10 @@ impl WithSimd for Products<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        if S::REGISTER_COUNT >= 32 { self.by_blocks::<S, 6>(simd) } else { self.by_blocks::<S, 3>(simd) }
+        if S::REGISTER_COUNT >= 32 {
+            self.by_blocks::<S, 6>(simd)
+        } else {
+            self.by_blocks::<S, 3>(simd)
+        }
     }
 }

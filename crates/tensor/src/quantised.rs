@@ -92,19 +92,23 @@ impl QuantisedProjector {
             || {
                 for (output, weights) in weights.contiguous().chunks_exact(columns).enumerate() {
                     // The bits of numbers without a sign have their order, and compare in SIMD.
-                    let top = f32::from_bits(weights.iter().fold(0, |top, w| w.abs().to_bits().max(top)));
+                    let top =
+                        f32::from_bits(weights.iter().fold(0, |top, w| w.abs().to_bits().max(top)));
                     let step = (top / 127.0).max(f32::MIN_POSITIVE);
                     for ((byte, rest), &weight) in bytes.iter_mut().zip(&mut rest).zip(weights) {
                         let shifted = weight.mul_add(step.recip(), ROUNDER);
                         *byte = shifted.to_bits() as i8;
                         *rest = (shifted - ROUNDER).mul_add(-step, weight);
                     }
-                    let (panel, place) = (&mut packed[output / PANEL * height..][..height], output % PANEL);
-                    panel[0][place] = -(kernel.levels() + 1) * bytes.iter().map(|&byte| i32::from(byte)).sum::<i32>();
+                    let (panel, place) =
+                        (&mut packed[output / PANEL * height..][..height], output % PANEL);
+                    panel[0][place] = -(kernel.levels() + 1)
+                        * bytes.iter().map(|&byte| i32::from(byte)).sum::<i32>();
                     for (slot, &quad) in panel[1..].iter_mut().zip(bytes.as_chunks::<QUAD>().0) {
                         slot[place] = bytemuck::cast(quad);
                     }
-                    let (length, residual) = (dot(weights, weights).sqrt(), dot(&rest, &rest).sqrt());
+                    let (length, residual) =
+                        (dot(weights, weights).sqrt(), dot(&rest, &rest).sqrt());
                     outputs.push(Output { step, length, residual, bias: bias[output] });
                 }
             },
@@ -180,7 +184,13 @@ mod x86 {
     use super::{Lane, Output, PANEL, Rounded, bound};
 
     #[target_feature(enable = "avx512f,avx512vnni")]
-    pub fn by_vnni(panel: &[[i32; PANEL]], quads: &[Lane], outputs: &[Output], rows: &Rounded, out: &mut [Lane]) {
+    pub fn by_vnni(
+        panel: &[[i32; PANEL]],
+        quads: &[Lane],
+        outputs: &[Output],
+        rows: &Rounded,
+        out: &mut [Lane],
+    ) {
         let mut sums = [[_mm512_setzero_si512(); 2]; PANEL];
         for output in 0..PANEL {
             sums[output] = [_mm512_set1_epi32(panel[0][output]); 2];
@@ -195,7 +205,8 @@ mod x86 {
         }
         let mut floats = [Lane::ZERO; PANEL];
         for output in 0..PANEL {
-            floats[output] = cast([_mm512_cvtepi32_ps(sums[output][0]), _mm512_cvtepi32_ps(sums[output][1])]);
+            floats[output] =
+                cast([_mm512_cvtepi32_ps(sums[output][0]), _mm512_cvtepi32_ps(sums[output][1])]);
         }
         for ((out, output), &sums) in out.iter_mut().zip(outputs).zip(&floats) {
             *out = bound(sums, output, rows);
@@ -204,22 +215,34 @@ mod x86 {
 
     /// Two outputs at a time: with four vectors of rows, their sums take half of the 16 registers.
     #[target_feature(enable = "avx2,fma")]
-    pub fn by_avx2(panel: &[[i32; PANEL]], quads: &[Lane], outputs: &[Output], rows: &Rounded, out: &mut [Lane]) {
+    pub fn by_avx2(
+        panel: &[[i32; PANEL]],
+        quads: &[Lane],
+        outputs: &[Output],
+        rows: &Rounded,
+        out: &mut [Lane],
+    ) {
         let ones = _mm256_set1_epi16(1);
         for first in (0..out.len().min(PANEL - 1)).step_by(2) {
-            let mut sums = [[_mm256_set1_epi32(panel[0][first]); 4], [_mm256_set1_epi32(panel[0][first + 1]); 4]];
+            let mut sums = [
+                [_mm256_set1_epi32(panel[0][first]); 4],
+                [_mm256_set1_epi32(panel[0][first + 1]); 4],
+            ];
             for (weights, quad) in panel[1..].iter().zip(quads) {
                 let x: &[__m256i; 4] = cast_ref(quad);
                 for output in 0..2 {
                     let weight = _mm256_set1_epi32(weights[first + output]);
                     for vector in 0..4 {
-                        let terms = _mm256_madd_epi16(_mm256_maddubs_epi16(x[vector], weight), ones);
+                        let terms =
+                            _mm256_madd_epi16(_mm256_maddubs_epi16(x[vector], weight), ones);
                         sums[output][vector] = _mm256_add_epi32(sums[output][vector], terms);
                     }
                 }
             }
-            let floats: [Lane; 2] = cast(cast::<_, [__m256i; 8]>(sums).map(|sums| _mm256_cvtepi32_ps(sums)));
-            for ((out, output), sums) in out[first..].iter_mut().zip(&outputs[first..]).zip(floats) {
+            let floats: [Lane; 2] =
+                cast(cast::<_, [__m256i; 8]>(sums).map(|sums| _mm256_cvtepi32_ps(sums)));
+            for ((out, output), sums) in out[first..].iter_mut().zip(&outputs[first..]).zip(floats)
+            {
                 *out = bound(sums, output, rows);
             }
         }
@@ -235,20 +258,39 @@ mod tests {
     #[test]
     fn every_kernel_stays_below_the_exact_value_and_near_it() {
         let wave = |a: usize, b: usize| ((a * 31 + b * 17) as f32).sin() * (1 + a % 7) as f32;
-        for (kernel, columns) in Kernel::available().into_iter().flat_map(|k| [1, 7, 64, 301].map(|c| (k, c))) {
+        for (kernel, columns) in
+            Kernel::available().into_iter().flat_map(|k| [1, 7, 64, 301].map(|c| (k, c)))
+        {
             // Equal values at the ends of the range would saturate sums of 16 bits.
-            let weights = Array2::from_shape_fn((29, columns), |(i, j)| if i < 2 { i as f32 } else { wave(i, j) });
+            let weights =
+                Array2::from_shape_fn(
+                    (29, columns),
+                    |(i, j)| if i < 2 { i as f32 } else { wave(i, j) },
+                );
             let strip: Vec<Lane> = (0..columns)
-                .map(|j| Lane(std::array::from_fn(|i| if i < 2 { i as f32 } else { wave(i + 5, 3 * j) })))
+                .map(|j| {
+                    Lane(std::array::from_fn(|i| if i < 2 { i as f32 } else { wave(i + 5, 3 * j) }))
+                })
                 .collect();
             let mut bounds = vec![Lane::ZERO; 29];
-            QuantisedProjector::with(kernel, weights.view(), &[0.5; 29]).lower_bounds(&strip, &mut Vec::new(), &mut bounds);
+            QuantisedProjector::with(kernel, weights.view(), &[0.5; 29]).lower_bounds(
+                &strip,
+                &mut Vec::new(),
+                &mut bounds,
+            );
             for (weights, bounds) in weights.outer_iter().zip(bounds) {
                 for row in 0..LANES {
-                    let x = ndarray::Array1::from_iter(strip.iter().map(|lane| f64::from(lane.0[row])));
+                    let x =
+                        ndarray::Array1::from_iter(strip.iter().map(|lane| f64::from(lane.0[row])));
                     let w = weights.mapv(f64::from);
-                    let (gap, size) = (x.dot(&w) + 0.5 - f64::from(bounds.0[row]), (x.dot(&x) * w.dot(&w)).sqrt() + 1.0);
-                    assert!((-1e-5..0.04).contains(&(gap / size)), "{kernel:?} at {columns} columns: {gap} of {size}");
+                    let (gap, size) = (
+                        x.dot(&w) + 0.5 - f64::from(bounds.0[row]),
+                        (x.dot(&x) * w.dot(&w)).sqrt() + 1.0,
+                    );
+                    assert!(
+                        (-1e-5..0.04).contains(&(gap / size)),
+                        "{kernel:?} at {columns} columns: {gap} of {size}"
+                    );
                 }
             }
         }

@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use preprocess::Transform;
 use training::{
-    Context, Examples, Moments, Pass, Result, Rows, Stored, Subset, View, principal_directions, sample,
-    substream,
+    Context, Examples, Moments, Pass, Result, Rows, Stored, Subset, View, principal_directions,
+    sample, substream,
 };
 
 use super::labels::{classes_after, rows_by_class};
@@ -81,7 +81,13 @@ impl<M: Reconstructs + Stored + Clone> Plan<'_, M> {
         let earlier = self.earlier.map_or(&[][..], |model| &model.classes);
         let raw = match preparation.stages().is_empty() || self.is_trial {
             true => Vec::new(),
-            false => fit_each(x, &classes, (1, shape.1), self.earlier.map_or(&[][..], |model| &model.raw), context)?,
+            false => fit_each(
+                x,
+                &classes,
+                (1, shape.1),
+                self.earlier.map_or(&[][..], |model| &model.raw),
+                context,
+            )?,
         };
         let classes = fit_each(&rows, &classes, shape, earlier, context)?;
         let sharpness = match self.earlier {
@@ -99,7 +105,13 @@ impl<M: Reconstructs + Stored + Clone> Plan<'_, M> {
                         let mut members = vec![Vec::new(); classes.len()];
                         train.iter().for_each(|&row| members[labels[row]].push(row));
                         Ok(logits(scores_by_error(
-                            &fit_each(&rows, &members, self.shape(&members, &rows, context)?, earlier, context)?,
+                            &fit_each(
+                                &rows,
+                                &members,
+                                self.shape(&members, &rows, context)?,
+                                earlier,
+                                context,
+                            )?,
                             test,
                             context,
                         )?))
@@ -119,26 +131,46 @@ impl<M: Reconstructs + Stored + Clone> Plan<'_, M> {
         let raw = Transform::from_stages(x.column_count(), Vec::new())?;
         match (self.earlier, self.view()) {
             (Some(model), _) => Ok(model.preparation.clone()),
-            (None, View::Raw) => Ok(raw),
             (None, View::Auto) => {
-                let chosen = context.install(|| preparation::choose_with_angles(x, labels, self.seed, &context.alone()))?;
-                Ok(if self.dim.is_some_and(|dim| dim >= chosen.output_columns()) { raw } else { chosen })
+                let chosen = context.install(|| {
+                    preparation::choose_with_angles(x, labels, self.seed, &context.alone())
+                })?;
+                Ok(if self.dim.is_some_and(|dim| dim >= chosen.output_columns()) {
+                    raw
+                } else {
+                    chosen
+                })
             }
+            (None, _) => Ok(raw),
         }
     }
 
-    fn shape(&self, classes: &[Vec<usize>], x: &dyn Rows, context: &Context) -> Result<(usize, usize)> {
+    fn shape(
+        &self,
+        classes: &[Vec<usize>],
+        x: &dyn Rows,
+        context: &Context,
+    ) -> Result<(usize, usize)> {
         subspace_shape(self.k, self.dim, classes, x, context)
     }
 
     /// The shapes that `--tune` tries, around the usual one. What is given stays.
-    pub fn variants(&self, least_dim: usize, examples: Examples, context: &Context) -> Result<[(Option<usize>, Option<usize>); 9]> {
+    pub fn variants(
+        &self,
+        least_dim: usize,
+        examples: Examples,
+        context: &Context,
+    ) -> Result<[(Option<usize>, Option<usize>); 9]> {
         let (x, labels) = (examples.rows, examples.classes()?);
-        let (classes, preparation) = (rows_by_class(x, labels)?, self.preparation(x, labels, context)?);
+        let (classes, preparation) =
+            (rows_by_class(x, labels)?, self.preparation(x, labels, context)?);
         let usual = self.shape(&classes, &preparation.view(x, context)?, context)?;
         Ok(SUBSPACE_STEPS.map(|[more, wider]| {
             let varied = ((usual.1 as f32 * wider) as usize).min(preparation.output_columns() - 1);
-            (self.k.or(Some(scaled(usual.0, more))), self.dim.or((varied >= least_dim).then_some(varied)))
+            (
+                self.k.or(Some(scaled(usual.0, more))),
+                self.dim.or((varied >= least_dim).then_some(varied)),
+            )
         }))
     }
 
@@ -152,16 +184,14 @@ impl<M: Reconstructs + Stored + Clone> Plan<'_, M> {
     ) -> Result<Vec<M>> {
         let done = AtomicUsize::new(0);
         context.each(classes.len(), |class, inner| {
-            let (rows, earlier) = (
-                Subset::new(x, &classes[class]),
-                earlier.get(class),
-            );
+            let (rows, earlier) = (Subset::new(x, &classes[class]), earlier.get(class));
             if let Some(model) = earlier.filter(|_| rows.row_count() == 0) {
                 return Ok(model.clone());
             }
             // Scattered rows are slow to visit, so they are copied if that is affordable.
             let copies = rayon::current_num_threads().min(classes.len());
-            let is_affordable = context.can_hold(4 * (rows.row_count() * rows.column_count() * copies) as u64);
+            let is_affordable =
+                context.can_hold(4 * (rows.row_count() * rows.column_count() * copies) as u64);
             let copy: Box<dyn Rows> = match (x.is_sparse(), is_affordable) {
                 (true, _) => Box::new(rows.block(0..rows.row_count())?.into_sparse()),
                 (false, true) => Box::new(Pass::over(&rows).collect()?),
@@ -199,7 +229,10 @@ fn subspace_shape(
     let rows = classes.iter().map(Vec::len).sum::<usize>()
         / classes.iter().filter(|rows| !rows.is_empty()).count();
     let dim = dim.map_or_else(
-        || rank(x, context).map(|rank| (2 * rank / 5).min(8).max(rank / 4).min(rows / 10).min(MOST_DIM)),
+        || {
+            rank(x, context)
+                .map(|rank| (2 * rank / 5).min(8).max(rank / 4).min(rows / 10).min(MOST_DIM))
+        },
         Ok,
     )?;
     Ok((k.unwrap_or((rows / (ROWS_PER_DIM * (dim + 1))).clamp(1, MOST_SUBSPACES)), dim))

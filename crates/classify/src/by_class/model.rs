@@ -3,7 +3,8 @@
 use ndarray::Array2;
 use preprocess::Transform;
 use training::{
-    Assigner, Context, Densified, Fields, History, Model, Output, Pass, Record, Result, Rows, Stored, View, check,
+    Assigner, Context, Densified, Fields, History, Model, Output, Pass, Record, Result, Rows,
+    Stored, View, check,
 };
 
 use crate::calibration::probabilities;

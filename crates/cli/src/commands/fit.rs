@@ -59,6 +59,7 @@ impl Fitting {
         }
         let init = self.init.as_deref().map(Pipeline::load).transpose()?;
         given.insert("seed".into(), runtime.seed.into());
+        runtime.agree_on(format!("the settings {}", serde_json::json!(given)))?;
         let request = FitRequest { tune, init, ..FitRequest::new(method.name, given)? };
         let ((dataset, more), read_seconds) = timed(|| {
             let dataset = match &request.init {

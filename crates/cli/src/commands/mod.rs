@@ -63,11 +63,16 @@ pub enum Command {
     },
 }
 
+impl Command {
+    /// Ranks share training; rank 0 does the rest alone.
+    pub fn is_shared(&self) -> bool {
+        matches!(self, Self::Train(_))
+            || matches!(self, Self::Cluster(method) if method.has_model())
+    }
+}
+
 pub fn run(command: Command, mut runtime: Runtime) -> Outcome {
-    // Ranks share training; rank 0 does the rest alone.
-    if !matches!(&command, Command::Train(_))
-        && !matches!(&command, Command::Cluster(method) if method.has_model())
-    {
+    if !command.is_shared() {
         if !runtime.is_first() {
             return Ok(());
         }

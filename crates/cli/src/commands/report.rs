@@ -82,7 +82,7 @@ impl Command {
 
     fn of_rows(&self, pipeline: &Pipeline, runtime: &Runtime) -> Outcome<Insight> {
         let dataset = (!self.input.data.is_empty())
-            .then(|| self.input.read_for(&pipeline, runtime))
+            .then(|| self.input.read_for(pipeline, runtime))
             .transpose()?;
         // Arrays of more axes were flattened row by row, whatever their format.
         let is_matlab = dataset.as_ref().is_some_and(|data| {

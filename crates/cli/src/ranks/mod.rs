@@ -19,8 +19,8 @@ mod absent {
     pub struct World(std::convert::Infallible);
 
     impl World {
-        pub fn join() -> Outcome<Option<Self>> {
-            super::launcher::launched().map_or(Ok(None), |(variable, size)| {
+        pub fn join(is_shared: bool) -> Outcome<Option<Self>> {
+            super::launcher::launched().filter(|_| is_shared).map_or(Ok(None), |(variable, size)| {
                 Err(Failure::usage(format!(
                     "started as one of {size} ranks, but this build has no MPI, so each would do all the work and write the same files; rebuild with `--features mpi`, or unset {variable} if they are separate jobs"
                 )))

@@ -27,6 +27,7 @@ enum Intent {
     Finish,
     Refuse,
     Fail,
+    Stop,
 }
 
 /// All ranks of the job.
@@ -43,8 +44,8 @@ struct Link {
 }
 
 impl World {
-    /// `None` for a process that was started alone.
-    pub fn join() -> Outcome<Option<Self>> {
+    /// `None` for a process that was started alone. Only work that `is_shared` needs the others.
+    pub fn join(is_shared: bool) -> Outcome<Option<Self>> {
         let Some((variable, size)) = super::launcher::launched() else { return Ok(None) };
         let started = mpi::initialize_with_threading(Threading::Serialized)
             .filter(|(_, level)| *level >= Threading::Serialized);
@@ -52,7 +53,7 @@ impl World {
             Failure::other("MPI could not be started for calls from several threads")
         })?;
         let place = (universe.world().rank() as usize, universe.world().size() as usize);
-        if place.1 == 1 {
+        if place.1 == 1 && is_shared {
             return Err(Failure::usage(format!(
                 "{variable} is {size}, but MPI sees one rank; use the launcher of the MPI that ksub was built with, such as `srun --mpi=pmix`"
             )));
@@ -85,6 +86,9 @@ impl World {
                 0,
                 message,
             ),
+            Err(Failure::Interrupted(message)) => {
+                self.0.roll_call(&world, Intent::Stop, 0, message)
+            }
             _ => self.0.roll_call(&world, Intent::Finish, 0, ""),
         };
         let outcome = self.0.failure.get().cloned().map_or(own, Err);
@@ -128,9 +132,12 @@ impl Link {
             } else {
                 format!("rank {rank}: ")
             };
-            Failure::Failed {
-                message: who + &String::from_utf8_lossy(&text),
-                is_bad_input: answers[rank][0] == Intent::Refuse as u64,
+            let message = who + &String::from_utf8_lossy(&text);
+            match answers[rank][0] {
+                intent if intent == Intent::Stop as u64 => Failure::Interrupted(message),
+                intent => {
+                    Failure::Failed { message, is_bad_input: intent == Intent::Refuse as u64 }
+                }
             }
         } else if answers.iter().any(|answer| {
             answer[0] != answers[0][0] || (answer[0] == Intent::Sum as u64 && answer != &answers[0])

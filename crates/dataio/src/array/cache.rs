@@ -1,21 +1,20 @@
 //! Keeps the last few inflated bands of chunks, so that a band is not inflated once for each tile.
 
-use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use super::recent::{Owner, Recent};
 use super::slabs::Slabs;
 use crate::error::Outcome;
 use crate::memory::{Budget, zeros};
 
 /// Larger bands are read in parts, at the price of inflating their chunks again.
-pub(super) const LARGEST_BAND_BYTES: usize = 64 << 20;
+pub(crate) const LARGEST_BAND_BYTES: usize = 64 << 20;
 
 /// Bands this thin waste little at the ends of a tile.
 pub(super) const THIN_BAND: usize = 32;
 
-/// Empty until its first reader has filled it. Others wait for that reader instead of inflating too.
-type Band = Arc<Mutex<Option<Arc<Vec<u8>>>>>;
+static BANDS: Recent<Vec<u8>> = Recent::new();
 
 struct BandCache {
     source: Box<dyn Slabs>,
@@ -23,11 +22,11 @@ struct BandCache {
     slab_bytes: usize,
     band_slabs: usize,
     capacity: usize,
-    /// Most recently used first.
-    recent: Mutex<VecDeque<(usize, Band)>>,
+    bands: Owner<Vec<u8>>,
 }
 
-/// Puts a cache of at most a quarter of `budget` before `source`, if it is compressed in thick bands.
+/// Puts a cache before `source`, if it is compressed in thick bands. All caches together take at most
+/// a quarter of `budget`.
 pub(super) fn cached(
     source: Box<dyn Slabs>,
     slab_count: usize,
@@ -40,40 +39,27 @@ pub(super) fn cached(
         return source;
     }
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
-    let capacity = (cache_bytes / (band_slabs * slab_bytes)).min(2 * threads + 2);
+    let capacity =
+        cache_bytes.min((2 * threads + 2) * band_slabs * slab_bytes).max(cache_bytes / 16);
     Box::new(BandCache {
         source,
         slab_count,
         slab_bytes,
         band_slabs,
         capacity,
-        recent: Mutex::default(),
+        bands: BANDS.owner(),
     })
 }
 
 impl BandCache {
-    fn slot(&self, number: usize) -> Band {
-        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = recent
-            .iter()
-            .position(|&(other, _)| other == number)
-            .and_then(|place| recent.remove(place));
-        let (_, band) = known.unwrap_or_default();
-        recent.push_front((number, Arc::clone(&band)));
-        recent.truncate(self.capacity);
-        band
-    }
-
     fn inflated(&self, number: usize) -> Outcome<Arc<Vec<u8>>> {
-        let slot = self.slot(number);
-        let mut band = slot.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(bytes) = band.as_ref() {
-            return Ok(Arc::clone(bytes));
-        }
         let slabs = number * self.band_slabs..self.slab_count.min((number + 1) * self.band_slabs);
-        let mut bytes = zeros(slabs.len() * self.slab_bytes)?;
-        self.source.read(slabs, &mut bytes)?;
-        Ok(Arc::clone(band.insert(Arc::new(bytes))))
+        let size = slabs.len() * self.slab_bytes;
+        self.bands.get(number, (size, self.capacity), || {
+            let mut bytes = zeros(size)?;
+            self.source.read(slabs, &mut bytes)?;
+            Ok(bytes.into())
+        })
     }
 }
 

@@ -5,10 +5,14 @@ mod decoder;
 mod element;
 mod finite;
 mod read_ahead;
+mod recent;
 mod slabs;
 mod stored;
 mod streamed;
+mod tall;
+mod watched;
 
+pub(crate) use self::cache::LARGEST_BAND_BYTES;
 pub(crate) use self::decoder::RowDecoder;
 pub(crate) use self::element::{Element, Scalar};
 pub(crate) use self::finite::{Tolerance, not_finite, why_not_finite};
@@ -17,3 +21,5 @@ pub(crate) use self::stored::{
     PIECE_BYTES, StoredArray, Values, is_vector, promised_bytes, shape_text, trailing_bytes,
 };
 pub use self::streamed::Streamed;
+pub(crate) use self::tall::TallChunks;
+pub(crate) use self::watched::Watched;

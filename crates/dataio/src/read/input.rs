@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use flate2::bufread::MultiGzDecoder;
 use tempfile::{NamedTempFile, TempPath};
@@ -10,6 +11,7 @@ use tempfile::{NamedTempFile, TempPath};
 use super::source::Source;
 use crate::error::{Fault, Outcome, Size, refuse, temporary_failure};
 use crate::limits::{GZIP_EXPANSION, expanded};
+use crate::temporary::Temporary;
 
 const HEAD_BYTES: u64 = 1 << 16;
 const HDF5_SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
@@ -30,7 +32,8 @@ pub(crate) struct Seekable {
     pub file: File,
     pub length: u64,
     path: PathBuf,
-    _copy: Option<TempPath>,
+    /// Set if `path` is a temporary copy, which lasts while this is held.
+    pub copy: Option<Arc<(TempPath, Temporary)>>,
 }
 
 impl Input {
@@ -95,9 +98,10 @@ impl Input {
     pub fn into_seekable(self) -> Outcome<Seekable> {
         if let Some(path) = self.plain {
             let file = File::open(&path)?;
-            return Ok(Seekable { length: file.metadata()?.len(), file, path, _copy: None });
+            return Ok(Seekable { length: file.metadata()?.len(), file, path, copy: None });
         }
-        let mut copy = NamedTempFile::new().map_err(temporary_failure)?;
+        let (mut copy, listed) =
+            Temporary::list(|| NamedTempFile::new().map_err(temporary_failure))?;
         let (mut reader, mut buffer, mut length) = (self.into_reader(), vec![0; 1 << 16], 0);
         while let count @ 1.. = reader.read(&mut buffer)? {
             copy.write_all(&buffer[..count]).map_err(temporary_failure)?;
@@ -105,7 +109,7 @@ impl Input {
         }
         copy.rewind().map_err(temporary_failure)?;
         let (file, path) = copy.into_parts();
-        Ok(Seekable { file, length, path: path.to_path_buf(), _copy: Some(path) })
+        Ok(Seekable { file, length, path: path.to_path_buf(), copy: Some((path, listed).into()) })
     }
 }
 

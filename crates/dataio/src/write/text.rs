@@ -3,11 +3,15 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use rayon::prelude::*;
 use tensor::{Block, SparseRows};
 
 use super::table::Table;
 use crate::error::{Fault, Outcome, quoted, refuse};
 use crate::labels::{Labels, RowIds, is_number};
+
+/// Values that one thread spells at a time.
+const JOB_VALUES: usize = 1 << 12;
 
 fn in_quotes(text: &str) -> String {
     format!("\"{}\"", text.replace('"', "\"\""))
@@ -75,26 +79,34 @@ fn write_lines(
     ids: Option<&RowIds>,
 ) -> Outcome<()> {
     let mut ids = ids.into_iter().flat_map(RowIds::iter);
-    let (mut line, mut digits) = (String::new(), ryu::Buffer::new());
+    let width = table.rows.column_count();
+    let job_rows = JOB_VALUES.div_ceil(width);
     table.for_each_dense(|range, values| {
-        for (row, values) in range.zip(values.chunks(table.rows.column_count())) {
-            line.clear();
-            if let Some(id) = ids.next() {
-                line.push_str(&csv_cell(id));
-                line.push(separator);
+        let ids: Vec<&str> = ids.by_ref().take(range.len()).collect();
+        let spell = |(job, values): (usize, &[f32])| {
+            let (mut text, mut digits) = (String::new(), ryu::Buffer::new());
+            for (place, values) in (job * job_rows..).zip(values.chunks(width)) {
+                if let Some(id) = ids.get(place) {
+                    text.push_str(&csv_cell(id));
+                    text.push(separator);
+                }
+                for &value in values {
+                    text.push_str(digits.format(value));
+                    text.push(separator);
+                }
+                match labels {
+                    Some(labels) => {
+                        text.push_str(&csv_cell(&labels.names()[labels.ids()[range.start + place]]))
+                    }
+                    None => _ = text.pop(),
+                }
+                text.push('\n');
             }
-            for &value in values {
-                line.push_str(digits.format(value));
-                line.push(separator);
-            }
-            match labels {
-                Some(labels) => line.push_str(&csv_cell(&labels.names()[labels.ids()[row]])),
-                None => _ = line.pop(),
-            }
-            line.push('\n');
-            out.write_all(line.as_bytes()).map_err(Fault::Write)?;
-        }
-        Ok(())
+            text
+        };
+        let texts: Vec<String> =
+            values.par_chunks(job_rows * width).enumerate().map(spell).collect();
+        texts.iter().try_for_each(|text| out.write_all(text.as_bytes())).map_err(Fault::Write)
     })
 }
 

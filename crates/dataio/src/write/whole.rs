@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use crate::error::{Fault, Outcome, Result, refuse};
+use crate::temporary::Temporary;
 
 /// Refuses an output that could not be written, or would replace one of `inputs`.
 ///
@@ -61,7 +62,7 @@ pub(crate) fn replace(
         refuse!("HDF5 cannot be written to a device or a pipe; name a file");
     }
     let target = resolve(path);
-    let temporary = temporary_beside(&target)?;
+    let (temporary, _listed) = Temporary::list(|| temporary_beside(&target))?;
     fill(&temporary)?;
     if let Ok(older) = target.metadata() {
         // Some file systems have no permissions to copy.

@@ -196,5 +196,7 @@ fn fill(
 
 /// Few rows need many passes to take enough steps; very many rows need few.
 pub fn epochs(rows: usize) -> usize {
-    (200_000 / rows).clamp(50, 150).min(((50.0 * (100_000.0 / rows as f32).sqrt()) as usize).max(15))
+    (200_000 / rows)
+        .clamp(50, 150)
+        .min(((50.0 * (100_000.0 / rows as f32).sqrt()) as usize).max(15))
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use bow::Images;
-use imageio::{Picture, read_grey};
+use imageio::{Allowance, Picture};
 use ndarray::{Array2, ArrayView2, CowArray, Ix2};
 use rayon::prelude::*;
 use training::{Context, Recipients};
@@ -58,6 +58,7 @@ impl Sides {
 pub struct ImageFiles<'a> {
     paths: &'a [PathBuf],
     sides: Sides,
+    decoding: Allowance,
     cache: Vec<OnceLock<Array2<u8>>>,
     skipped: Mutex<BTreeMap<usize, imageio::Error>>,
 }
@@ -71,7 +72,13 @@ impl<'a> ImageFiles<'a> {
         context: &Context,
     ) -> Result<Self> {
         let cache = vec![OnceLock::new(); paths.len()];
-        let files = Self { paths, sides, cache, skipped: Mutex::default() };
+        let files = Self {
+            paths,
+            sides,
+            decoding: Allowance::new(context.budget()),
+            cache,
+            skipped: Mutex::default(),
+        };
         if strict {
             files.screen(context)?;
         }
@@ -91,6 +98,7 @@ impl<'a> ImageFiles<'a> {
         };
         Ok(Self {
             paths: names,
+            decoding: Allowance::new(u64::MAX),
             sides,
             cache: names.iter().zip(images).map(hold).collect::<Result<_>>()?,
             skipped: Mutex::default(),
@@ -148,8 +156,10 @@ impl<'a> ImageFiles<'a> {
     /// `None` for a file that is skipped.
     pub fn picture(&self, index: usize) -> Option<Picture> {
         let path = &self.paths[index];
-        let read =
-            read_grey(path, self.sides.longest).and_then(|picture| self.sides.admit(picture, path));
+        let read = self
+            .decoding
+            .read_grey(path, self.sides.longest)
+            .and_then(|picture| self.sides.admit(picture, path));
         read.map_err(|error| self.faults().insert(index, error)).ok()
     }
 

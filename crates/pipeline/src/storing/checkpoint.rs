@@ -47,7 +47,10 @@ impl Checkpoint {
         let journal = Journal::new(record, move |record| {
             let mut last_saved = last_saved.lock().unwrap_or_else(PoisonError::into_inner);
             if let Some(path) = target.as_ref().filter(|_| last_saved.elapsed() >= interval) {
-                CHECKPOINT.save(record, path).map_err(Error::from)?;
+                // A disk that is full for a while is no reason to end a healthy job.
+                if let Err(error) = CHECKPOINT.save(record, path) {
+                    tracing::warn!("{error}; the job goes on, and will try to save it again");
+                }
                 *last_saved = Instant::now();
             }
             Ok(())

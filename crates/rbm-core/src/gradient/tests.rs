@@ -61,7 +61,8 @@ fn the_direction_is_the_slope_of_the_free_energy_gap() {
                 .sum()
         };
         let dense = Tensor::Dense(rows.view().into());
-        let sparse = (visible == Visible::Gaussian).then(|| Tensor::Sparse(dense.clone().into_sparse()));
+        let sparse =
+            (visible == Visible::Gaussian).then(|| Tensor::Sparse(dense.clone().into_sparse()));
         let cases = Backend::AVAILABLE.iter().map(|&backend| (&dense, backend));
         for (rows, backend) in cases.chain(sparse.iter().map(|rows| (rows, Backend::Auto))) {
             let found = direction(&machine, rows, &shares, backend);
@@ -85,7 +86,10 @@ fn sampled_states_average_to_the_probabilities() {
     let mean_visible_step = |mut sampler: Option<Random>| {
         let mut sums = vec![0.0; Gradient::length(&machine)];
         let (frame, all) = (Frame::identity(COLUMNS), Vec::from_iter(0..rows.nrows()));
-        let (gradient, rows) = (Gradient::new(&machine, &frame, false, Backend::Auto), Tensor::Dense(rows.view().into()));
+        let (gradient, rows) = (
+            Gradient::new(&machine, &frame, false, Backend::Auto),
+            Tensor::Dense(rows.view().into()),
+        );
         (0..600).for_each(|_| gradient.add(&rows, &all, None, sampler.as_mut(), &mut sums));
         let found = Direction::from_sums(&machine, &sums, Backend::Auto);
         &found.weights.row(HIDDEN) / found.mass

@@ -139,13 +139,13 @@ fn apply(
     if let Some(truth) = truth.filter(|_| pipeline.is_classifier()) {
         let (ranked, known) = (
             Random::new(0).subset(x.row_count(), RANKED_SCORES / pipeline.label_names().len()),
-            truth.ids_among(&pipeline.label_names()),
+            truth.ids_among(pipeline.label_names()),
         );
         let scores =
             Pass::over(&pipeline.output(Output::Scores, &Subset::new(x, &ranked), context)?)
                 .collect()?;
         panels.push(classes::precision_recall(
-            &pipeline.label_names(),
+            pipeline.label_names(),
             scores.view(),
             |row, class| Some(known[ranked[row]] == Some(class)),
         ));

@@ -10,7 +10,9 @@ use std::sync::OnceLock;
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
-use tensor::{Backend, Contiguous, LANES, Lane, Projector, Ranking, SparseRows, Tensor, load_strip, vectorize};
+use tensor::{
+    Backend, Contiguous, LANES, Lane, Projector, Ranking, SparseRows, Tensor, load_strip, vectorize,
+};
 
 use super::components::{Affine, Components, Layout};
 use super::screen::Screen;
@@ -84,9 +86,19 @@ struct Part<'a, 'b> {
 impl<'a> Assigner<'a> {
     /// An assigner for `components`, at least one, that live in `frame`.
     pub fn new(frame: &'a Frame, components: impl Components + 'a, backend: Backend) -> Self {
-        let layout = Layout::of((0..components.count()).map(|component| components.flat(component).1.nrows()));
+        let layout = Layout::of(
+            (0..components.count()).map(|component| components.flat(component).1.nrows()),
+        );
         let (for_dense, for_sparse) = Default::default();
-        Self { frame, components: Box::new(components), layout, backend, for_dense, for_sparse, screened: None }
+        Self {
+            frame,
+            components: Box::new(components),
+            layout,
+            backend,
+            for_dense,
+            for_sparse,
+            screened: None,
+        }
     }
 
     /// The same, computing only the errors that `screen` lets through.
@@ -101,12 +113,22 @@ impl<'a> Assigner<'a> {
 
     /// The best component of each of contiguous `rows`, which start at `first_row` of the data.
     /// All errors, in the model's frame, go to `errors` if it is given.
-    pub fn tile(&self, rows: ArrayView2<f32>, first_row: usize, errors: Option<ArrayViewMut2<f32>>) -> Result<Vec<Assignment>> {
+    pub fn tile(
+        &self,
+        rows: ArrayView2<f32>,
+        first_row: usize,
+        errors: Option<ArrayViewMut2<f32>>,
+    ) -> Result<Vec<Assignment>> {
         self.block(&Tensor::Dense(rows.into()), first_row, errors)
     }
 
     /// The same for a block of [`Densified`] rows. Idle threads share a large one.
-    pub fn block(&self, block: &Tensor, first_row: usize, errors: Option<ArrayViewMut2<f32>>) -> Result<Vec<Assignment>> {
+    pub fn block(
+        &self,
+        block: &Tensor,
+        first_row: usize,
+        errors: Option<ArrayViewMut2<f32>>,
+    ) -> Result<Vec<Assignment>> {
         self.block_with(self.screened.as_ref(), block, first_row, errors)
     }
 
@@ -125,26 +147,44 @@ impl<'a> Assigner<'a> {
             true => GROUP.0 / 4,
             false => JOB_TERMS / (self.layout.features() * columns),
         };
-        let step = count.div_ceil(rayon::current_num_threads()).max(least).max(2 * LANES).next_multiple_of(LANES);
+        let step = count
+            .div_ceil(rayon::current_num_threads())
+            .max(least)
+            .max(2 * LANES)
+            .next_multiple_of(LANES);
         let mut best = vec![Assignment::NONE; count];
-        let mut errors = errors.iter_mut().flat_map(|errors| errors.axis_chunks_iter_mut(Axis(0), step));
+        let mut errors =
+            errors.iter_mut().flat_map(|errors| errors.axis_chunks_iter_mut(Axis(0), step));
         let parts = (0..).step_by(step).zip(best.chunks_mut(step));
         let mut parts: Vec<_> = parts.map(|(first, best)| (first, best, errors.next())).collect();
-        let assign = |(first, best, errors): &mut (usize, &mut [Assignment], Option<ArrayViewMut2<f32>>)| {
-            let (rows, errors) = (*first..*first + best.len(), errors.as_mut().map(|errors| errors.view_mut()));
-            let mut part = Part { block, first_row, rows, best, errors };
-            BUFFERS.with_borrow_mut(|buffers| self.assign(&mut part, screened, buffers))
-        };
+        let assign =
+            |(first, best, errors): &mut (usize, &mut [Assignment], Option<ArrayViewMut2<f32>>)| {
+                let (rows, errors) =
+                    (*first..*first + best.len(), errors.as_mut().map(|errors| errors.view_mut()));
+                let mut part = Part { block, first_row, rows, best, errors };
+                BUFFERS.with_borrow_mut(|buffers| self.assign(&mut part, screened, buffers))
+            };
         match &mut parts[..] {
             [only] => assign(only)?,
-            parts => parts.par_iter_mut().map(assign).collect::<Vec<_>>().into_iter().collect::<Result<()>>()?,
+            parts => parts
+                .par_iter_mut()
+                .map(assign)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .collect::<Result<()>>()?,
         }
         Ok(best)
     }
 
     /// Fills the first of `features` with each component's error less `‖x‖²`, which it returns.
-    pub(super) fn all_errors(&self, strip: &[Lane], features: &mut [Lane], scratch: &mut Vec<Lane>) -> Lane {
-        let projector = self.for_dense.get_or_init(|| Affine::of(&*self.components).projector(self.backend));
+    pub(super) fn all_errors(
+        &self,
+        strip: &[Lane],
+        features: &mut [Lane],
+        scratch: &mut Vec<Lane>,
+    ) -> Lane {
+        let projector =
+            self.for_dense.get_or_init(|| Affine::of(&*self.components).projector(self.backend));
         self.layout.project(projector, strip, features, |first, errors, coordinates| {
             self.components.finish(first, errors, coordinates, strip, scratch)
         });
@@ -154,7 +194,12 @@ impl<'a> Assigner<'a> {
         )
     }
 
-    fn assign(&self, part: &mut Part, screened: Option<&Screened>, buffers: &mut Buffers) -> Result<()> {
+    fn assign(
+        &self,
+        part: &mut Part,
+        screened: Option<&Screened>,
+        buffers: &mut Buffers,
+    ) -> Result<()> {
         let (count, columns, rows) = (self.layout.count(), self.frame.columns(), part.rows.clone());
         let Buffers { strip, features, scratch, sifted } = buffers;
         features.resize(self.layout.features(), Lane::ZERO);
@@ -162,7 +207,8 @@ impl<'a> Assigner<'a> {
             Tensor::Dense(dense) => dense.contiguous(),
             Tensor::Sparse(sparse) => {
                 for first in rows.step_by(LANES) {
-                    let (norms, sizes) = self.by_column().project(sparse, first, self.frame, features);
+                    let (norms, sizes) =
+                        self.by_column().project(sparse, first, self.frame, features);
                     if let (errors, coordinates @ [_, ..]) = features.split_at_mut(count) {
                         self.components.finish(0, errors, coordinates, &[], scratch);
                     }
@@ -172,7 +218,9 @@ impl<'a> Assigner<'a> {
             }
         };
         strip.resize(columns, Lane::ZERO);
-        let values_of = |first: usize, most: usize| &values[first * columns..rows.end.min(first + most) * columns];
+        let values_of = |first: usize, most: usize| {
+            &values[first * columns..rows.end.min(first + most) * columns]
+        };
         let group = self.group_rows(screened);
         for start in rows.clone().step_by(group) {
             if let Some(screened) = screened {
@@ -183,7 +231,12 @@ impl<'a> Assigner<'a> {
                 let (errors, norms) = match screened.and_then(|_| sifted.norms[number]) {
                     Some(norms) => (&sifted.errors[number * count..][..count], norms),
                     None => {
-                        load_strip(values_of(first, LANES), &self.frame.centre, self.frame.scale, strip);
+                        load_strip(
+                            values_of(first, LANES),
+                            &self.frame.centre,
+                            self.frame.scale,
+                            strip,
+                        );
                         let norms = self.all_errors(strip, features, scratch);
                         (&features[..count], norms)
                     }
@@ -196,7 +249,11 @@ impl<'a> Assigner<'a> {
 
     fn group_rows(&self, screened: Option<&Screened>) -> usize {
         let most = GROUP.1 / (self.frame.columns() + self.layout.count());
-        if screened.is_some() && self.layout.has_directions() { most.clamp(LANES, GROUP.0) / LANES * LANES } else { LANES }
+        if screened.is_some() && self.layout.has_directions() {
+            most.clamp(LANES, GROUP.0) / LANES * LANES
+        } else {
+            LANES
+        }
     }
 
     fn by_column(&self) -> &ByColumn {
@@ -205,7 +262,14 @@ impl<'a> Assigner<'a> {
 
     /// Assigns the strip at row `first`, from its `errors` less its `norms`. Their rounding is in
     /// proportion to the `sizes`.
-    fn decide(&self, part: &mut Part, first: usize, errors: &[Lane], norms: Lane, sizes: Lane) -> Result<()> {
+    fn decide(
+        &self,
+        part: &mut Part,
+        first: usize,
+        errors: &[Lane],
+        norms: Lane,
+        sizes: Lane,
+    ) -> Result<()> {
         let ranking = Ranking::of(errors);
         // The rounding of a sum of d terms grows as √d; the constants leave room for the steps after it.
         let rounding = |terms: usize| f32::EPSILON * (8.0 + 2.0 * (terms as f32).sqrt());
@@ -213,19 +277,30 @@ impl<'a> Assigner<'a> {
         for (lane, row) in (first..part.rows.end.min(first + LANES)).enumerate() {
             let (norm, place) = (norms.0[lane], row - part.rows.start);
             let error_of = |component: usize| errors[component].0[lane] + norm;
-            let mut best = Assignment { label: ranking.label[lane], error: ranking.best.0[lane] + norm };
+            let mut best =
+                Assignment { label: ranking.label[lane], error: ranking.best.0[lane] + norm };
             let rounding_bound = (sizes.0[lane] + best.error.abs())
-                * if let Tensor::Sparse(sparse) = part.block { rounding(sparse.row(row).0.len()) } else { dense_rounding };
+                * if let Tensor::Sparse(sparse) = part.block {
+                    rounding(sparse.row(row).0.len())
+                } else {
+                    dense_rounding
+                };
             let mut row_errors = part.errors.as_mut().map(|errors| errors.row_mut(place));
             if let Some(row_errors) = &mut row_errors {
-                row_errors.iter_mut().enumerate().for_each(|(component, error)| *error = error_of(component));
+                row_errors
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(component, error)| *error = error_of(component));
             }
             // NaN fails both comparisons, so bad input is looked at too.
-            let is_clear = ranking.second.0[lane] - ranking.best.0[lane] > rounding_bound && best.error > SOUND_BOUNDS * rounding_bound;
+            let is_clear = ranking.second.0[lane] - ranking.best.0[lane] > rounding_bound
+                && best.error > SOUND_BOUNDS * rounding_bound;
             if !is_clear {
                 let (limit, mut least) = (best.error + 2.0 * rounding_bound, f64::INFINITY);
                 let exact_error = self.exact_errors(part.block, row, part.first_row)?;
-                for component in (0..errors.len()).filter(|&c| error_of(c) <= limit || !limit.is_finite()) {
+                for component in
+                    (0..errors.len()).filter(|&c| error_of(c) <= limit || !limit.is_finite())
+                {
                     let exact = exact_error(component);
                     let error = (exact as f32).min(f32::MAX);
                     if let Some(row_errors) = &mut row_errors {
@@ -242,7 +317,12 @@ impl<'a> Assigner<'a> {
     }
 
     /// Checks one row, and gives its error under any component in f64.
-    fn exact_errors<'b>(&'b self, block: &'b Tensor, row: usize, first_row: usize) -> Result<Box<dyn Fn(usize) -> f64 + 'b>> {
+    fn exact_errors<'b>(
+        &'b self,
+        block: &'b Tensor,
+        row: usize,
+        first_row: usize,
+    ) -> Result<Box<dyn Fn(usize) -> f64 + 'b>> {
         let alone: Tensor = match block {
             Tensor::Dense(dense) => Tensor::Dense(dense.slice(s![row..=row, ..]).into()),
             Tensor::Sparse(sparse) => Tensor::Sparse(SparseRows::slice(sparse, row..row + 1)),
@@ -251,7 +331,12 @@ impl<'a> Assigner<'a> {
         Ok(match block {
             // Sparse rows often tie among all centres, so these must not cost a whole row each.
             Tensor::Sparse(sparse) if !self.layout.has_directions() => Box::new(move |component| {
-                self.by_column().distance(sparse, row, (component, self.components.flat(component).0), self.frame)
+                self.by_column().distance(
+                    sparse,
+                    row,
+                    (component, self.components.flat(component).0),
+                    self.frame,
+                )
             }),
             _ => {
                 let exact_row = self.frame.standardise_exactly(alone.into_dense().row(0));
@@ -274,7 +359,8 @@ impl<'a> Assigner<'a> {
             let screened = self.prepare(&self.choose_screen(x, x.row_count())?);
             let pass = Pass::over(x).tile_rows(self.group_rows(screened.as_ref()).max(TILE_ROWS));
             pass.within(context).sum_with(&mut labels, 1, |tile, labels, total| {
-                let found = self.block_with(screened.as_ref(), &tile.block, tile.first_row, None)?;
+                let found =
+                    self.block_with(screened.as_ref(), &tile.block, tile.first_row, None)?;
                 for (label, best) in labels.iter_mut().zip(found) {
                     *label = best.label as usize;
                     total[0] += f64::from(best.error);
@@ -297,15 +383,21 @@ impl<'a> Assigner<'a> {
         context.install(|| {
             Pass::over(x).within(context).map(self.layout.count(), |tile, mut errors| {
                 self.block(&tile.block, tile.first_row, Some(errors.view_mut()))?;
-                errors.mapv_inplace(|error| (self.frame.unscale_squared(f64::from(error)) as f32).min(f32::MAX));
+                errors.mapv_inplace(|error| {
+                    (self.frame.unscale_squared(f64::from(error)) as f32).min(f32::MAX)
+                });
                 Ok(())
             })
         })
     }
 
     /// The components that won rows, each with those rows.
-    pub fn members(&self, assignments: &[Assignment]) -> impl Iterator<Item = (usize, Vec<usize>)> + use<> {
-        let groups = group_by_label(assignments.iter().map(|best| best.label as usize), self.layout.count());
+    pub fn members(
+        &self,
+        assignments: &[Assignment],
+    ) -> impl Iterator<Item = (usize, Vec<usize>)> + use<> {
+        let groups =
+            group_by_label(assignments.iter().map(|best| best.label as usize), self.layout.count());
         groups.into_iter().enumerate().filter(|(_, members)| !members.is_empty())
     }
 }

@@ -20,7 +20,12 @@ pub enum Bounds {
 
 impl Bounds {
     /// `images` are the weights of the components' features, times the transposed orthonormal `basis`.
-    pub fn leading(basis: ArrayView2<f32>, images: ArrayView2<f32>, layout: &Layout, backend: Backend) -> Self {
+    pub fn leading(
+        basis: ArrayView2<f32>,
+        images: ArrayView2<f32>,
+        layout: &Layout,
+        backend: Backend,
+    ) -> Self {
         let (count, width) = (layout.count(), basis.nrows());
         // A last input, ‖image‖² − ‖x‖², makes the distances less ‖x‖², as the errors are.
         let mut weights = Array2::zeros((layout.features(), width + 1));
@@ -71,18 +76,23 @@ impl Bounds {
         if !layout.has_directions() {
             return flats.project(image, out);
         }
-        layout.project(flats, image, &mut features[..layout.features()], |first, distances, mut rest| {
-            vectorize(
-                #[inline(always)]
-                || {
-                    for (component, &distance) in (first..).zip(&*distances) {
-                        let own;
-                        (own, rest) = rest.split_at(layout.coordinates(component).len());
-                        out[component] = distance - Lane::squared_norms(own);
-                    }
-                },
-            )
-        });
+        layout.project(
+            flats,
+            image,
+            &mut features[..layout.features()],
+            |first, distances, mut rest| {
+                vectorize(
+                    #[inline(always)]
+                    || {
+                        for (component, &distance) in (first..).zip(&*distances) {
+                            let own;
+                            (own, rest) = rest.split_at(layout.coordinates(component).len());
+                            out[component] = distance - Lane::squared_norms(own);
+                        }
+                    },
+                )
+            },
+        );
     }
 }
 

@@ -24,7 +24,14 @@ pub trait Components: Send + Sync {
     /// Turns the distances in `errors`, of the components from `first` on, into their errors; both are
     /// less `‖x‖²`. `coordinates` has their `directions · (x − anchor)` in turn. Components that are
     /// linear may get no `strip` of rows. Unless it is replaced, the directions are orthonormal.
-    fn finish(&self, first: usize, errors: &mut [Lane], coordinates: &[Lane], _strip: &[Lane], _scratch: &mut Vec<Lane>) {
+    fn finish(
+        &self,
+        first: usize,
+        errors: &mut [Lane],
+        coordinates: &[Lane],
+        _strip: &[Lane],
+        _scratch: &mut Vec<Lane>,
+    ) {
         vectorize(
             #[inline(always)]
             || {
@@ -41,7 +48,8 @@ pub trait Components: Send + Sync {
     /// One component's error for one row, by the plain formula.
     fn exact_error(&self, component: usize, row: &[f64]) -> f64 {
         let (anchor, directions) = self.flat(component);
-        let mut residual: Vec<f64> = row.iter().zip(anchor).map(|(x, &anchor)| x - f64::from(anchor)).collect();
+        let mut residual: Vec<f64> =
+            row.iter().zip(anchor).map(|(x, &anchor)| x - f64::from(anchor)).collect();
         for direction in directions.rows() {
             let along: f64 = direction.iter().zip(&residual).map(|(&u, x)| f64::from(u) * x).sum();
             residual.iter_mut().zip(direction).for_each(|(x, &u)| *x -= along * f64::from(u));
@@ -116,10 +124,15 @@ impl Layout {
         }
         let mut first = 0;
         projector.project_in_parts(strip, features, PART, |features, done| {
-            let end = first + self.starts[first + 1..].iter().take_while(|&&end| end <= done).count();
+            let end =
+                first + self.starts[first + 1..].iter().take_while(|&&end| end <= done).count();
             if end > first {
                 let (errors, coordinates) = features.split_at_mut(self.starts[first]);
-                finish(first, &mut errors[first..end], &coordinates[..self.starts[end] - self.starts[first]]);
+                finish(
+                    first,
+                    &mut errors[first..end],
+                    &coordinates[..self.starts[end] - self.starts[first]],
+                );
                 first = end;
             }
         });
@@ -135,7 +148,8 @@ pub struct Affine {
 impl Affine {
     pub fn of(components: &dyn Components) -> Self {
         let (count, columns) = (components.count(), components.flat(0).0.len());
-        let features = count + (0..count).map(|component| components.flat(component).1.nrows()).sum::<usize>();
+        let features =
+            count + (0..count).map(|component| components.flat(component).1.nrows()).sum::<usize>();
         let (mut weights, mut bias) = (Vec::with_capacity(features * columns), vec![0.0; count]);
         weights.resize(count * columns, 0.0);
         vectorize(
@@ -143,7 +157,8 @@ impl Affine {
             || {
                 for component in 0..count {
                     let (anchor, directions) = components.flat(component);
-                    let (anchor, directions) = (anchor.as_standard_layout(), directions.as_standard_layout());
+                    let (anchor, directions) =
+                        (anchor.as_standard_layout(), directions.as_standard_layout());
                     let (anchor, directions) = (anchor.contiguous(), directions.contiguous());
                     for (weight, value) in weights[component * columns..].iter_mut().zip(anchor) {
                         *weight = -2.0 * value;
@@ -156,7 +171,10 @@ impl Affine {
                 }
             },
         );
-        Self { weights: Array2::from_shape_vec((features, columns), weights).expect("whole rows"), bias }
+        Self {
+            weights: Array2::from_shape_vec((features, columns), weights).expect("whole rows"),
+            bias,
+        }
     }
 
     pub fn projector(&self, backend: Backend) -> Projector {

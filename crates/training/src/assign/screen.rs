@@ -61,7 +61,9 @@ impl Assigner<'_> {
         let (columns, features) = (self.frame().columns(), self.layout.features());
         let bounds = match width {
             _ if !self.components.are_linear() || columns > MOST_COLUMNS => None,
-            Some(width) => (3 * width <= columns).then_some((width * columns + features * (width + 4)) as f64),
+            Some(width) => {
+                (3 * width <= columns).then_some((width * columns + features * (width + 4)) as f64)
+            }
             None if self.layout.has_directions() => None,
             None => QuantisedProjector::speed(columns).map(|speed| self.plain_cost() / speed),
         };
@@ -71,7 +73,11 @@ impl Assigner<'_> {
 
     /// The screen for rows that are not at hand. Bytes leave few survivors on any data.
     pub fn usual_screen(&self) -> Screen {
-        if self.cost(None, 2.0) < WORTHWHILE * self.plain_cost() { Screen::Bytes } else { Screen::None }
+        if self.cost(None, 2.0) < WORTHWHILE * self.plain_cost() {
+            Screen::Bytes
+        } else {
+            Screen::None
+        }
     }
 
     /// The cheapest screen for so many `visits` to rows of `x`.
@@ -79,21 +85,25 @@ impl Assigner<'_> {
         let (mut least, mut best) = (WORTHWHILE * self.plain_cost(), Screen::None);
         let can_pay = |width: &usize| self.cost(Some(*width), 2.0) < least;
         let pays_basis = visits.saturating_mul(self.layout.features()) >= LEAST_VISITS.1;
-        let widths: Vec<usize> = WIDTHS.into_iter().filter(|width| pays_basis && can_pay(width)).collect();
+        let widths: Vec<usize> =
+            WIDTHS.into_iter().filter(|width| pays_basis && can_pay(width)).collect();
         let tries_bytes = self.cost(None, 1.0) < least;
         let is_small = visits < LEAST_VISITS.0 || x.row_count() < TRIAL_ROWS + BASIS_ROWS.0;
         if is_small || x.is_sparse() || (widths.is_empty() && !tries_bytes) {
             return Ok(best);
         }
         crate::stage!("choose a screen");
-        let for_basis = if widths.is_empty() { 0 } else { (visits / 128).clamp(BASIS_ROWS.0, BASIS_ROWS.1) };
+        let for_basis =
+            if widths.is_empty() { 0 } else { (visits / 128).clamp(BASIS_ROWS.0, BASIS_ROWS.1) };
         let run = (TRIAL_ROWS + for_basis).min(x.row_count()) / PLACES;
         let places = (0..PLACES).map(|place| place * x.row_count() / PLACES);
-        let (tried, fitted): (Vec<_>, Vec<_>) =
-            places.flat_map(|first| (first..first + run).zip(0..)).partition(|&(_, place)| place < TRIAL_ROWS / PLACES);
+        let (tried, fitted): (Vec<_>, Vec<_>) = places
+            .flat_map(|first| (first..first + run).zip(0..))
+            .partition(|&(_, place)| place < TRIAL_ROWS / PLACES);
         let read = |rows: Vec<(usize, usize)>| {
             let rows = gather(x, &rows.into_iter().map(|(row, _)| row).collect::<Vec<_>>()).ok()?;
-            Some(self.frame().standardise(rows.view())).filter(|rows| rows.iter().all(|v| v.abs() < 1e6))
+            Some(self.frame().standardise(rows.view()))
+                .filter(|rows| rows.iter().all(|v| v.abs() < 1e6))
         };
         // Bad rows are left for the pass, which names the first.
         let (Some(tried), Some(fitted)) = (read(tried), read(fitted)) else { return Ok(best) };
@@ -103,15 +113,27 @@ impl Assigner<'_> {
             let cost = self.cost(None, self.survivors(&bounds, &trial));
             (least, best) = if cost < least { (cost, Screen::Bytes) } else { (least, best) };
         }
-        let Some(&widest) = widths.iter().rfind(|&&width| self.cost(Some(width), 1.0) < least) else { return Ok(best) };
+        let Some(&widest) = widths.iter().rfind(|&&width| self.cost(Some(width), 1.0) < least)
+        else {
+            return Ok(best);
+        };
         let basis = self.leading_directions(fitted.view(), widest)?;
         let images = shared_product(self.backend, affine.weights.view(), basis.t());
         for width in widths.into_iter().map(|width| width.min(basis.nrows())) {
             if width > 0 && self.cost(Some(width), 1.0) < least {
                 let basis = basis.slice(s![..width, ..]);
-                let bounds = Bounds::leading(basis, images.slice(s![.., ..width]), &self.layout, self.backend);
+                let bounds = Bounds::leading(
+                    basis,
+                    images.slice(s![.., ..width]),
+                    &self.layout,
+                    self.backend,
+                );
                 let cost = self.cost(Some(width), self.survivors(&bounds, &trial));
-                (least, best) = if cost < least { (cost, Screen::Leading(basis.to_owned())) } else { (least, best) };
+                (least, best) = if cost < least {
+                    (cost, Screen::Leading(basis.to_owned()))
+                } else {
+                    (least, best)
+                };
             }
         }
         tracing::trace!(share = least / self.plain_cost(), "screen chosen");
@@ -144,8 +166,16 @@ impl Assigner<'_> {
         if basis.is_empty() {
             return Ok(basis);
         }
-        let found = nystrom_directions(self.backend, basis.view(), times_scatter(basis.view()).mapv(f64::from).view())?;
-        let sound = found.energies.iter().take_while(|&&energy| energy > LEAST_ENERGY * found.energies[0]).count();
+        let found = nystrom_directions(
+            self.backend,
+            basis.view(),
+            times_scatter(basis.view()).mapv(f64::from).view(),
+        )?;
+        let sound = found
+            .energies
+            .iter()
+            .take_while(|&&energy| energy > LEAST_ENERGY * found.energies[0])
+            .count();
         Ok(found.directions.slice_axis(Axis(0), (..sound).into()).to_owned())
     }
 
@@ -163,7 +193,8 @@ impl Assigner<'_> {
 
     /// Their mean number for a row.
     fn survivors(&self, bounds: &Bounds, trial: &[(Vec<Lane>, Lane, Lane)]) -> f64 {
-        let (mut lanes, mut scratch, mut found) = (vec![Lane::ZERO; self.layout.count()], Vec::new(), Vec::new());
+        let (mut lanes, mut scratch, mut found) =
+            (vec![Lane::ZERO; self.layout.count()], Vec::new(), Vec::new());
         for (strip, norms, limits) in trial {
             bounds.of(strip, *norms, &mut scratch, &mut lanes);
             find_at_most(&lanes, limits, &mut found);

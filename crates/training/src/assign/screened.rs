@@ -77,8 +77,18 @@ impl Screened {
         let mut found = Vec::new();
         for (number, (errors, norms)) in out.errors.chunks(count).zip(&mut out.norms).enumerate() {
             let first_row = number * LANES;
-            let error = |lane: usize| if first_row + lane < rows { errors[firsts[first_row + lane]].0[lane] } else { f32::NAN };
-            find_at_most(errors, &limits(Lane(std::array::from_fn(error)), norms.unwrap_or(Lane::ZERO)), &mut found);
+            let error = |lane: usize| {
+                if first_row + lane < rows {
+                    errors[firsts[first_row + lane]].0[lane]
+                } else {
+                    f32::NAN
+                }
+            };
+            find_at_most(
+                errors,
+                &limits(Lane(std::array::from_fn(error)), norms.unwrap_or(Lane::ZERO)),
+                &mut found,
+            );
             if found.len() > self.most_survivors {
                 *norms = None;
                 found.clear();
@@ -90,15 +100,27 @@ impl Screened {
     }
 
     /// Replaces the bound of each pair by its error, and forgets the pairs.
-    fn evaluate(&self, components: &dyn Components, layout: &Layout, scratch: &mut Vec<Lane>, out: &mut Sifted) {
+    fn evaluate(
+        &self,
+        components: &dyn Components,
+        layout: &Layout,
+        scratch: &mut Vec<Lane>,
+        out: &mut Sifted,
+    ) {
         let Sifted { errors, rows, pairs, features, .. } = out;
-        let mut set = |component: usize, row: usize, error: f32| errors[row / LANES * layout.count() + component].0[row % LANES] = error;
+        let mut set = |component: usize, row: usize, error: f32| {
+            errors[row / LANES * layout.count() + component].0[row % LANES] = error
+        };
         if !layout.has_directions() {
             return vectorize(
                 #[inline(always)]
                 || {
                     for (component, row) in pairs.drain(..) {
-                        set(component, row, rows.dot(row, &self.weights, component) + self.bias[component]);
+                        set(
+                            component,
+                            row,
+                            rows.dot(row, &self.weights, component) + self.bias[component],
+                        );
                     }
                 },
             );
@@ -106,8 +128,11 @@ impl Screened {
         // A component's weights are fetched once for all its rows.
         let mut members = vec![Vec::new(); layout.count()];
         pairs.drain(..).for_each(|(component, row)| members[component].push(row));
-        for (component, members) in members.iter().enumerate().filter(|(_, members)| !members.is_empty()) {
-            let outputs: Vec<usize> = [component].into_iter().chain(layout.coordinates(component)).collect();
+        for (component, members) in
+            members.iter().enumerate().filter(|(_, members)| !members.is_empty())
+        {
+            let outputs: Vec<usize> =
+                [component].into_iter().chain(layout.coordinates(component)).collect();
             for members in members.chunks(LANES) {
                 features.clear();
                 features.resize(outputs.len(), Lane::ZERO);

@@ -24,7 +24,10 @@ pub fn by_column(rows: &[(ArrayView1<f32>, f32)], columns: usize) -> Array2<f32>
     let mut turned = Array2::zeros((columns, rows.len()));
     for (block, mut targets) in turned.axis_chunks_iter_mut(Axis(0), TURNED_COLUMNS).enumerate() {
         for ((row, factor), mut target) in rows.iter().zip(targets.columns_mut()) {
-            let values = row.slice_axis(Axis(0), (block * TURNED_COLUMNS..block * TURNED_COLUMNS + target.len()).into());
+            let values = row.slice_axis(
+                Axis(0),
+                (block * TURNED_COLUMNS..block * TURNED_COLUMNS + target.len()).into(),
+            );
             target.zip_mut_with(&values, |target, value| *target = factor * value);
         }
     }
@@ -33,7 +36,9 @@ pub fn by_column(rows: &[(ArrayView1<f32>, f32)], columns: usize) -> Array2<f32>
 
 /// An anchor in the frame's units, but from the data's own origin.
 pub fn uncentred(anchor: ArrayView1<f32>, frame: &Frame) -> ndarray::Array1<f64> {
-    let shift = |&anchor: &f32, &centre: &f32| f64::from(anchor) + f64::from(centre) * f64::from(frame.scale);
+    let shift = |&anchor: &f32, &centre: &f32| {
+        f64::from(anchor) + f64::from(centre) * f64::from(frame.scale)
+    };
     ndarray::Zip::from(anchor).and(&frame.centre).map_collect(shift)
 }
 
@@ -44,9 +49,11 @@ pub fn along(directions: ArrayView2<f32>, point: ArrayView1<f64>) -> Vec<f64> {
 
 impl ByColumn {
     pub fn new(components: &dyn Components, frame: &Frame) -> Self {
-        let flats: Vec<_> = (0..components.count()).map(|component| components.flat(component)).collect();
+        let flats: Vec<_> =
+            (0..components.count()).map(|component| components.flat(component)).collect();
         let distances = flats.iter().map(|(anchor, _)| (anchor.view(), -2.0));
-        let directions = flats.iter().flat_map(|(_, directions)| directions.outer_iter().map(|row| (row, 1.0)));
+        let directions =
+            flats.iter().flat_map(|(_, directions)| directions.outer_iter().map(|row| (row, 1.0)));
         let weights = by_column(&distances.chain(directions).collect::<Vec<_>>(), frame.columns());
 
         let centre = uncentred(ndarray::Array1::zeros(frame.columns()).view(), frame);
@@ -63,15 +70,23 @@ impl ByColumn {
 
     /// Fills `features` for up to 32 rows from `first` on. Returns their squared norms in the frame,
     /// and the size of the terms that those were summed from.
-    pub fn project(&self, rows: &SparseRows, first: usize, frame: &Frame, features: &mut [Lane]) -> (Lane, Lane) {
-        let (count, width, scale) = (LANES.min(rows.nrows() - first), features.len(), f64::from(frame.scale));
+    pub fn project(
+        &self,
+        rows: &SparseRows,
+        first: usize,
+        frame: &Frame,
+        features: &mut [Lane],
+    ) -> (Lane, Lane) {
+        let (count, width, scale) =
+            (LANES.min(rows.nrows() - first), features.len(), f64::from(frame.scale));
         let (weights, mut products) = (self.weights.contiguous(), vec![0.0; count * width]);
         let (mut norms, mut sizes) = (Lane::ZERO, Lane::ZERO);
         vectorize(
             #[inline(always)]
             || {
                 for (lane, products) in products.chunks_exact_mut(width).enumerate() {
-                    let ((columns, values), (mut square, mut shared)) = (rows.row(first + lane), (0.0, 0.0));
+                    let ((columns, values), (mut square, mut shared)) =
+                        (rows.row(first + lane), (0.0, 0.0));
                     for (place, (&column, &value)) in columns.iter().zip(values).enumerate() {
                         if let Some(&later) = columns.get(place + 4) {
                             prefetch(&weights[later as usize * width..][..width]);
@@ -90,10 +105,17 @@ impl ByColumn {
     }
 
     /// A row's squared distance from the `anchor` of this component, in f64.
-    pub fn distance(&self, rows: &SparseRows, row: usize, (component, anchor): (usize, ArrayView1<f32>), frame: &Frame) -> f64 {
+    pub fn distance(
+        &self,
+        rows: &SparseRows,
+        row: usize,
+        (component, anchor): (usize, ArrayView1<f32>),
+        frame: &Frame,
+    ) -> f64 {
         let scale = f64::from(frame.scale);
         let term = |(column, value): (u32, f32)| {
-            let anchor = f64::from(anchor[column as usize]) + f64::from(frame.centre[column as usize]) * scale;
+            let anchor = f64::from(anchor[column as usize])
+                + f64::from(frame.centre[column as usize]) * scale;
             f64::from(value) * scale * (f64::from(value) * scale - 2.0 * anchor)
         };
         (rows.entries(row).map(term).sum::<f64>() + self.anchors[component]).max(0.0)

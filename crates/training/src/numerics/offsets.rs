@@ -24,9 +24,21 @@ pub struct Offsets<'a> {
 
 impl<'a> Offsets<'a> {
     /// For a component in `frame`.
-    pub fn new(frame: &'a Frame, anchor: Array1<f32>, directions: ArrayView2<f32>, is_sparse: bool, backend: Backend) -> Self {
-        let origin = is_sparse.then(|| along(directions, uncentred(anchor.view(), frame).view()).iter().map(|&v| -v as f32).collect());
-        let rows: Vec<(ArrayView1<f32>, f32)> = directions.outer_iter().map(|row| (row, 1.0)).collect();
+    pub fn new(
+        frame: &'a Frame,
+        anchor: Array1<f32>,
+        directions: ArrayView2<f32>,
+        is_sparse: bool,
+        backend: Backend,
+    ) -> Self {
+        let origin = is_sparse.then(|| {
+            along(directions, uncentred(anchor.view(), frame).view())
+                .iter()
+                .map(|&v| -v as f32)
+                .collect()
+        });
+        let rows: Vec<(ArrayView1<f32>, f32)> =
+            directions.outer_iter().map(|row| (row, 1.0)).collect();
         Self { frame, by_column: by_column(&rows, anchor.len()), anchor, origin, backend }
     }
 
@@ -64,23 +76,40 @@ impl<'a> Offsets<'a> {
 
     /// Adds `coefficientsᵀ · rows` to `sums`, and for sparse rows the sum of the coefficients to
     /// `totals`. There is one more coefficient than directions.
-    pub fn add(&self, rows: &Tensor, coefficients: ArrayView2<f32>, sums: &mut [f64], totals: &mut [f64]) {
+    pub fn add(
+        &self,
+        rows: &Tensor,
+        coefficients: ArrayView2<f32>,
+        sums: &mut [f64],
+        totals: &mut [f64],
+    ) {
         let width = coefficients.ncols();
         let Tensor::Sparse(sparse) = rows else {
             let mut outer = Array2::zeros((width, self.anchor.len()));
-            rows.add_transposed_product(outer.view_mut().reversed_axes(), 1.0, coefficients, self.backend);
+            rows.add_transposed_product(
+                outer.view_mut().reversed_axes(),
+                1.0,
+                coefficients,
+                self.backend,
+            );
             return accumulate(sums, outer.contiguous());
         };
         vectorize(
             #[inline(always)]
             || {
-                for (row, coefficients) in coefficients.contiguous().chunks_exact(width).enumerate() {
+                for (row, coefficients) in coefficients.contiguous().chunks_exact(width).enumerate()
+                {
                     for (column, value) in sparse.entries(row) {
-                        for (sum, &coefficient) in sums[column as usize * width..].iter_mut().zip(coefficients) {
+                        for (sum, &coefficient) in
+                            sums[column as usize * width..].iter_mut().zip(coefficients)
+                        {
                             *sum += f64::from(value) * f64::from(coefficient);
                         }
                     }
-                    totals.iter_mut().zip(coefficients).for_each(|(total, &term)| *total += f64::from(term));
+                    totals
+                        .iter_mut()
+                        .zip(coefficients)
+                        .for_each(|(total, &term)| *total += f64::from(term));
                 }
             },
         );
@@ -90,9 +119,12 @@ impl<'a> Offsets<'a> {
     pub fn finish(&self, sums: &mut [f64], totals: &[f64]) {
         if self.origin.is_some() {
             let (by_column, anchor) = (sums.to_vec(), uncentred(self.anchor.view(), self.frame));
-            for (column, (terms, anchor)) in by_column.chunks_exact(totals.len()).zip(&anchor).enumerate() {
+            for (column, (terms, anchor)) in
+                by_column.chunks_exact(totals.len()).zip(&anchor).enumerate()
+            {
                 for (place, (term, total)) in terms.iter().zip(totals).enumerate() {
-                    sums[place * self.anchor.len() + column] = term * f64::from(self.frame.scale) - total * anchor;
+                    sums[place * self.anchor.len() + column] =
+                        term * f64::from(self.frame.scale) - total * anchor;
                 }
             }
         }

@@ -22,7 +22,8 @@ impl<'a> Densified<'a> {
         let (rows, columns) = (x.row_count().min(TILE_ROWS), x.column_count());
         let is_sparse = x.is_sparse()
             && columns > WIDE.0
-            && (x.block(0..rows)?.into_sparse().values().len() as f64) < WIDE.1 * (rows * columns) as f64;
+            && (x.block(0..rows)?.into_sparse().values().len() as f64)
+                < WIDE.1 * (rows * columns) as f64;
         Ok(Self { x, is_sparse })
     }
 
@@ -43,7 +44,11 @@ impl Rows for Densified<'_> {
 
     fn block(&self, range: Range<usize>) -> Result<Tensor<'_>> {
         let block = self.x.block(range)?;
-        Ok(if self.is_sparse { Tensor::Sparse(block.into_sparse()) } else { Tensor::Dense(block.into_dense()) })
+        Ok(if self.is_sparse {
+            Tensor::Sparse(block.into_sparse())
+        } else {
+            Tensor::Dense(block.into_dense())
+        })
     }
 
     fn is_sparse(&self) -> bool {

@@ -32,6 +32,7 @@ pub struct Context {
     threads: Option<usize>,
     backend: Backend,
     memory: Option<u64>,
+    limit: Option<u64>,
     listener: Option<Arc<Listener>>,
     cancelled: Option<Arc<AtomicBool>>,
     pub(crate) ranks: Option<Arc<dyn Ranks>>,
@@ -79,6 +80,31 @@ impl Context {
 impl Context {
     pub fn chosen_backend(&self) -> Backend {
         self.backend
+    }
+
+    /// The bytes of the whole process, past which a job is refused.
+    pub fn limit(mut self, bytes: u64) -> Self {
+        self.limit = Some(bytes);
+        self
+    }
+
+    /// Refuses a job for which `what` takes so many `bytes`, if that is past the limit.
+    pub fn afford(&self, bytes: usize, what: impl fmt::Display) -> Result<()> {
+        match self.limit {
+            Some(limit) if bytes as u64 > limit => Err(Error::setting(
+                "--memory",
+                format!(
+                    "is {} MB, but {what} would take about {} MB; allow more, or give fewer columns or a smaller model",
+                    limit / 1_000_000,
+                    bytes.div_ceil(1_000_000)
+                ),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn budget(&self) -> u64 {
+        self.memory.unwrap_or(u64::MAX)
     }
 
     pub fn can_hold(&self, bytes: u64) -> bool {

@@ -43,7 +43,14 @@ pub struct Pass<'a> {
 impl<'a> Pass<'a> {
     /// A pass over every row of `x`.
     pub fn over(x: &'a dyn Rows) -> Self {
-        Self { x, tile_rows: TILE_ROWS, round: None, context: None, is_shared: false, has_long_leaves: false }
+        Self {
+            x,
+            tile_rows: TILE_ROWS,
+            round: None,
+            context: None,
+            is_shared: false,
+            has_long_leaves: false,
+        }
     }
 
     /// Cuts the data into tiles of this many rows.
@@ -217,7 +224,9 @@ impl<T: Send> Tree<'_, T> {
             || self.sum(late, late_row, late_items),
         );
         let (mut sums, late) = (early?, late?);
-        let add = |(sums, terms): (&mut [f64], &[f64])| sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+        let add = |(sums, terms): (&mut [f64], &[f64])| {
+            sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term)
+        };
         match sums.len() > JOB_SUMS {
             true => sums.par_chunks_mut(JOB_SUMS).zip(late.par_chunks(JOB_SUMS)).for_each(add),
             false => add((&mut sums, &late)),

@@ -1,8 +1,13 @@
 //! Steps that several binary readers share.
 
+use std::fs::File;
 use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
 
-use crate::array::{Contiguous, Element, StoredArray, Values, promised_bytes, trailing_bytes};
+use crate::array::{
+    Contiguous, Element, StoredArray, Values, Watched, promised_bytes, trailing_bytes,
+};
 use crate::error::Outcome;
 use crate::read::input::Input;
 
@@ -19,7 +24,9 @@ pub(super) fn array_after_header(
         if Some(promised_bytes(&shape, element.size(), room)?) != room {
             return Err(trailing_bytes());
         }
-        Values::Slabs(Box::new(Contiguous { file: input.into_seekable()?.file, start }))
+        let open =
+            move |path: &Path| Ok(Arc::new(Contiguous { file: File::open(path)?, start }) as _);
+        Values::Slabs(Box::new(Watched::new(input.into_seekable()?.path(), open)?))
     } else {
         let mut reader = input.into_reader();
         skip(&mut reader, start)?;

@@ -10,7 +10,10 @@ use rust_hdf5::{
 };
 
 use super::container::{ArrayInfo, Container, Contents, Kind};
-use crate::array::{Element, Scalar, Slabs, StoredArray, Values, promised_bytes};
+use crate::array::{
+    Element, LARGEST_BAND_BYTES, Scalar, Slabs, StoredArray, TallChunks, Values, Watched,
+    promised_bytes,
+};
 use crate::decode::decode;
 use crate::error::{Fault, Outcome, guarded, refuse};
 use crate::limits::{ARRAY_EXPANSION, expanded};
@@ -160,13 +163,7 @@ impl Hdf5 {
             .iter()
             .find(|filter| !BUILT_IN_FILTERS.contains(&filter.id))
         {
-            None => Box::new(Hdf5Slabs {
-                dataset,
-                shape: shape.clone(),
-                scalar,
-                band,
-                _input: self.input.clone(),
-            }),
+            None => self.slabs(name, &shape, &chunk, scalar, band)?,
             Some(filter) => {
                 let filter = format!(
                     "HDF5 filter {} ({})",
@@ -180,6 +177,47 @@ impl Hdf5 {
             }
         };
         StoredArray::new(shape, false, Element::native(scalar), Values::Slabs(slabs), None)
+    }
+
+    fn slabs(
+        &self,
+        name: &str,
+        shape: &[usize],
+        chunk: &[usize],
+        scalar: Scalar,
+        band: usize,
+    ) -> Outcome<Box<dyn Slabs>> {
+        let (name, lengths, copy) = (name.to_owned(), shape.to_vec(), self.input.copy.clone());
+        let item_bytes = Element::native(scalar).size();
+        let tall = match (shape, chunk) {
+            (&[rows, columns], &[height, width])
+                if (1..columns).contains(&width)
+                    && height.min(rows) * columns * item_bytes > LARGEST_BAND_BYTES =>
+            {
+                Some(([rows, columns], [height, width]))
+            }
+            _ => None,
+        };
+        let open = move |path: &Path| -> Outcome<Arc<dyn Slabs>> {
+            // A temporary copy must outlive its readers.
+            let (_copy, file) = (&copy, open_hdf5(path)?);
+            let slabs = Hdf5Slabs {
+                dataset: guarded(|| file.dataset(&name))?,
+                shape: lengths.clone(),
+                scalar,
+                band,
+            };
+            let Some((shape, chunk)) = tall else { return Ok(Arc::new(slabs)) };
+            Ok(Arc::new(TallChunks::new(shape, chunk, item_bytes, move |rows, columns, bytes| {
+                let (starts, counts) = ([rows.start, columns.start], [rows.len(), columns.len()]);
+                slabs.read_part(
+                    &starts.map(|start| start as u64),
+                    &counts.map(|count| count as u64),
+                    bytes,
+                )
+            })))
+        };
+        Ok(Box::new(Watched::new(self.input.path(), open)?))
     }
 }
 
@@ -239,11 +277,24 @@ struct Hdf5Slabs {
     shape: Vec<usize>,
     scalar: Scalar,
     band: usize,
-    /// A temporary copy must outlive its reader.
-    _input: Arc<Seekable>,
 }
 
 impl Hdf5Slabs {
+    fn read_part(&self, starts: &[u64], counts: &[u64], bytes: &mut [u8]) -> Outcome<()> {
+        match self.scalar {
+            Scalar::F32 => match bytemuck::try_cast_slice_mut::<u8, f32>(bytes) {
+                Ok(values) if !counts.is_empty() => {
+                    guarded(|| self.dataset.read_slice_into(values, starts, counts))
+                }
+                _ => self.convert::<f32>(starts, counts, bytes),
+            },
+            Scalar::F64 => self.convert::<f64>(starts, counts, bytes),
+            Scalar::U8 => self.convert::<u8>(starts, counts, bytes),
+            Scalar::U64 => self.convert::<u64>(starts, counts, bytes),
+            _ => self.convert::<i64>(starts, counts, bytes),
+        }
+    }
+
     fn convert<T: ReadNumeric + bytemuck::Pod>(
         &self,
         starts: &[u64],
@@ -270,18 +321,7 @@ impl Slabs for Hdf5Slabs {
         if !counts.is_empty() {
             (starts[0], counts[0]) = (slabs.start as u64, slabs.len() as u64);
         }
-        match self.scalar {
-            Scalar::F32 => match bytemuck::try_cast_slice_mut::<u8, f32>(bytes) {
-                Ok(values) if !counts.is_empty() => {
-                    guarded(|| self.dataset.read_slice_into(values, &starts, &counts))
-                }
-                _ => self.convert::<f32>(&starts, &counts, bytes),
-            },
-            Scalar::F64 => self.convert::<f64>(&starts, &counts, bytes),
-            Scalar::U8 => self.convert::<u8>(&starts, &counts, bytes),
-            Scalar::U64 => self.convert::<u64>(&starts, &counts, bytes),
-            _ => self.convert::<i64>(&starts, &counts, bytes),
-        }
+        self.read_part(&starts, &counts, bytes)
     }
 
     fn band(&self) -> usize {

@@ -60,6 +60,28 @@ impl Lines {
         Ok(&self.buffer[..last_end.unwrap_or(self.buffer.len())])
     }
 
+    /// The whole lines in the next so many `bytes`, or the one that is longer. They are not consumed,
+    /// but the current one is.
+    pub fn ahead(&mut self, bytes: usize) -> Outcome<Vec<&[u8]>> {
+        let mut searched = 0;
+        while !self.exhausted && searched < LINE_BYTES {
+            let rest = &self.buffer[self.next..];
+            if rest.len() >= bytes {
+                if memchr2(b'\n', b'\r', &rest[searched..]).is_some() {
+                    break;
+                }
+                searched = rest.len();
+            }
+            self.read_more()?;
+        }
+        let (mut rest, mut lines) = (&self.buffer[self.next..], Vec::new());
+        while let Some(length) = memchr2(b'\n', b'\r', rest) {
+            lines.push(&rest[..length]);
+            rest = &rest[length + if rest[length..].starts_with(b"\r\n") { 2 } else { 1 }..];
+        }
+        Ok(lines)
+    }
+
     /// Moves to the next line, if there is one.
     pub fn advance(&mut self) -> Outcome<bool> {
         let mut searched = 0;

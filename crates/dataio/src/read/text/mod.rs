@@ -5,6 +5,7 @@ mod header;
 mod label_list;
 mod lines;
 mod number;
+mod plain;
 mod records;
 mod sniff;
 mod svmlight;

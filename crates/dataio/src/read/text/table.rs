@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::header::Preamble;
 use super::lines::Lines;
 use super::number::{CellType, DecimalMarks, parse, why_not_number};
+use super::plain::{PlainLines, Role};
 use super::records::{Record, is_comment_line};
 use super::sniff::guess_separator;
 use crate::array::{Element, Scalar, StoredArray, Tolerance, Values};
@@ -143,15 +144,6 @@ impl AsRef<[u8]> for FloatBytes {
     }
 }
 
-#[derive(Clone, Copy)]
-enum Role {
-    /// Goes to this place in the row.
-    Number(usize),
-    Label,
-    Id,
-    Unused,
-}
-
 /// Reads the rows below the header.
 struct Body<'a> {
     preamble: &'a Preamble,
@@ -211,15 +203,19 @@ impl<'a> Body<'a> {
     fn read(&mut self, lines: &mut Lines) -> Outcome<()> {
         let mut record = Record::default();
         let label_column = self.roles.iter().position(|role| matches!(role, Role::Label));
-        while lines.advance()? {
+        let mut plain = PlainLines::new(&self.roles, self.separator);
+        while plain.look_ahead(lines).and_then(|()| lines.advance())? {
             let line = lines.number();
             if line < self.preamble.first_line || is_comment_line(lines.current()) {
                 continue;
             }
             let is_total = starts_as_total(lines.current());
-            let label = if let Some((label, id)) = self.parse_plain(lines.current()) {
-                id.into_iter().for_each(|id| self.ids.push([id]));
-                label
+            let may_be_plain =
+                self.marks.accepts_points_in(lines.current()) && self.id_columns.len() < 2;
+            let label = if let Some((row, cells)) = plain.get(line).filter(|_| may_be_plain) {
+                self.row.copy_from_slice(row);
+                cells.id.into_iter().for_each(|id| self.ids.push([&lines.current()[id]]));
+                lines.current()[cells.label].trim_ascii()
             } else {
                 record.split(lines, self.separator)?;
                 // pandas writes a lone missing value as `""`.
@@ -247,46 +243,6 @@ impl<'a> Body<'a> {
             self.sink.push(&self.row)?;
         }
         Ok(())
-    }
-
-    /// The fast path: fills the row from a line of finite numbers without quotes, and returns its
-    /// label and id cells. Anything else is left to [`Self::parse_record`].
-    fn parse_plain<'l>(&mut self, line: &'l [u8]) -> Option<(&'l [u8], Option<&'l [u8]>)> {
-        if !self.marks.accepts_points_in(line) || self.id_columns.len() > 1 {
-            return None;
-        }
-        let (separator, byte) = (self.separator, self.separator.byte());
-        let (mut rest, mut label, mut id) = (line, &line[..0], None);
-        for &role in &self.roles {
-            rest = separator.skip_padding(rest);
-            if let Role::Number(place) = role {
-                let (value, length) = fast_float2::parse_partial::<f32, _>(rest)
-                    .ok()
-                    .filter(|(v, _)| v.is_finite())?;
-                self.row[place] = value;
-                rest = &rest[length..];
-            } else if matches!(rest, [] | [b'"' | b'#', ..]) {
-                return None;
-            } else {
-                let cell;
-                (cell, rest) = rest.split_at(separator.cell_length(rest));
-                match role {
-                    Role::Label => label = cell.trim_ascii(),
-                    Role::Id => id = Some(cell),
-                    _ => {}
-                }
-            }
-            rest = match rest {
-                [first, after @ ..]
-                    if *first == byte || *first == b'\t' && separator == Separator::Space =>
-                {
-                    after
-                }
-                [] => rest,
-                _ => return None,
-            };
-        }
-        rest.iter().all(|&other| other == byte || other == b' ').then_some((label, id))
     }
 
     fn parse_record(&mut self, record: &Record) -> Outcome<()> {
