@@ -1,6 +1,6 @@
 //! k-metrics with its defaults, on classes of many shapes.
 
-use kmetrics::{Backend, Context, Join, KMetrics, KMetricsModel, SparseRows};
+use kmetrics::{Backend, Context, Join, KMetrics, KMetricsModel, Loss, SparseRows};
 use ndarray::{Array1, Array2, Axis, s};
 use training::Random;
 use training::{Record, Stored};
@@ -74,7 +74,14 @@ fn scores_are_the_largest_squared_norms_on_dense_and_on_sparse_rows() {
         (normal(45, random) + class as f32 * 0.3).mapv(|v| v.max(0.0))
     });
     let sparse = SparseRows::from_dense(x.view());
-    let model = KMetrics::new().k(3).dim(37).restarts(2).epochs(3).fit(&sparse, &labels).unwrap();
+    let model = KMetrics::new()
+        .loss(Loss::Hinge)
+        .k(3)
+        .dim(37)
+        .restarts(2)
+        .epochs(3)
+        .fit(&sparse, &labels)
+        .unwrap();
     let mut record = Record::default();
     model.put(&mut record, "m");
     let metrics: Array2<f32> = record.get_at("m", "metrics").unwrap();

@@ -202,7 +202,7 @@ fn a_wild_cell_gets_no_cluster_and_a_dwarfing_column_no_say() {
             assert!(error_of(KRbm::new(3).seed(seed), &(x, truth.clone())) < 0.02, "{wild}");
         }
         for scale in [3e4, 1e7] {
-            let x = concatenate![Axis(1), x, Random::new(seed).normal_matrix(90, 1) * scale];
+            let x = concatenate![Axis(1), x, Random::new(10 + seed).normal_matrix(90, 1) * scale];
             assert!(error_of(KRbm::new(3).seed(seed), &(x, truth.clone())) < 0.02, "{scale}");
         }
     }
@@ -218,7 +218,7 @@ fn very_unequal_clusters_stay_whole() {
 
 #[test]
 fn there_is_no_cliff_past_256_subspaces() {
-    let data = planes(257, 16, 24);
+    let data = planes(257, 30, 24);
     for settings in [KRbm::new(257), KRbm::new(257).dim(2)] {
         assert!(error_of(settings, &data) < 0.01);
     }

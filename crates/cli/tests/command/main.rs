@@ -6,6 +6,7 @@ mod files;
 mod help;
 mod images;
 mod inputs;
+mod long_jobs;
 mod manual;
 #[cfg(feature = "mpi")]
 mod mpi;

@@ -106,4 +106,11 @@ fn one_rank_s_error_ends_all_with_its_message() {
             "{code:?} {stderr}"
         );
     }
+    for (other, message) in [
+        ("inspect sound.npy", "the command `inspect`"),
+        ("cluster kmeans sound.npy -k 3", "the settings"),
+    ] {
+        let (code, _, stderr) = launch(&shell, &["cluster kmeans sound.npy -k 2", other]);
+        assert!(code == Some(2) && stderr.contains(message), "{code:?} {stderr}");
+    }
 }

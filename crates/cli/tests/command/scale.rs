@@ -63,7 +63,7 @@ fn a_run_that_is_terminated_or_killed_resumes_to_the_same_model() {
     // It logs more than a pipe holds, so it cannot finish before the signal.
     let job = "cluster krbm data.h5 -k 3 --dim 1 --stop error --tolerance 0 --epochs 1500 --batch 150 --sample-hidden -v --log-format json -o out.txt";
     shell.ok(&format!("{job} --model alone.h5"));
-    for (signal, interval) in [("TERM", 1000), ("INT", 1000), ("KILL", 0)] {
+    for (signal, interval) in [("TERM", 1000), ("INT", 1000), ("HUP", 1000), ("KILL", 0)] {
         let job = format!("{job} --model {signal}.h5 --checkpoint {signal}.ckpt");
         let mut child = shell
             .command(&format!("{job} --checkpoint-interval {interval}"))
@@ -85,7 +85,9 @@ fn a_run_that_is_terminated_or_killed_resumes_to_the_same_model() {
         assert_eq!(child.wait().unwrap().code(), (signal != "KILL").then_some(1));
         assert!(
             signal == "KILL"
-                || last.is_some_and(|line| line["level"] == "error" && line["time"].is_f64())
+                || last.is_some_and(|line| line["level"] == "error"
+                    && line["time"].is_f64()
+                    && line["interrupted"] == true)
         );
         assert!(!shell.path(&format!("{signal}.h5")).exists());
         let log = shell.run(&job, 0).1;
@@ -151,5 +153,14 @@ fn a_build_without_mpi_refuses_to_be_one_of_several_ranks() {
     assert!(
         run("2").status.code() == Some(2)
             && String::from_utf8_lossy(&run("2").stderr).contains("--features mpi")
+    );
+    assert!(
+        shell
+            .command("inspect data.h5")
+            .env("SLURM_STEP_NUM_TASKS", "4")
+            .output()
+            .unwrap()
+            .status
+            .success()
     );
 }

@@ -170,6 +170,8 @@ class KFlatsClassifier(_Classifier):
     """
 
     _method = "kflats-classifier"
+    # Pickles of earlier releases lack this parameter.
+    view: str | None = None
 
     def __init__(
         self,
@@ -178,6 +180,7 @@ class KFlatsClassifier(_Classifier):
         dim: int | None = None,
         restarts: int | None = None,
         through_origin: bool = False,
+        view: str | None = None,
         tune: bool = False,
         idf: bool = False,
         standardize: bool = False,
@@ -191,6 +194,7 @@ class KFlatsClassifier(_Classifier):
         self.dim = dim
         self.restarts = restarts
         self.through_origin = through_origin
+        self.view = view
         self.tune = tune
         self.idf = idf
         self.standardize = standardize
@@ -208,6 +212,8 @@ class KRBMClassifier(_Classifier):
     """
 
     _method = "krbm-classifier"
+    # Pickles of earlier releases lack this parameter.
+    view: str | None = None
 
     def __init__(
         self,
@@ -215,6 +221,7 @@ class KRBMClassifier(_Classifier):
         k: int | None = None,
         dim: int | None = None,
         restarts: int | None = None,
+        view: str | None = None,
         visible: str = "gaussian",
         start: str = "seeded",
         batch: int | str | None = None,
@@ -236,6 +243,7 @@ class KRBMClassifier(_Classifier):
         self.k = k
         self.dim = dim
         self.restarts = restarts
+        self.view = view
         self.visible = visible
         self.start = start
         self.batch = batch

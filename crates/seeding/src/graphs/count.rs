@@ -109,10 +109,23 @@ fn clear_count(entries: &[Entry], seed: u64, context: &Context) -> Result<Option
     let gap = |(entry, size): (&Entry, usize)| {
         let points = entry.points.select(Axis(0), &Random::new(seed).subset(rows, size));
         let nearest = Nearest::find(points.view(), entry.view.metric, LINKS, seed, context)?;
-        Ok(widest_gap(&nearest.fuzzy_graph(LINKS), seed))
+        let graph = nearest.fuzzy_graph(LINKS);
+        // On a line, chance alone leaves breaks.
+        let may_break = entry.view.metric == Metric::Euclidean && points.ncols() > 1;
+        Ok((widest_gap(&graph, seed), may_break.then(|| separate_parts(&graph)).flatten()))
     };
-    let gaps: Vec<(f64, usize)> = trials.into_par_iter().map(gap).collect::<Result<_>>()?;
-    Ok(gaps.into_iter().filter(|gap| gap.0 >= CLEAR_GAP).map(|gap| gap.1).max())
+    let trials: Vec<((f64, usize), Option<usize>)> =
+        trials.into_par_iter().map(gap).collect::<Result<_>>()?;
+    let by_gap = trials.iter().filter(|(gap, _)| gap.0 >= CLEAR_GAP).map(|(gap, _)| gap.1).max();
+    // A thin curve has weak bonds all along it, and so no gap, but other curves have no link to it.
+    Ok(by_gap.or_else(|| trials.iter().filter_map(|trial| trial.1).min()))
+}
+
+/// The number of parts that no link joins, if there are several and none is a scrap.
+fn separate_parts(graph: &Graph) -> Option<usize> {
+    let (labels, count) = graph.components();
+    let are_large = group_by_label(labels, count).iter().all(|part| part.len() >= 3 * LINKS);
+    (count > 1 && are_large).then_some(count)
 }
 
 /// The widest gap in the hierarchy of `graph`, and the number of parts there.

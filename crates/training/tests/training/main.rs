@@ -1,4 +1,5 @@
 //! What the trainers share.
 
+mod assign;
 mod pass;
 mod subspace;
