@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from command import Ksub, Labels, Matrix, mnist, seconds
+from command import Ksub, Labels, Matrix, fashion, mnist, seconds
 from sklearn import datasets
 from sklearn.decomposition import PCA
 from sklearn.model_selection import train_test_split
@@ -105,13 +105,60 @@ def kmetrics_speed(ksub: Ksub, data: Path) -> None:
     test = ksub.save("test", test_x, test_y)
     for rows in (15_000, 30_000, 60_000):
         job = ["train", "kmetrics", *ksub.save("train", x[:rows], y[:rows]), "--model", "m.h5"]
-        fit = ksub(*job)["seconds"]["fit"]
+        fit = min(ksub(*job)["seconds"]["fit"] for _ in SEEDS)
         print(f"{rows} rows: {fit:.2f} s")
     report = ksub("eval", "m.h5", *test)
     predict = report["seconds"]["predict"]
-    svc = SVC(C=10)
-    svc_fit = seconds(partial(svc.fit, x, y))
-    svc_predict = seconds(partial(svc.predict, test_x))
-    print(f"error {report['error']:.2%}, SVC {1 - svc.score(test_x, test_y):.2%}")
-    print(f"fit {fit:.2f} s, SVC {svc_fit:.1f} s: {svc_fit / fit:.1f}x")
-    print(f"predict {predict:.3f} s, SVC {svc_predict:.1f} s: {svc_predict / predict:.0f}x")
+    print(f"error {report['error']:.2%}, fit {fit:.2f} s, predict {predict:.4f} s")
+    from sklearnex.svm import SVC as IntelSVC
+
+    for name, svc in (("SVC", SVC(C=10)), ("intelex", IntelSVC(C=10, n_jobs=1))):
+        their_fit, their_predict = seconds(partial(svc.fit, x, y)), seconds(partial(svc.predict, test_x))
+        print(f"{name}: error {1 - svc.score(test_x, test_y):.2%}")
+        print(f"  fit {their_fit:.1f} s: {their_fit / fit:.1f}x")
+        print(f"  predict {their_predict:.2f} s: {their_predict / predict:.0f}x", flush=True)
+    job = ["train", "kmetrics", *ksub.save("train", x, y % 2), "--model", "m.h5"]
+    one, two = np.min([[ksub(*job, threads=n)["seconds"]["fit"] for n in (1, 2)] for _ in SEEDS], 0)
+    print(f"two classes: {one:.2f} s, and {one / two:.2f}x on two threads")
+
+
+def fashion_errors(ksub: Ksub, data: Path) -> None:
+    for restarts in (1, 5):
+        job = ["kmetrics", *fashion(data, "train"), "--pca", 50, "--restarts", restarts, "--seed"]
+        errors = [test_error(ksub, [*job, seed], fashion(data, "t10k")) for seed in SEEDS]
+        show(f"{restarts} restarts", errors)
+
+
+def probability_scores(probabilities: Matrix, truth: Labels) -> list[float]:
+    """The error in %, the log-loss, and the calibration error over 15 bins of confidence."""
+    confidence, is_right = probabilities.max(1), probabilities.argmax(1) == truth
+    gaps = np.bincount((confidence * 15).astype(int).clip(max=14), confidence - is_right)
+    loss = -np.log(probabilities[np.arange(len(truth)), truth].clip(1e-15)).mean()
+    return [100 * (1 - is_right.mean()), loss, abs(gaps).sum() / len(truth)]
+
+
+def varied_classes(ksub: Ksub, data: Path) -> None:
+    """The first 70% of each set's rows train."""
+    print("set | error | log-loss | calibration error | SVC's error")
+    table = []
+    for path in sorted((data / "varied").glob("*.npz")):
+        x, y = ksub.load(f"{path}:x", "--labels", f"{path}:y")
+        y, cut, scores = np.unique(y, return_inverse=True)[1], int(0.7 * len(y)), []
+        train, test = ksub.save("train", x[:cut], y[:cut]), ksub.save("test", x[cut:], y[cut:])
+        for seed in SEEDS:
+            ksub("train", "kmetrics", *train, "--seed", seed, "--model", "m.h5")
+            ksub("predict", "m.h5", test[0], "--probabilities", "p.npy")
+            scores.append(probability_scores(np.load(ksub.folder / "p.npy"), y[cut:]))
+        theirs = 100 * (1 - SVC(C=10).fit(x[:cut], y[:cut]).score(x[cut:], y[cut:]))
+        table.append([*np.mean(scores, 0), theirs])
+        print(path.stem, *(f"{value:.3f}" for value in table[-1]), sep=" | ", flush=True)
+    print("mean", *(f"{value:.3f}" for value in np.mean(table, 0)), sep=" | ")
+
+
+def many_classes(ksub: Ksub, _: Path) -> None:
+    for classes in (100, 1000):
+        shape = ["-k", classes, "--dim", 6, "--columns", 64, "--rows", 60 * classes, "--noise", 0.3]
+        ksub("synth", "-o", "rows.h5", *shape)
+        report = ksub("train", "kmetrics", "rows.h5", "--labels", ":labels", "--model", "m.h5")
+        size = (ksub.folder / "m.h5").stat().st_size / 1e6
+        print(f"{classes} classes: {report['wall']:.1f} s, {report['peak_mb']:.0f} MB, model {size:.1f} MB")

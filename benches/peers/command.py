@@ -65,6 +65,15 @@ def seconds(job: Callable[[], object]) -> float:
 
 
 def mnist(data: Path, part: str) -> list[object]:
-    folder = data / "mnist"
+    return idx_files(data / "mnist", part)
+
+
+def idx_files(folder: Path, part: str) -> list[object]:
     images, labels = f"{part}-images-idx3-ubyte.gz", f"{part}-labels-idx1-ubyte.gz"
     return [folder / images, "--labels", folder / labels]
+
+
+def fashion(data: Path, part: str) -> list[object]:
+    """From `data`, or else where Debian's dataset-fashion-mnist puts it."""
+    own = data / "fashion-mnist"
+    return idx_files(own if own.is_dir() else Path("/usr/share/datasets/fashion-mnist"), part)

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import psutil
 from command import Ksub
 from threadpoolctl import threadpool_limits
 
@@ -14,15 +15,26 @@ from threadpoolctl import threadpool_limits
 SPEED = {
     "krbm_speed": ("clustering", ""),
     "kmeans_speed": ("clustering", ""),
+    "many_centres": ("screening", ""),
+    "sparse_kmeans": ("screening", "20news"),
     "umap_speed": ("neighbours", "varied mnist"),
     "kmetrics_speed": ("classification", "mnist"),
     "sift_speed": ("dense_sift", "scene15"),
     "bow_speed": ("bag_of_words", "scene15"),
 }
-PARTS = SPEED | {
+TIMED = SPEED | {
+    "beside_release": ("screening", "mnist"),
+    "clear_million": ("clustering", ""),
+    "many_classes": ("classification", ""),
+    "streaming": ("scale", ""),
+    "threads": ("scale", "scene15"),
+    "ten_times": ("scale", ""),
+}
+PARTS = TIMED | {
+    "varied_classes": ("classification", "varied"),
+    "fashion_errors": ("classification", ""),
     "clustering_errors": ("clustering", "yaleb orl coil20 usps mnist"),
     "varied_peers": ("neighbours", "varied"),
-    "clear_million": ("clustering", ""),
     "all_of_mnist": ("clustering", "mnist"),
     "texts": ("classification", "20news"),
     "tuned": ("classification", "mnist isolet 20news"),
@@ -31,10 +43,18 @@ PARTS = SPEED | {
     "ordinary_sets": ("classification", "usps"),
     "bow_memory": ("bag_of_words", "caltech101"),
     "pixel_precision": ("pixels", "horses caltech101 scene15"),
-    "streaming": ("scale", ""),
-    "threads": ("scale", "mnist scene15"),
     "ranks": ("scale", ""),
 }
+
+
+# The cores' worth of other work that spoils a timing.
+MOST_LOAD = 0.15
+
+
+def refuse_a_loaded_machine() -> None:
+    load = sum(psutil.cpu_percent(interval=2, percpu=True)) / 100
+    if load > MOST_LOAD:
+        sys.exit(f"other work keeps {load:.1f} cores busy, which would spoil the times; let it end")
 
 
 def main() -> None:
@@ -59,8 +79,12 @@ def main() -> None:
             continue
         # Imported first, so that the limit finds the module's libraries.
         part = getattr(importlib.import_module(module), name)
+        if name in TIMED:
+            refuse_a_loaded_machine()
         with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
             part(Ksub(arguments.ksub, Path(folder), arguments.peak), arguments.data.resolve())
+        if name in TIMED:
+            refuse_a_loaded_machine()
     if skipped:
         sys.exit(f"not run: {', '.join(skipped)}")
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from command import Ksub, Report, mnist
+from command import Ksub, Report
 
 SHAPE = ["-k", 20, "--dim", 20]
 SYNTH = [*SHAPE, "--columns", 128, "--noise", 0.5, "--coefficients", "zero-mean", "--rows"]
@@ -47,7 +47,7 @@ def threads(ksub: Ksub, data: Path) -> None:
     (ksub.folder / "scenes.csv").write_text("".join(lines))
     jobs: dict[str, list[object]] = {
         "cluster krbm": cluster("million.h5"),
-        "train kmetrics": ["train", "kmetrics", *mnist(data, "train"), "--pca", 50],
+        "train kmetrics": ["train", "kmetrics", "million.h5", "--labels", ":labels"],
         "train bow": ["train", "bow", "scenes.csv"],
     }
     for name, job in jobs.items():
@@ -65,6 +65,17 @@ def threads(ksub: Ksub, data: Path) -> None:
             f"  two runs {ceiling:.2f}x; serial share {serial:.1%}, on 64 {64 / (1 + 63 * serial):.0f}x",
             flush=True,
         )
+
+
+def ten_times(ksub: Ksub, _: Path) -> None:
+    shape = ["-k", 10, "--dim", 5, "--columns", 50, "--noise", 0.5, "--coefficients", "zero-mean"]
+    for rows in (50_000, 500_000):
+        ksub("synth", "-o", f"{rows}.h5", *shape, "--rows", rows)
+    jobs: list[list[object]] = [["cluster", name, "-k", 10] for name in ("kmeans", "kflats", "krbm")]
+    jobs += [["train", name, "--labels", ":labels"] for name in ("kmetrics", "kflats", "krbm", "svm")]
+    for job in [*jobs, ["train", "rbm", "--dim", 20]]:
+        few, many = (ksub(*job, f"{rows}.h5", "--model", "m.h5")["wall"] for rows in (50_000, 500_000))
+        print(f"{job[0]} {job[1]}: {few:.2f} s, then {many / few:.1f}x", flush=True)
 
 
 def ranks(ksub: Ksub, _: Path) -> None:

@@ -18,7 +18,16 @@ pub struct Job {
     pub score: &'static [&'static str],
 }
 
-const INPUTS: [&str; 7] = [
+/// Larger runs of some jobs, whose idle time on two threads shows their serial share.
+pub const SHARED: [(&str, &str); 2] = [
+    ("krbm-epochs", "cluster krbm long.h5 -k 8 --dim 8 --start random --tolerance 0 --epochs 16"),
+    ("kmetrics-train", "train kmetrics long.h5 --labels :labels --epochs 2 --model out.h5"),
+];
+
+const INPUTS: [&str; 10] = [
+    "synth -o long.h5 -k 8 --dim 8 --columns 64 --rows 120000 --noise 0.5 --coefficients zero-mean",
+    "synth -o steep.npy -k 4 --dim 5 --columns 256 --rows 5000 --noise 0.05",
+    "cluster kmeans steep.npy -k 300 --restarts 1 --epochs 1 --model centres.h5",
     "synth -o wide.npy -k 20 --dim 20 --columns 128 --rows 1500 --noise 0.5 --coefficients zero-mean",
     "synth -o few.npy -k 20 --dim 20 --columns 128 --rows 20",
     "cluster krbm wide.npy -k 20 --dim 20 --sample 400 --epochs 1 --model wide.h5",
@@ -59,6 +68,13 @@ pub const JOBS: &[Job] = &[
         idle: None,
         score: &[],
     },
+    Job { name: "screened-predict", run: "predict centres.h5 steep.npy -o out.npy", idle: None, score: &[] },
+    Job {
+        name: "sparse-kmeans",
+        run: "cluster kmeans words.svm -k 16 --restarts 1 --tolerance 0 --epochs 5",
+        idle: None,
+        score: &[],
+    },
     Job {
         name: "kmetrics-train",
         run: "train kmetrics noisy.h5 --labels noisy.h5:labels -k 1 --epochs 1 --model out.h5",
@@ -92,10 +108,17 @@ pub fn prepare(base: &Path, folder: &Path) -> Outcome<PathBuf> {
     }
     fs::create_dir_all(&inputs)?;
     shell::run(shell::command("cp").args(["-R", "fixtures"]).arg(&inputs))?;
+    fs::write(inputs.join("words.svm"), (0..2000).map(words).collect::<String>())?;
     INPUTS.iter().try_for_each(|arguments| {
         shell::output(with(&mut Command::new(base), arguments, &inputs)).map(drop)
     })?;
     Ok(inputs)
+}
+
+/// A line of svmlight with 30 of 3000 columns, of which most follow from the row's topic.
+fn words(row: usize) -> String {
+    let column = |word: usize| 100 * word + 1 + (word + 1) * if (row + word).is_multiple_of(3) { row } else { row % 16 } % 97;
+    (0..30).fold("0".to_owned(), |line, word| format!("{line} {}:1", column(word))) + "\n"
 }
 
 /// Adds `arguments` to a command that runs `ksub` among the `inputs`, on one thread.

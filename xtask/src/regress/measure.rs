@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use super::jobs::{Job, with};
+use super::jobs::{Job, SHARED, with};
 use crate::shell::{self, Outcome};
 
 const TIMED_RUNS: usize = 5;
@@ -17,6 +17,8 @@ pub struct Measurement {
     pub instructions: f64,
     pub peak_megabytes: f64,
     pub seconds: Vec<f64>,
+    /// From each run on two threads, in %.
+    pub serial_shares: Vec<f64>,
     /// The job's JSON report.
     pub quality: Value,
 }
@@ -29,6 +31,9 @@ pub fn both(job: &Job, programs: &[PathBuf; 2], inputs: &Path) -> Outcome<[Measu
         let start = Instant::now();
         shell::output(with(&mut Command::new(program), job.run, inputs))?;
         both[side].seconds.push(start.elapsed().as_secs_f64());
+        for (_, arguments) in SHARED.iter().filter(|(name, _)| *name == job.name) {
+            both[side].serial_shares.push(serial_share(program, arguments, inputs)?);
+        }
     }
     for (measurement, program) in both.iter_mut().zip(programs) {
         measurement.peak_megabytes = peak_megabytes(program, job.run, inputs)?;
@@ -57,6 +62,18 @@ pub fn both(job: &Job, programs: &[PathBuf; 2], inputs: &Path) -> Outcome<[Measu
     });
     (both[0].instructions, both[1].instructions) = (base?, head?);
     Ok(both)
+}
+
+/// Two threads that are busy for `cpu` seconds of `wall` leave one idle for `2 · wall − cpu`.
+fn serial_share(program: &Path, arguments: &str, inputs: &Path) -> Outcome<f64> {
+    let mut timed = Command::new("bash");
+    timed.args(["-c", "TIMEFORMAT='%R %U %S'; { time \"$0\" \"$@\" >/dev/null; } 2>&1"]).arg(program);
+    timed.args(arguments.split(' ')).args(["--threads", "2", "-q"]).env("LC_ALL", "C").current_dir(inputs);
+    let times = String::from_utf8(shell::output(&mut timed)?)?;
+    let [wall, user, system] = times.split_whitespace().map(str::parse).collect::<Result<Vec<f64>, _>>()?[..] else {
+        return Err(format!("`time` gave {times}").into());
+    };
+    Ok(100.0 * (2.0 * wall / (user + system) - 1.0))
 }
 
 /// The least limit on its heap and data under which the job succeeds, to within 1%. Resident memory
