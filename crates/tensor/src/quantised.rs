@@ -38,7 +38,7 @@ impl Kernel {
         }
     }
 
-    /// A row's largest integer. AVX2 sums pairs in 16 bits, which leaves rows one bit fewer.
+    /// The largest integer. AVX2 sums four products in 16 bits, which leaves each factor a bit fewer.
     fn levels(self) -> i32 {
         if self == Self::Vnni { 127 } else { 63 }
     }
@@ -73,7 +73,7 @@ impl QuantisedProjector {
     /// How many times as fast as f32 the products of so many `columns` are here, if they can be had.
     pub fn speed(columns: usize) -> Option<f64> {
         let kernel = Kernel::available().into_iter().next().filter(|_| columns <= MOST_COLUMNS)?;
-        Some(if kernel == Kernel::Vnni { 3.8 } else { 1.8 })
+        Some(if kernel == Kernel::Vnni { 3.8 } else { 2.3 })
     }
 
     /// `None` where [`speed`](Self::speed) is.
@@ -83,7 +83,7 @@ impl QuantisedProjector {
 
     fn with(kernel: Kernel, weights: ArrayView2<f32>, bias: &[f32]) -> Self {
         let (columns, weights) = (weights.ncols(), weights.as_standard_layout());
-        let height = columns.div_ceil(QUAD) + 1;
+        let height = quad_count(columns) + 1;
         let mut packed = vec![[0; PANEL]; bias.len().div_ceil(PANEL) * height];
         let (mut bytes, mut rest) = (vec![0_i8; (height - 1) * QUAD], vec![0.0; columns]);
         let mut outputs = Vec::with_capacity(bias.len());
@@ -94,7 +94,7 @@ impl QuantisedProjector {
                     // The bits of numbers without a sign have their order, and compare in SIMD.
                     let top =
                         f32::from_bits(weights.iter().fold(0, |top, w| w.abs().to_bits().max(top)));
-                    let step = (top / 127.0).max(f32::MIN_POSITIVE);
+                    let step = (top / kernel.levels() as f32).max(f32::MIN_POSITIVE);
                     for ((byte, rest), &weight) in bytes.iter_mut().zip(&mut rest).zip(weights) {
                         let shifted = weight.mul_add(step.recip(), ROUNDER);
                         *byte = shifted.to_bits() as i8;
@@ -120,7 +120,7 @@ impl QuantisedProjector {
     #[allow(unsafe_code, reason = "the kernels need instructions that are found at run time")]
     pub fn lower_bounds(&self, strip: &[Lane], quads: &mut Vec<Lane>, out: &mut [Lane]) {
         assert_eq!(out.len(), self.outputs.len(), "a lane for each output");
-        quads.resize(strip.len().div_ceil(QUAD), Lane::ZERO);
+        quads.resize(quad_count(strip.len()), Lane::ZERO);
         let rows = round_rows(strip, self.kernel.levels(), quads);
         let panels = self.packed.chunks_exact(quads.len() + 1).zip(self.outputs.chunks(PANEL));
         for ((panel, outputs), out) in panels.zip(out.chunks_mut(PANEL)) {
@@ -136,6 +136,11 @@ impl QuantisedProjector {
             let _ = (panel, outputs, out, &rows, bound);
         }
     }
+}
+
+/// Quads come in pairs. One that only fills its pair has weights of 0, so any bytes may stand in it.
+fn quad_count(columns: usize) -> usize {
+    columns.div_ceil(QUAD).next_multiple_of(2)
 }
 
 /// Packs each row's values as bytes above 0, four columns to a word.
@@ -228,14 +233,22 @@ mod x86 {
                 [_mm256_set1_epi32(panel[0][first]); 4],
                 [_mm256_set1_epi32(panel[0][first + 1]); 4],
             ];
-            for (weights, quad) in panel[1..].iter().zip(quads) {
-                let x: &[__m256i; 4] = cast_ref(quad);
+            for (weights, quads) in
+                panel[1..].as_chunks::<2>().0.iter().zip(quads.as_chunks::<2>().0)
+            {
+                let x: &[[__m256i; 4]; 2] = cast_ref(quads);
                 for output in 0..2 {
-                    let weight = _mm256_set1_epi32(weights[first + output]);
+                    let (early, late) = (
+                        _mm256_set1_epi32(weights[0][first + output]),
+                        _mm256_set1_epi32(weights[1][first + output]),
+                    );
                     for vector in 0..4 {
-                        let terms =
-                            _mm256_madd_epi16(_mm256_maddubs_epi16(x[vector], weight), ones);
-                        sums[output][vector] = _mm256_add_epi32(sums[output][vector], terms);
+                        let terms = _mm256_add_epi16(
+                            _mm256_maddubs_epi16(x[0][vector], early),
+                            _mm256_maddubs_epi16(x[1][vector], late),
+                        );
+                        sums[output][vector] =
+                            _mm256_add_epi32(sums[output][vector], _mm256_madd_epi16(terms, ones));
                     }
                 }
             }
@@ -288,7 +301,7 @@ mod tests {
                         (x.dot(&x) * w.dot(&w)).sqrt() + 1.0,
                     );
                     assert!(
-                        (-1e-5..0.04).contains(&(gap / size)),
+                        (-1e-5..0.06).contains(&(gap / size)),
                         "{kernel:?} at {columns} columns: {gap} of {size}"
                     );
                 }

@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, CowArray, Ix2};
 
-use crate::vector::add_scaled;
+use crate::vector::{add_scaled, sparse_product};
 use crate::{Backend, Contiguous, SparseRows, narrow, vectorize};
 
 /// A matrix of rows, borrowed from memory or just read. `Block` is another name for it.
@@ -81,9 +81,7 @@ impl Tensor<'_> {
             #[inline(always)]
             || {
                 for (row, target) in targets.chunks_exact_mut(width.max(1)).enumerate() {
-                    for (column, value) in rows.entries(row) {
-                        add_scaled(target, value, &weights[column as usize * width..][..width]);
-                    }
+                    sparse_product(target, rows.row(row), weights);
                 }
             },
         );

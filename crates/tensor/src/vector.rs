@@ -32,6 +32,38 @@ pub fn add_scaled(dst: &mut [f32], factor: f32, src: &[f32]) {
     }
 }
 
+/// Sets `target` to a sparse row times `weights`, a matrix as wide as `target`. Its sums stay in
+/// registers, a block at a time; the last block overlaps the one before it.
+#[inline(always)]
+pub fn sparse_product(target: &mut [f32], row: (&[u32], &[f32]), weights: &[f32]) {
+    #[inline(always)]
+    fn by_blocks<const BLOCK: usize>(
+        target: &mut [f32],
+        (columns, values): (&[u32], &[f32]),
+        weights: &[f32],
+    ) {
+        let width = target.len();
+        for first in (0..width).step_by(BLOCK) {
+            let (first, mut sums) = (first.min(width - BLOCK), [0.0; BLOCK]);
+            for (&column, &value) in columns.iter().zip(values) {
+                let weights = &weights[column as usize * width + first..][..BLOCK];
+                for place in 0..BLOCK {
+                    sums[place] = weights[place].mul_add(value, sums[place]);
+                }
+            }
+            target[first..first + BLOCK].copy_from_slice(&sums);
+        }
+    }
+    match target.len() {
+        64.. => by_blocks::<64>(target, row, weights),
+        32.. => by_blocks::<32>(target, row, weights),
+        16.. => by_blocks::<16>(target, row, weights),
+        8.. => by_blocks::<8>(target, row, weights),
+        4.. => by_blocks::<4>(target, row, weights),
+        _ => by_blocks::<1>(target, row, weights),
+    }
+}
+
 /// `sums += terms`, in f64.
 pub fn accumulate(sums: &mut [f64], terms: &[f32]) {
     vectorize(

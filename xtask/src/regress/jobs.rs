@@ -68,7 +68,12 @@ pub const JOBS: &[Job] = &[
         idle: None,
         score: &[],
     },
-    Job { name: "screened-predict", run: "predict centres.h5 steep.npy -o out.npy", idle: None, score: &[] },
+    Job {
+        name: "screened-predict",
+        run: "predict centres.h5 steep.npy -o out.npy",
+        idle: None,
+        score: &[],
+    },
     Job {
         name: "sparse-kmeans",
         run: "cluster kmeans words.svm -k 16 --restarts 1 --tolerance 0 --epochs 5",
@@ -117,7 +122,11 @@ pub fn prepare(base: &Path, folder: &Path) -> Outcome<PathBuf> {
 
 /// A line of svmlight with 30 of 3000 columns, of which most follow from the row's topic.
 fn words(row: usize) -> String {
-    let column = |word: usize| 100 * word + 1 + (word + 1) * if (row + word).is_multiple_of(3) { row } else { row % 16 } % 97;
+    let column = |word: usize| {
+        100 * word
+            + 1
+            + (word + 1) * if (row + word).is_multiple_of(3) { row } else { row % 16 } % 97
+    };
     (0..30).fold("0".to_owned(), |line, word| format!("{line} {}:1", column(word))) + "\n"
 }
 

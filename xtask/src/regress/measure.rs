@@ -67,10 +67,18 @@ pub fn both(job: &Job, programs: &[PathBuf; 2], inputs: &Path) -> Outcome<[Measu
 /// Two threads that are busy for `cpu` seconds of `wall` leave one idle for `2 · wall − cpu`.
 fn serial_share(program: &Path, arguments: &str, inputs: &Path) -> Outcome<f64> {
     let mut timed = Command::new("bash");
-    timed.args(["-c", "TIMEFORMAT='%R %U %S'; { time \"$0\" \"$@\" >/dev/null; } 2>&1"]).arg(program);
-    timed.args(arguments.split(' ')).args(["--threads", "2", "-q"]).env("LC_ALL", "C").current_dir(inputs);
+    timed
+        .args(["-c", "TIMEFORMAT='%R %U %S'; { time \"$0\" \"$@\" >/dev/null; } 2>&1"])
+        .arg(program);
+    timed
+        .args(arguments.split(' '))
+        .args(["--threads", "2", "-q"])
+        .env("LC_ALL", "C")
+        .current_dir(inputs);
     let times = String::from_utf8(shell::output(&mut timed)?)?;
-    let [wall, user, system] = times.split_whitespace().map(str::parse).collect::<Result<Vec<f64>, _>>()?[..] else {
+    let [wall, user, system] =
+        times.split_whitespace().map(str::parse).collect::<Result<Vec<f64>, _>>()?[..]
+    else {
         return Err(format!("`time` gave {times}").into());
     };
     Ok(100.0 * (2.0 * wall / (user + system) - 1.0))

@@ -94,9 +94,15 @@ pub fn compare(
         .any(|(base, head)| *head <= (base * MOST_TIME).max(base + LEAST_SECONDS));
     add("time", "ms", [least(base), least(head)], is_ever_close);
     if !base.serial_shares.is_empty() {
-        let least = [base, head].map(|side| side.serial_shares.iter().copied().fold(f64::INFINITY, f64::min));
+        let least = [base, head]
+            .map(|side| side.serial_shares.iter().copied().fold(f64::INFINITY, f64::min));
         let mut pairs = base.serial_shares.iter().zip(&head.serial_shares);
-        add("serial_share", "%", least, pairs.any(|(base, head)| head - base <= MOST_SERIAL_POINTS));
+        add(
+            "serial_share",
+            "%",
+            least,
+            pairs.any(|(base, head)| head - base <= MOST_SERIAL_POINTS),
+        );
     }
     comparisons
 }
@@ -143,7 +149,8 @@ mod tests {
         let base = Measurement {
             instructions: 100.0,
             peak_megabytes: 10.0,
-            seconds: vec![1.0; 3], serial_shares: vec![2.0; 2],
+            seconds: vec![1.0; 3],
+            serial_shares: vec![2.0; 2],
             quality: json!({ "error": 0.1 }),
         };
         let mut head = base.clone();
@@ -161,7 +168,8 @@ mod tests {
             *head = Measurement {
                 instructions: 102.9,
                 peak_megabytes: 10.9,
-                seconds: vec![9.0, 1.4, 9.0], serial_shares: vec![60.0, 16.0],
+                seconds: vec![9.0, 1.4, 9.0],
+                serial_shares: vec![60.0, 16.0],
                 quality: json!({ "error": 0.104 }),
             }
         };
@@ -169,7 +177,7 @@ mod tests {
         assert_eq!(failures(|head| head.instructions = 103.1, &[]), ["job/instructions"]);
         assert_eq!(failures(|head| head.peak_megabytes = 11.1, &[]), ["job/memory"]);
         assert_eq!(failures(|head| head.seconds = vec![1.6; 3], &[]), ["job/time"]);
- assert_eq!(failures(|head| head.serial_shares = vec![18.0; 2], &[]), ["job/serial_share"]);
+        assert_eq!(failures(|head| head.serial_shares = vec![18.0; 2], &[]), ["job/serial_share"]);
         assert_eq!(failures(|head| head.quality = json!({ "error": 0.106 }), &[]), ["job/error"]);
         assert_eq!(failures(|head| head.quality = json!({}), &[]), ["job/error"]);
     }

@@ -32,8 +32,10 @@ const GAP_RATIO: f64 = 5.0;
 const MAX_DIM: usize = 72;
 /// Dimensions may put this share more of the rows into another part than the best one does.
 const MISASSIGNED_MARGIN: f64 = 0.005;
-/// A dimension must lower the deviance by this much to be worth having.
+/// A dimension must lower the deviance by this much to be worth having, and by what chance gives:
+/// so much over the number of values.
 const LEAST_GAIN: f64 = 0.002;
+const CHANCE_GAIN: f64 = 12.0;
 
 /// The least deviance of a partition over small dimensions, with the cost of naming each row's part.
 pub fn deviance(
@@ -66,7 +68,8 @@ pub fn choose(
     let misassigned =
         |dim: usize| margins.iter().map(|fold| fold.misassigned(dim)).sum::<f64>() / FOLDS as f64;
     let least_dim = usize::from(!problem.is_affine);
-    let cost = |&dim: &usize| deviances[dim] + LEAST_GAIN * dim as f64;
+    let least_gain = LEAST_GAIN + CHANCE_GAIN / points.len() as f64;
+    let cost = |&dim: &usize| deviances[dim] + least_gain * dim as f64;
     let likeliest = (0..deviances.len()).min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(0);
     // A part's rows run out at a dimension of two thirds their number, which looks like a gap too.
     let has_gap = 2 * likeliest * problem.k <= labels.len() && is_gap(&deviances, likeliest);

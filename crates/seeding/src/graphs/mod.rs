@@ -25,6 +25,8 @@ const CONTEST_ROWS: (usize, usize) = (3000, 20);
 const LEAST_COMPONENT: (usize, f64) = (8, 0.05);
 /// The most components that are merged by their places, which takes their number cubed.
 const MOST_COMPONENTS: usize = 400;
+/// In more columns, evening them out would give noise the say.
+const NARROW_COLUMNS: usize = 16;
 
 /// Rows in the view that was chosen for them.
 pub struct Viewed {
@@ -122,6 +124,22 @@ fn join(winners: &[Entry], x: &dyn Rows, context: &Context) -> Result<Viewed> {
     Ok(Viewed { name: names.join(" + "), points: transform.apply_with(&x, context)?, transform })
 }
 
+/// Narrow `points` with each column at one variance within the parts. A long cluster that a gap has
+/// broken is then nearer to its other half than to the cluster beside it.
+fn rounded(points: &Array2<f32>, labels: &[usize], parts: usize) -> Array2<f32> {
+    if points.ncols() > NARROW_COLUMNS {
+        return points.clone();
+    }
+    let scatter =
+        |part: &Vec<usize>| points.select(Axis(0), part).var_axis(Axis(0), 0.0) * part.len() as f32;
+    let floor = points.var_axis(Axis(0), 0.0) + f32::MIN_POSITIVE;
+    points
+        / group_by_label(labels.iter().copied(), parts)
+            .iter()
+            .fold(floor, |sum, part| sum + scatter(part))
+            .sqrt()
+}
+
 /// A graph that is in `k` large components or more has nothing to say of which belong together, and
 /// modularity would halve a large one to join two small. Their places decide then.
 fn cut(
@@ -141,7 +159,8 @@ fn cut(
     };
     let (components, count) = graph.components();
     if large_parts(&components, count) >= k && count <= MOST_COMPONENTS {
-        let labels = merge::down_to(k, points.view(), &components, count);
+        let labels =
+            merge::down_to(k, rounded(points, &components, count).view(), &components, count);
         if large_parts(&labels, k) == k {
             return Ok(labels);
         }

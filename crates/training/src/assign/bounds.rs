@@ -2,6 +2,7 @@
 //!
 //! - **Leading components.** A projection shortens every distance, so a row is no nearer to a flat
 //!   than its image is to the flat's. An RBM reconstructs within a flat, so the same bound serves it.
+//!   For a centre, the parts outside the components add at least the square of their lengths' difference.
 //! - **Bytes.** Products of 8-bit integers, less the most that rounding can have added.
 
 use ndarray::{Array2, ArrayView2, Axis, s};
@@ -13,12 +14,56 @@ use super::components::{Affine, Layout};
 /// A direction with less of its length outside those before it is rounding.
 const DEPENDENT: f32 = 1e-5;
 
+/// A length outside the components is overstated by this share of the whole square, for its rounding.
+const OUTSIDE_SLACK: f32 = 1e-4;
+
+/// That length is dealt among so many inputs, so that it does not set the step of their bytes.
+pub const OUTSIDE_INPUTS: usize = 4;
+
 pub enum Bounds {
-    Leading { projection: Projector, flats: Projector, layout: Layout },
+    Leading {
+        projection: Projector,
+        flats: Projector,
+        layout: Layout,
+    },
+    /// For centres: a map of the row's image, and of the length of the rest of it.
+    Centres {
+        projection: Projector,
+        centres: Box<Self>,
+    },
+    Plain(Projector),
     Bytes(QuantisedProjector),
 }
 
 impl Bounds {
+    /// `‖c‖² − 2 Px·Pc − 2 ‖x − Px‖ ‖c − Pc‖`, from the centres' `images` as in [`Self::leading`]
+    /// and their squared `norms`. Bytes are used where they can be had.
+    pub fn of_centres(
+        basis: ArrayView2<f32>,
+        images: ArrayView2<f32>,
+        norms: &[f32],
+        by_bytes: bool,
+        backend: Backend,
+    ) -> Self {
+        let width = basis.nrows();
+        let mut weights = Array2::zeros((norms.len(), width + OUTSIDE_INPUTS));
+        for ((mut weights, image), &norm) in
+            weights.outer_iter_mut().zip(images.outer_iter()).zip(norms)
+        {
+            weights.slice_mut(s![..width]).assign(&image);
+            weights.slice_mut(s![width..]).fill(-2.0 * outside(norm, image.dot(&image) / 4.0));
+        }
+        let bytes = by_bytes.then(|| QuantisedProjector::new(weights.view(), norms)).flatten();
+        let centres = bytes.map_or_else(
+            || Self::Plain(Projector::new(backend, weights.view(), norms)),
+            Self::Bytes,
+        );
+        Self::Centres {
+            projection: Projector::new(backend, basis, &vec![0.0; width]),
+            centres: centres.into(),
+        }
+    }
+
     /// `images` are the weights of the components' features, times the transposed orthonormal `basis`.
     pub fn leading(
         basis: ArrayView2<f32>,
@@ -61,6 +106,21 @@ impl Bounds {
     pub fn of(&self, strip: &[Lane], norms: Lane, scratch: &mut Vec<Lane>, out: &mut [Lane]) {
         let (projection, flats, layout) = match self {
             Self::Bytes(projector) => return projector.lower_bounds(strip, scratch, out),
+            Self::Plain(projector) => return projector.project(strip, out),
+            Self::Centres { projection, centres } => {
+                let width = projection.outputs();
+                let mut image = std::mem::take(scratch);
+                image.resize(width + OUTSIDE_INPUTS, Lane::ZERO);
+                projection.project(strip, &mut image[..width]);
+                let rest = vectorize(
+                    #[inline(always)]
+                    || norms.zip(Lane::squared_norms(&image[..width]), outside),
+                );
+                image[width..].fill(rest);
+                centres.of(&image, norms, scratch, out);
+                *scratch = image;
+                return;
+            }
             Self::Leading { projection, flats, layout } => (projection, flats, layout),
         };
         let width = projection.outputs();
@@ -73,9 +133,6 @@ impl Bounds {
             #[inline(always)]
             || Lane::squared_norms(&image[..width]) - norms,
         );
-        if !layout.has_directions() {
-            return flats.project(image, out);
-        }
         layout.project(
             flats,
             image,
@@ -94,6 +151,12 @@ impl Bounds {
             },
         );
     }
+}
+
+/// One input's part of the length outside, from the `whole` square and that `inside`.
+#[inline(always)]
+fn outside(whole: f32, inside: f32) -> f32 {
+    (((whole - inside).max(0.0) + OUTSIDE_SLACK * whole) / OUTSIDE_INPUTS as f32).sqrt()
 }
 
 /// Gram-Schmidt, twice over, on `rows` of this `width`. One that depends on those before it becomes zero.

@@ -7,13 +7,13 @@ use ndarray::{Array2, ArrayView2, Axis, s};
 use tensor::{Contiguous, LANES, Lane, QuantisedProjector, Ranking, find_at_most, load_strip};
 
 use super::assigner::Assigner;
-use super::bounds::Bounds;
+use super::bounds::{Bounds, OUTSIDE_INPUTS};
 use super::components::Affine;
 use super::screened::{Screened, limits};
 use crate::{Result, Rows, gather, nystrom_directions, orthonormal_rows, shared_product};
 
-/// The numbers of leading components that are tried, up to a third of the columns.
-const WIDTHS: [usize; 6] = [12, 24, 48, 72, 96, 132];
+/// The numbers of leading components that are tried, up to two fifths of the columns.
+const WIDTHS: [usize; 8] = [12, 24, 36, 48, 60, 84, 108, 132];
 /// A screen must spare more than the costs below can be wrong by.
 const WORTHWHILE: f64 = 0.7;
 /// Wider rows would not stay in cache while their survivors are settled.
@@ -44,6 +44,8 @@ pub enum Screen {
     Bytes,
     /// By distances within these orthonormal rows.
     Leading(Array2<f32>),
+    /// The same, and for centres by products of bytes within them.
+    LeadingBytes(Array2<f32>),
 }
 
 impl Assigner<'_> {
@@ -56,24 +58,33 @@ impl Assigner<'_> {
         SURVIVOR_COST + slowness * self.plain_cost() / self.layout.count() as f64
     }
 
-    /// The cost of bounds within `width` components, or by bytes; infinite where they cannot be had.
-    fn cost(&self, width: Option<usize>, survivors: f64) -> f64 {
+    /// The cost of bounds within `width` components or all columns; infinite where they cannot be had.
+    fn cost(&self, width: Option<usize>, by_bytes: bool, survivors: f64) -> f64 {
         let (columns, features) = (self.frame().columns(), self.layout.features());
-        let bounds = match width {
-            _ if !self.components.are_linear() || columns > MOST_COLUMNS => None,
-            Some(width) => {
-                (3 * width <= columns).then_some((width * columns + features * (width + 4)) as f64)
-            }
-            None if self.layout.has_directions() => None,
-            None => QuantisedProjector::speed(columns).map(|speed| self.plain_cost() / speed),
+        let speed = if by_bytes {
+            QuantisedProjector::speed(columns).filter(|_| !self.layout.has_directions())
+        } else {
+            Some(1.0)
         };
+        let bounds = speed
+            .filter(|_| self.components.are_linear() && columns <= MOST_COLUMNS)
+            .and_then(|speed| match width {
+                Some(width) => (5 * width <= 2 * columns).then_some(
+                    (width * columns) as f64 + (features * (width + OUTSIDE_INPUTS)) as f64 / speed,
+                ),
+                None => Some(self.plain_cost() / speed),
+            });
         let fixed = COLUMN_COST * columns as f64 + COMPONENT_COST * self.layout.count() as f64;
         bounds.unwrap_or(f64::INFINITY) + fixed + survivors * self.survivor_cost()
     }
 
+    fn least_cost(&self, width: usize) -> f64 {
+        self.cost(Some(width), true, 1.0).min(self.cost(Some(width), false, 1.0))
+    }
+
     /// The screen for rows that are not at hand. Bytes leave few survivors on any data.
     pub fn usual_screen(&self) -> Screen {
-        if self.cost(None, 2.0) < WORTHWHILE * self.plain_cost() {
+        if self.cost(None, true, 2.0) < WORTHWHILE * self.plain_cost() {
             Screen::Bytes
         } else {
             Screen::None
@@ -83,11 +94,11 @@ impl Assigner<'_> {
     /// The cheapest screen for so many `visits` to rows of `x`.
     pub fn choose_screen(&self, x: &dyn Rows, visits: usize) -> Result<Screen> {
         let (mut least, mut best) = (WORTHWHILE * self.plain_cost(), Screen::None);
-        let can_pay = |width: &usize| self.cost(Some(*width), 2.0) < least;
+        let can_pay = |width: &usize| self.least_cost(*width) < least;
         let pays_basis = visits.saturating_mul(self.layout.features()) >= LEAST_VISITS.1;
         let widths: Vec<usize> =
             WIDTHS.into_iter().filter(|width| pays_basis && can_pay(width)).collect();
-        let tries_bytes = self.cost(None, 1.0) < least;
+        let tries_bytes = self.cost(None, true, 1.0) < least;
         let is_small = visits < LEAST_VISITS.0 || x.row_count() < TRIAL_ROWS + BASIS_ROWS.0;
         if is_small || x.is_sparse() || (widths.is_empty() && !tries_bytes) {
             return Ok(best);
@@ -110,30 +121,40 @@ impl Assigner<'_> {
         let (affine, trial) = (Affine::of(&*self.components), self.trial(tried.view()));
 
         if let Some(bounds) = tries_bytes.then(|| bytes(&affine)).flatten() {
-            let cost = self.cost(None, self.survivors(&bounds, &trial));
+            let cost = self.cost(None, true, self.survivors(&bounds, &trial));
             (least, best) = if cost < least { (cost, Screen::Bytes) } else { (least, best) };
         }
-        let Some(&widest) = widths.iter().rfind(|&&width| self.cost(Some(width), 1.0) < least)
-        else {
+        let Some(&widest) = widths.iter().rfind(|&&width| self.least_cost(width) < least) else {
             return Ok(best);
         };
         let basis = self.leading_directions(fitted.view(), widest)?;
         let images = shared_product(self.backend, affine.weights.view(), basis.t());
-        for width in widths.into_iter().map(|width| width.min(basis.nrows())) {
-            if width > 0 && self.cost(Some(width), 1.0) < least {
-                let basis = basis.slice(s![..width, ..]);
-                let bounds = Bounds::leading(
-                    basis,
-                    images.slice(s![.., ..width]),
-                    &self.layout,
-                    self.backend,
+        for width in
+            widths.into_iter().map(|width| width.min(basis.nrows())).filter(|&width| width > 0)
+        {
+            for by_bytes in [true, false] {
+                if self.cost(Some(width), by_bytes, 1.0) >= least {
+                    continue;
+                }
+                let (mut basis, mut images) = (
+                    basis.slice(s![..width, ..]).to_owned(),
+                    images.slice(s![.., ..width]).to_owned(),
                 );
-                let cost = self.cost(Some(width), self.survivors(&bounds, &trial));
-                (least, best) = if cost < least {
-                    (cost, Screen::Leading(basis.to_owned()))
-                } else {
-                    (least, best)
-                };
+                if by_bytes {
+                    let mixer = mixer(width);
+                    (basis, images) = (
+                        self.backend.product(mixer.view(), basis.view()),
+                        self.backend.product(images.view(), mixer.t()),
+                    );
+                }
+                let bounds = self.within(basis.view(), images.view(), &affine, by_bytes);
+                let cost = self.cost(Some(width), by_bytes, self.survivors(&bounds, &trial));
+                if cost < least {
+                    (least, best) = (
+                        cost,
+                        if by_bytes { Screen::LeadingBytes(basis) } else { Screen::Leading(basis) },
+                    );
+                }
             }
         }
         tracing::trace!(share = least / self.plain_cost(), "screen chosen");
@@ -146,14 +167,32 @@ impl Assigner<'_> {
         }
         let affine = Affine::of(&*self.components);
         let bounds = match screen {
-            Screen::Leading(basis) => {
+            Screen::Leading(basis) | Screen::LeadingBytes(basis) => {
                 let images = shared_product(self.backend, affine.weights.view(), basis.t());
-                Bounds::leading(basis.view(), images.view(), &self.layout, self.backend)
+                self.within(
+                    basis.view(),
+                    images.view(),
+                    &affine,
+                    matches!(screen, Screen::LeadingBytes(_)),
+                )
             }
             _ => bytes(&affine).filter(|_| !self.layout.has_directions())?,
         };
         let most_survivors = LANES as f64 * (1.0 + self.plain_cost() / self.survivor_cost());
         Some(Screened::new(bounds, affine, most_survivors as usize))
+    }
+
+    fn within(
+        &self,
+        basis: ArrayView2<f32>,
+        images: ArrayView2<f32>,
+        affine: &Affine,
+        by_bytes: bool,
+    ) -> Bounds {
+        match self.layout.has_directions() {
+            true => Bounds::leading(basis, images, &self.layout, self.backend),
+            false => Bounds::of_centres(basis, images, &affine.bias, by_bytes, self.backend),
+        }
     }
 
     /// Two steps of subspace iteration, from the span of the first rows.
@@ -201,6 +240,16 @@ impl Assigner<'_> {
         }
         found.len() as f64 / (LANES * trial.len()) as f64
     }
+}
+
+/// The orthonormal matrix of the DCT-IV. It spreads the first components over all, which then suit one step of bytes.
+fn mixer(width: usize) -> Array2<f32> {
+    let angle = |i: usize, j: usize| {
+        std::f64::consts::PI * (i as f64 + 0.5) * (j as f64 + 0.5) / width as f64
+    };
+    Array2::from_shape_fn((width, width), |(i, j)| {
+        (angle(i, j).cos() * (2.0 / width as f64).sqrt()) as f32
+    })
 }
 
 fn bytes(affine: &Affine) -> Option<Bounds> {

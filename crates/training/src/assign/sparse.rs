@@ -1,7 +1,7 @@
 //! The features of sparse rows, which touch only the weights of their own columns.
 
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
-use tensor::vector::{add_scaled, prefetch};
+use tensor::vector::sparse_product;
 use tensor::{Contiguous, LANES, Lane, SparseRows, load_strip, vectorize};
 
 use super::components::Components;
@@ -87,11 +87,8 @@ impl ByColumn {
                 for (lane, products) in products.chunks_exact_mut(width).enumerate() {
                     let ((columns, values), (mut square, mut shared)) =
                         (rows.row(first + lane), (0.0, 0.0));
-                    for (place, (&column, &value)) in columns.iter().zip(values).enumerate() {
-                        if let Some(&later) = columns.get(place + 4) {
-                            prefetch(&weights[later as usize * width..][..width]);
-                        }
-                        add_scaled(products, value, &weights[column as usize * width..][..width]);
+                    sparse_product(products, (columns, values), weights);
+                    for (&column, &value) in columns.iter().zip(values) {
                         square += f64::from(value).powi(2);
                         shared += f64::from(value) * f64::from(frame.centre[column as usize]);
                     }

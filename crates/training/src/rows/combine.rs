@@ -204,7 +204,8 @@ fn join<'a>(
 ) -> Result<Tensor<'a>> {
     let (columns, mut pieces) = (whole.column_count(), pieces.collect::<Result<Vec<_>>>()?);
     if matches!(&pieces[..], [only] if matches!(only, Tensor::Sparse(_)) == whole.is_sparse()) {
-        return Ok(pieces.remove(0));
+        let only = pieces.remove(0);
+        return Ok(if whole.is_sparse() { only } else { Tensor::Dense(only.into_dense()) });
     }
     if whole.is_sparse() {
         let mut joined = SparseRows::empty(columns);

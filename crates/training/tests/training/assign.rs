@@ -57,10 +57,14 @@ fn no_screen_changes_a_label() {
         let first = anchors.row(0).to_owned();
         anchors.row_mut(if dim == 0 { count - 1 } else { 0 }).assign(&first);
         let bases = bases(count, dim, columns, decay, &mut random);
-        let leading = |width: usize| {
-            Screen::Leading(Array2::eye(columns).slice_move(s![..width.min(columns), ..]))
-        };
-        for screen in [Screen::None, Screen::Bytes, leading(2), leading(24)] {
+        let axes = |width: usize| Array2::eye(columns).slice_move(s![..width.min(columns), ..]);
+        for screen in [
+            Screen::None,
+            Screen::Bytes,
+            Screen::Leading(axes(2)),
+            Screen::Leading(axes(24)),
+            Screen::LeadingBytes(axes(24)),
+        ] {
             for &backend in Backend::AVAILABLE {
                 let assigner =
                     Assigner::new(&frame, flats(&anchors, &bases), backend).screened(&screen);
@@ -97,6 +101,6 @@ fn leading_components_are_chosen_only_where_the_spectrum_falls() {
         let screen = Assigner::new(&frame, centres.view(), Backend::Auto)
             .choose_screen(&x, 100_000)
             .unwrap();
-        assert_eq!(matches!(screen, Screen::Leading(_)), is_leading);
+        assert_eq!(matches!(screen, Screen::Leading(_) | Screen::LeadingBytes(_)), is_leading);
     }
 }
