@@ -14,11 +14,14 @@ use crate::replay::Summary;
 use crate::sphere::lift::Lift;
 use crate::task::Task;
 use crate::weighting::{Selection, weights};
-use crate::{Chosen, KMetrics, KMetricsModel, Loss, hinge, knob, propagation, softmax};
+use crate::{Chosen, KMetrics, KMetricsModel, Loss, hinge, propagation, softmax};
 
 /// Stand-ins for an earlier model's rows: about this many in all, within these bounds for each class.
 const REPLAYED_ROWS: usize = 10_000;
 const REPLAYED_PER_CLASS: (usize, usize) = (20, 500);
+
+/// On fewer rows, and on sparse ones, the softmax fits the labels' noise and the hinge errs less.
+const SOFTMAX_ROWS: usize = 20_000;
 
 impl KMetrics {
     /// `labels` gives each row's class, numbered from 0 without a gap. Fails on values that are not
@@ -89,10 +92,12 @@ impl KMetrics {
         let classes = rows_by_class(x, labels)?;
         let (preparation, is_sparse) = preparation::choose(x, labels, self.seed, context)?;
         let lift = Lift::fit(x, labels, preparation, is_sparse, context)?;
-        let chosen = match self.implied_loss() {
+        let suits_softmax = !lift.makes_sparse && x.row_count() >= SOFTMAX_ROWS;
+        let usual = if suits_softmax { Loss::Softmax } else { Loss::Hinge };
+        let chosen = match self.implied_loss().unwrap_or(usual) {
             Loss::Hinge => hinge::defaults::choose(self, x, &lift, labels, &classes, context)?,
             Loss::Softmax => {
-                softmax::defaults::choose(self, x, &lift, labels, classes.len(), context)?
+                softmax::defaults::choose(self, x, &lift, labels, &classes, context)?
             }
         };
         Ok((lift, chosen))
@@ -151,7 +156,7 @@ impl KMetrics {
         context: &Context,
     ) -> Result<KMetricsModel> {
         let earlier = self.earlier.as_ref();
-        let (lift, mut chosen) = context.once(|context| match earlier {
+        let (lift, chosen) = context.once(|context| match earlier {
             Some(model) => Ok((model.lift.clone(), self.over(*model.chosen()))),
             None => self.choose(x, &kept.labels, context),
         })?;
@@ -169,7 +174,7 @@ impl KMetrics {
             let mut random = Random::new(self.seed);
             for (class, summary) in model.summaries.iter().enumerate() {
                 plasticity[class] =
-                    (new[class] / (new[class] + summary.count)).powf(knob("PLASTIC", 1.0));
+                    new[class] / (new[class] + summary.count);
                 let rows = each.min(4 * summary.count.ceil() as usize);
                 summary.draw(rows, lift.makes_sparse, &mut sparse, &mut random);
                 labels.extend(std::iter::repeat_n(class, rows));
@@ -179,8 +184,6 @@ impl KMetrics {
                 dense = std::mem::replace(&mut sparse, SparseRows::empty(lifted.column_count()))
                     .to_dense();
             }
-            chosen.epochs =
-                self.epochs.unwrap_or(chosen.epochs.min(knob("UEPOCHS", 1000.0) as usize));
         }
         let rows = Stack::new(vec![
             &lifted as &dyn Rows,
@@ -205,9 +208,9 @@ impl KMetrics {
         let mut model = context.once(|context| {
             let (bank, mut history) = match &fold {
                 Some((train, _)) => task.on_rows(train, |part| {
-                    descend(&Task { validation: task.validation, ..part }, context)
+                    Task { validation: task.validation, ..part }.descend(context)
                 })?,
-                None => descend(&task, context)?,
+                None => task.descend(context)?,
             };
             // There is no stopping rule: the rate reaches 0 with the last pass.
             history.converged = earlier.is_some() || chosen.epochs >= usual_epochs(&task);
@@ -235,7 +238,7 @@ impl KMetrics {
                 self.seed,
                 context,
                 |train, test, context| {
-                    task.on_rows(train, |task| descend(&task, context))?.0.scores(test, context)
+                    task.on_rows(train, |task| task.descend(context))?.0.scores(test, context)
                 },
             )?,
         };
@@ -257,10 +260,13 @@ impl KMetrics {
     }
 }
 
-fn descend(task: &Task, context: &Context) -> Result<(Bank, History)> {
-    match task.chosen.loss {
-        Loss::Hinge => hinge::train::train(task, context),
-        Loss::Softmax => softmax::train::train(task, context),
+impl Task<'_> {
+    /// Lowers the chosen loss.
+    pub fn descend(&self, context: &Context) -> Result<(Bank, History)> {
+        match self.chosen.loss {
+            Loss::Hinge => hinge::train::train(self, context),
+            Loss::Softmax => softmax::train::train(self, context),
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod bank;
 mod chosen;
+mod contest;
 mod estimator;
 mod fit;
 mod model;

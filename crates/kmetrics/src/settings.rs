@@ -9,7 +9,9 @@ use crate::{Chosen, KMetricsModel, Loss};
 training::settings! {
     /// Discriminative k-metrics: a kernel SVM's accuracy at a fraction of its cost.
     pub struct KMetrics: "k-metrics (unset values are chosen from the data)" {
-        /// What training lowers (default: softmax, or hinge if a margin, its weight, the push or the rate is given).
+        /// What training lowers (default: softmax for 20,000 dense rows or more, otherwise hinge).
+        ///
+        /// A margin, its weight, the push or the rate implies the hinge.
         pub loss: Loss => fixed(),
         /// Metrics for each class.
         pub k: usize => short('k').fixed(),
@@ -75,11 +77,11 @@ impl KMetrics {
         all.into_iter().filter_map(|(name, value)| value.and(Some(name)))
     }
 
-    /// The loss that is given, inherited or implied.
-    pub(crate) fn implied_loss(&self) -> Loss {
+    /// The loss that is given, inherited or implied. Otherwise the data decides.
+    pub(crate) fn implied_loss(&self) -> Option<Loss> {
         let is_hinge = self.hinge_settings().next().is_some() || self.rate.is_some();
         let inherited = self.earlier.as_ref().map(|model| model.chosen().loss);
-        inherited.or(self.loss).unwrap_or(if is_hinge { Loss::Hinge } else { Loss::Softmax })
+        inherited.or(self.loss).or(is_hinge.then_some(Loss::Hinge))
     }
 
     /// `defaults`, with the values that are given and that leave a model's shape alone.
@@ -98,7 +100,7 @@ impl KMetrics {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        if self.implied_loss() == Loss::Softmax {
+        if self.implied_loss() == Some(Loss::Softmax) {
             if let Some(name) = self.hinge_settings().next() {
                 return Err(Error::setting(
                     name,

@@ -7,15 +7,24 @@ fn numbers(text: &str) -> Vec<f64> {
 }
 
 #[test]
-fn version_1_image_models_score_as_they_did() {
+fn image_models_score_as_they_did() {
+    ["fixtures/models/v1", "fixtures/models/v2"].into_iter().for_each(score_images);
+}
+
+#[test]
+fn checkpoints_resume() {
+    ["fixtures/checkpoints/v1", "fixtures/checkpoints/v2"].into_iter().for_each(resume);
+}
+
+fn score_images(folder: &str) {
     let shell = Shell::with_fixtures();
     for kind in ["kmeans", "krbm-words", "krbm", "gmm"] {
         shell.ok(&format!(
-            "predict fixtures/models/v1/bow-{kind}.h5 fixtures/images/test --scores scores.txt"
+            "predict {folder}/bow-{kind}.h5 fixtures/images/test --scores scores.txt"
         ));
         let (found, expected) = (
             numbers(&shell.text("scores.txt")),
-            numbers(&shell.text(&format!("fixtures/models/v1/bow-{kind}.scores.txt"))),
+            numbers(&shell.text(&format!("{folder}/bow-{kind}.scores.txt"))),
         );
         // Rounding can move a descriptor to a neighbouring word.
         assert!(
@@ -23,21 +32,21 @@ fn version_1_image_models_score_as_they_did() {
             "{kind}"
         );
     }
-    shell.ok("predict fixtures/models/v1/pixels.h5 fixtures/images/patched/0.png -o maps");
-    let [found, expected] = ["maps/0.png", "fixtures/models/v1/pixels.map.png"]
+    shell.ok(&format!("predict {folder}/pixels.h5 fixtures/images/patched/0.png -o maps"));
+    let [found, expected] = ["maps/0.png", &format!("{folder}/pixels.map.png")]
         .map(|name| imageio::read_grey(&shell.path(name), 64).unwrap().pixels);
     assert!(found.iter().zip(expected).all(|(a, b)| a.abs_diff(b) <= 1));
 }
 
-#[test]
-fn version_1_checkpoints_resume() {
+fn resume(folder: &str) {
     let shell = Shell::with_fixtures();
-    for line in shell.text("fixtures/checkpoints/v1/jobs.txt").lines() {
+    for line in shell.text(&format!("{folder}/jobs.txt")).lines() {
         let (name, job) = line.split_once(": ").unwrap();
-        shell.write("c.h5", shell.bytes(&format!("fixtures/checkpoints/v1/{name}.h5")));
+        shell.write("c.h5", shell.bytes(&format!("{folder}/{name}.h5")));
         let log = shell.run(&format!("{job} --checkpoint c.h5 --model m.h5 -v"), 0).1;
+        let stage = name.split('.').next().unwrap();
         assert!(
-            !log.contains(&format!("{name} 1/")) && log.contains(&format!("\n{name} ")),
+            !log.contains(&format!("{stage} 1/")) && log.contains(&format!("\n{stage} ")),
             "{log}"
         );
         let error = |model: &str| {
@@ -50,7 +59,7 @@ fn version_1_checkpoints_resume() {
                 .unwrap()
         };
         let expected: f64 = shell
-            .text(&format!("fixtures/checkpoints/v1/{name}.objective.txt"))
+            .text(&format!("{folder}/{name}.objective.txt"))
             .trim()
             .parse()
             .unwrap();

@@ -4,21 +4,18 @@
 //! data of many kinds. Narrow or tiny data varies too much for that, and is cheap: there a few
 //! presets compete by cross-validation on the training rows.
 
-use training::{Context, Random, Result, Rows, Subset};
+use training::{Context, Result, Rows};
 
-use super::train::train;
 use crate::chosen::{OWN_MARGIN, rounded};
 use crate::sphere::lift::Lift;
 use crate::sphere::spacing::Spacing;
-use crate::task::Task;
-use crate::{Chosen, KMetrics, Loss};
+use crate::{Chosen, KMetrics, Loss, contest};
 
 const NARROW_COLUMNS: usize = 32;
 /// Data is tiny below both of these.
 const TINY_ROWS: usize = 600;
 const TINY_VALUES: usize = 100_000;
 const CONTEST_ROWS: usize = 3000;
-const CONTEST_EPOCHS: usize = 60;
 
 #[derive(Clone, Copy)]
 struct Preset {
@@ -108,48 +105,7 @@ pub fn choose(
             contestants.push(chosen);
         }
     }
-    if let [only] = contestants[..] {
-        return Ok(only);
-    }
-    let mut random = Random::new(settings.seed);
-    let share = |members: &Vec<usize>| {
-        let places = random.subset(members.len(), (members.len() * CONTEST_ROWS).div_ceil(rows));
-        places.into_iter().map(|place| members[place]).collect::<Vec<_>>()
-    };
-    let mut picked: Vec<usize> = classes.iter().flat_map(share).collect();
-    picked.sort_unstable();
-    let picked_labels: Vec<usize> = picked.iter().map(|&row| labels[row]).collect();
-    let trial = |chosen: &Chosen,
-                 (x, labels): (&dyn Rows, &[usize]),
-                 test: &dyn Rows,
-                 context: &Context| {
-        let chosen = Chosen { restarts: 1, epochs: chosen.epochs.min(CONTEST_EPOCHS), ..*chosen };
-        let lift = Lift { constant: chosen.constant, ..lift.clone() };
-        let (rows, classes) =
-            (&lift.view(x, context)?, labels.iter().max().map_or(0, |last| last + 1));
-        let (join, seed) = (settings.join, settings.seed);
-        let task = Task {
-            rows,
-            labels,
-            weights: None,
-            classes,
-            chosen,
-            join,
-            seed,
-            earlier: None,
-            validation: None,
-        };
-        train(&task, context)?.0.labels(&lift.view(test, context)?, context)
-    };
-    let winner = classify::search(
-        &contestants,
-        &Subset::new(x, &picked),
-        &picked_labels,
-        settings.seed,
-        context,
-        trial,
-    )?;
-    Ok(contestants[winner.index])
+    contest::winner(settings, &contestants, (x, lift), (labels, classes), CONTEST_ROWS, context)
 }
 
 /// The preset that lies this `share` of the way from [`SHARP`] to [`SCATTERED`].

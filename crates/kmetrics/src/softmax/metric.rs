@@ -14,8 +14,6 @@ const FLOOR: f32 = 1e-20;
 pub struct Rates {
     pub weights: f32,
     pub bias: f32,
-    /// The factor of weight decay.
-    pub kept: f32,
     /// The steps so far, this one included.
     pub steps: usize,
 }
@@ -73,8 +71,7 @@ impl Metric {
                     for ((weight, (mean, square)), &slope) in
                         weights[first..].iter_mut().zip(moments).zip(slopes)
                     {
-                        *weight = rates.kept * *weight
-                            - rates.weights * direction(mean, square, slope, unbias);
+                        *weight -= rates.weights * direction(mean, square, slope, unbias);
                     }
                 }
             },

@@ -19,12 +19,29 @@ use crate::knob;
 use crate::noise::Noise;
 use crate::task::Task;
 
+// These were fixed on held-out parts of training sets.
+
+/// The rows that one thread scores at a time, and the batch of small data.
+const GROUP_ROWS: usize = 128;
+/// From so many rows on, a row is drawn with a chance of this gain times its difficulty, or the least.
+const SKIPPING_ROWS: usize = 5000;
+const CHANCE_GAIN: f32 = 20.0;
+const LEAST_CHANCE: f32 = 0.1;
+/// The share of visits that score all classes. The others score the row's own and its last rivals.
+const FULL_VISITS: f64 = 0.25;
+/// A metric with a smaller slope gets no gradient from that row.
+const LEAST_SLOPE: f32 = 1e-3;
+/// The share of the run over which the rate rises.
+const WARM_UP: f32 = 0.05;
+const BIAS_RATE: f32 = 0.02;
+/// The rate falls with the root of the columns. Sparse rows step as dense ones of this width do.
+const SPARSE_WIDTH: usize = 256;
+
 /// The rows of a step. Large data takes larger batches, so that many threads have a group.
 pub fn batch_rows(rows: usize) -> usize {
-    if rows < 20_000 {
-        rows.min(knob("SBATCH", 128.0) as usize)
-    } else {
-        (rows / 128).clamp(knob("BATCH", 512.0) as usize, 16_384) / 128 * 128
+    match rows {
+        ..20_000 => rows.min(GROUP_ROWS),
+        _ => (rows / 128).clamp(512, 16_384) / GROUP_ROWS * GROUP_ROWS,
     }
 }
 
@@ -161,11 +178,10 @@ impl Sweep<'_> {
     /// Places in the window, in random order, each with its chance of being drawn: easy rows rarely are.
     fn draw(&self, member: &Member, random: &mut Random) -> Vec<(usize, f32)> {
         let (is_large, mut drawn) =
-            (self.task.labels.len() >= knob("LARGE", 5000.0) as usize, Vec::new());
-        let (gain, least) = (knob("HEAT", 20.0), knob("COLD", 0.1));
+            (self.task.labels.len() >= SKIPPING_ROWS, Vec::new());
         for (place, &(row, _)) in self.rows.iter().enumerate() {
             let chance =
-                if is_large { (gain * member.difficulty[row]).clamp(least, 1.0) } else { 1.0 };
+                if is_large { (CHANCE_GAIN * member.difficulty[row]).clamp(LEAST_CHANCE, 1.0) } else { 1.0 };
             drawn.extend(std::iter::repeat_n(
                 (place, chance),
                 self.task.visits(row, chance, random),
@@ -189,10 +205,10 @@ impl Sweep<'_> {
     ) -> Result<Vec<f32>> {
         let (task, context, backend) = (self.task, self.context, self.context.chosen_backend());
         let parts = batch
-            .par_chunks(batch.len().div_ceil(2).min(knob("GROUP", 128.0) as usize))
+            .par_chunks(batch.len().div_ceil(2).min(GROUP_ROWS))
             .with_max_len(1);
         let own = context.share(parts.len());
-        let (refresh, least) = (f64::from(knob("REFRESH", 1.0)), knob("LEAST", 1e-3));
+        let refresh = f64::from(knob("REFRESH", FULL_VISITS as f32));
         let score = |(number, part): (usize, &[(usize, f32)])| {
             let mut random = Random::new(substream(seed, number as u64));
             let rows = self.noisy(part, &mut random);
@@ -209,7 +225,7 @@ impl Sweep<'_> {
             };
             let visits: Vec<Visit> = part.iter().map(visit).collect();
             let slopes = own.contains(&number).then(|| {
-                Slopes::of(&rows, &visits, &member.metrics, task.chosen.k, least, backend)
+                Slopes::of(&rows, &visits, &member.metrics, task.chosen.k, LEAST_SLOPE, backend)
             });
             (rows, slopes)
         };
@@ -220,20 +236,14 @@ impl Sweep<'_> {
         let groups: Vec<(Tensor, Slopes)> = rows.into_iter().zip(slopes).collect();
 
         member.steps += 1;
-        let ramp = (progress / knob("WARM", 0.05)).min(1.0) * (1.0 - progress);
-        let total = (task.chosen.epochs * task.labels.len() / batch.len()).max(1) as f32;
-        let (steps, decay, bias) = (member.steps, knob("DECAY", 0.0), knob("BIAS", 0.02));
-        let width = if task.rows.is_sparse() {
-            knob("SWIDTH", 256.0)
-        } else {
-            task.rows.column_count() as f32
-        };
+        let ramp = (progress / WARM_UP).min(1.0) * (1.0 - progress);
+        let steps = member.steps;
+        let width = if task.rows.is_sparse() { SPARSE_WIDTH } else { task.rows.column_count() } as f32;
         member.metrics.par_iter_mut().with_max_len(1).enumerate().for_each(|(number, metric)| {
             let ramp = ramp * task.plasticity(number / task.chosen.k);
             let rates = Rates {
                 weights: task.chosen.rate * ramp / width.sqrt(),
-                bias: bias * ramp,
-                kept: 1.0 - decay * ramp / total,
+                bias: BIAS_RATE * ramp,
                 steps,
             };
             if let Some(gradient) =
