@@ -3,6 +3,7 @@
 use ndarray::{Array2, ArrayView2};
 
 use training::best_classes;
+use training::formula::{Binary, Formula, Term, Unary};
 
 training::choices! {
     /// How the members of an ensemble are joined.
@@ -32,6 +33,25 @@ impl Join {
             }
         }
         joined
+    }
+
+    /// Adds the same, for at least one member, to `formula`.
+    #[doc(hidden)]
+    pub fn formula(self, formula: &mut Formula, members: &[Term]) -> Term {
+        let total = members[1..].iter().fold(members[0], |total, &member| formula.binary(Binary::Add, total, member));
+        let mean = formula.with(Binary::Div, total, &[members.len() as f64]);
+        if self == Self::Average {
+            return mean;
+        }
+        let size = formula.unary(Unary::Abs, mean);
+        let size = formula.with(Binary::Add, size, &[1.0]);
+        let bounded = formula.binary(Binary::Div, mean, size);
+        let bounded = formula.with(Binary::Add, bounded, &[1.0]);
+        let tie_break = formula.with(Binary::Mul, bounded, &[0.25]);
+        members.iter().fold(tie_break, |total, &member| {
+            let vote = formula.hardmax(member);
+            formula.binary(Binary::Add, total, vote)
+        })
     }
 }
 

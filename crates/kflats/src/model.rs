@@ -3,6 +3,7 @@
 use ndarray::{Array2, s};
 use seeding::{Findings, Flat, Labeller};
 use tensor::SparseRows;
+use training::formula::{Answers, Formula, Term};
 use training::{
     Assigner, Context, Error, Fields, Frame, History, Model, Output, Result, Rows, check, each_row,
     fields, serde_json::json,
@@ -228,6 +229,14 @@ impl Model for KFlatsModel {
             .chain(self.findings.summary())
             .collect()
     }
+
+    fn answers(&self, formula: &mut Formula, x: Term) -> Option<Answers> {
+Some(self.labeller(&Context::new()).answers(formula, x))
+}
+
+    fn centres(&self) -> Option<Array2<f32>> {
+Some(self.assigner(&Context::new()).anchors())
+}
 
     fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {
         Ok(if self.dim == 0 { each_row(&self.anchors()) } else { self.bases().cloned().collect() })

@@ -1,6 +1,7 @@
 //! Fitted centres.
 
 use ndarray::Array2;
+use training::formula::{Answers, Formula, Term};
 use training::{
     Assigner, Context, Frame, History, Model, Output, Result, Rows, check, each_row, odds_exponent,
     probabilities_of_errors,
@@ -98,6 +99,15 @@ impl Model for KMeansModel {
     fn histories(&self) -> Vec<&History> {
         vec![&self.history]
     }
+
+    fn answers(&self, formula: &mut Formula, x: Term) -> Option<Answers> {
+let errors = self.assigner(&Context::new()).formula(formula, x);
+Some(formula.by_errors(errors, odds_exponent(self.columns())))
+}
+
+    fn centres(&self) -> Option<Array2<f32>> {
+Some(self.centres())
+}
 
     fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {
         Ok(each_row(&self.centres()))

@@ -6,6 +6,7 @@
 use ndarray::{Array1, Array2, Array3, ArrayView2, ArrayViewMut2, Axis, concatenate, s};
 use tensor::vector::{dot, exp};
 use tensor::{Backend, Contiguous, LANES, Lane, Projector, Tensor, load_strip, vectorize};
+use training::formula::{Binary, Formula, Reduction, Term};
 use training::{Context, Pass, Result, Rows, best_classes, check};
 
 use crate::{Chosen, Join, Loss};
@@ -70,6 +71,23 @@ impl Bank {
                 Ok(())
             })
         })
+    }
+
+    /// Adds [`scores`](Self::scores) for the unit row `x` to `formula`.
+    pub fn formula(&self, formula: &mut Formula, x: Term) -> Term {
+        let (Chosen { k, dim, restarts, loss, .. }, classes) = (self.chosen, self.classes());
+        let outputs = formula.linear(x, self.metrics.view());
+        let norms = formula.reduce(Reduction::SumSquare, outputs, dim);
+        let members = if loss == Loss::Hinge {
+            formula.reduce(Reduction::Max, norms, k)
+        } else {
+            let scores = formula.with(Binary::Add, norms, &self.biases);
+            let logits = formula.with(Binary::Mul, scores, &[LOGIT_SCALE]);
+            let smooth = formula.reduce(Reduction::LogSumExp, logits, k);
+            formula.with(Binary::Div, smooth, &[LOGIT_SCALE])
+        };
+        let members: Vec<Term> = (0..restarts).map(|restart| formula.pick(members, restart * classes..(restart + 1) * classes)).collect();
+        self.join.formula(formula, &members)
     }
 
     pub fn labels(&self, lifted: &dyn Rows, context: &Context) -> Result<Vec<usize>> {

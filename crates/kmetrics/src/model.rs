@@ -3,6 +3,7 @@
 use classify::calibration;
 use ndarray::{Array2, s};
 use training::serde_json::json;
+use training::formula::{Answers, Formula, Term};
 use training::{
     Backend, Context, Fields, History, Model, Output, Record, Result, Rows, Stored, check, fields,
     principal_directions,
@@ -126,6 +127,12 @@ impl Model for KMetricsModel {
     fn summary(&self) -> Fields {
         fields(json!({ "own_preprocessing": self.lift.describe() }))
     }
+
+    fn answers(&self, formula: &mut Formula, x: Term) -> Option<Answers> {
+let lifted = self.lift.formula(formula, x);
+let scores = self.bank.formula(formula, lifted);
+Some(formula.by_scores(scores, self.sharpness.into()))
+}
 
     fn weights(&self, count: usize) -> Result<Vec<Array2<f32>>> {
         self.directions(count)

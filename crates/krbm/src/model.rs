@@ -3,6 +3,7 @@
 use ndarray::Array2;
 use rbm_core::parts::{Machine, OWN_PREPROCESSING, Plan, assigner};
 use seeding::{Findings, Labeller, Pieces};
+use training::formula::{Answers, Formula, Term};
 use training::{
     Assigner, Context, Fields, Frame, History, Model, Output, Result, Rows, check, fields,
     serde_json::json,
@@ -175,6 +176,14 @@ impl Model for KRbmModel {
             fields(json!({ "own_preprocessing": OWN_PREPROCESSING, "seeding": self.seeding }));
         own.into_iter().chain(self.findings.summary()).collect()
     }
+
+    fn answers(&self, formula: &mut Formula, x: Term) -> Option<Answers> {
+Some(self.labeller(&Context::new()).answers(formula, x))
+}
+
+    fn centres(&self) -> Option<Array2<f32>> {
+Some(self.assigner(&Context::new()).anchors())
+}
 
     fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {
         Ok(self.weights())

@@ -6,6 +6,7 @@
 use ndarray::{Array1, ArrayView1, ArrayView2};
 use tensor::vector::centred_sigmoid;
 use tensor::{Backend, Contiguous, Lane, Projector, vectorize};
+use training::formula::{Binary, Formula, Reduction, Term, Unary};
 use training::{Assigner, Components, Frame};
 
 use crate::machine::{Machine, Visible};
@@ -82,6 +83,24 @@ impl Components for Bank<'_> {
             (input, inputs) = inputs.split_at(machine.hidden());
             *error = decoder.error(machine, strip, input, *error, scratch);
         }
+    }
+
+    fn formula(&self, formula: &mut Formula, x: Term) -> Term {
+        if self.are_linear() {
+            let biases: Vec<_> = self.machines.iter().map(|machine| machine.hidden_bias.view()).collect();
+            return formula.errors(x, self, Some(&biases));
+        }
+        let error = |machine: &Machine| {
+            let hidden = machine.formula(formula, x);
+            let t = formula.with(Binary::Sub, hidden, &[0.5]);
+            let input = formula.linear(t, machine.weights.t());
+            let input = formula.with(Binary::Add, input, &machine.visible_bias);
+            let decoded = formula.unary(Unary::Sigmoid, input);
+            let residual = formula.binary(Binary::Sub, x, decoded);
+            formula.reduce(Reduction::SumSquare, residual, x.width)
+        };
+        let errors = self.machines.iter().map(error).collect();
+        formula.join(errors)
     }
 
     fn exact_error(&self, component: usize, row: &[f64]) -> f64 {

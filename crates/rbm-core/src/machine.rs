@@ -9,6 +9,7 @@
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use tensor::vector::centred_sigmoid;
 use tensor::{Backend, vectorize};
+use training::formula::{Binary, Formula, Term, Unary};
 use training::{Context, Error, Frame, Moments, Pass, Principal, Random, Result, Rows, check};
 
 training::choices! {
@@ -101,6 +102,14 @@ impl Machine {
             Visible::Gaussian => self.visible_bias.clone(),
             Visible::Binary => self.visible_bias.mapv(|m| centred_sigmoid(m) + 0.5),
         }
+    }
+
+    /// Adds the hidden probabilities for the row `x` to `formula`.
+    pub fn formula(&self, formula: &mut Formula, x: Term) -> Term {
+        let centred = formula.with(Binary::Sub, x, &self.offset());
+        let input = formula.linear(centred, self.weights.view());
+        let input = formula.with(Binary::Add, input, &self.hidden_bias);
+        formula.unary(Unary::Sigmoid, input)
     }
 
     /// `WWᵀ`.

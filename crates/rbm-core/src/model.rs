@@ -1,6 +1,7 @@
 //! A trained RBM.
 
 use ndarray::{Array1, Array2, Axis};
+use training::formula::{Answers, Formula, Term};
 use training::{
     Context, Fields, Frame, History, Model, Output, Pass, Result, Rows, check, fields,
     serde_json::json,
@@ -138,6 +139,11 @@ impl Model for RbmModel {
     fn summary(&self) -> Fields {
         fields(json!({ "own_preprocessing": OWN_PREPROCESSING }))
     }
+
+    fn answers(&self, formula: &mut Formula, x: Term) -> Option<Answers> {
+let x = formula.standardise(x, &self.frame);
+Some(Answers::Features(self.machine.formula(formula, x)))
+}
 
     fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {
         Ok(vec![self.weights()])

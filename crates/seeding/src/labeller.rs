@@ -2,6 +2,7 @@
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
 use preprocess::Transform;
+use training::formula::{Answers, Formula, Term};
 use training::{
     Assigner, Assignment, Context, Frame, Pass, Result, Rows, check, group_by_label, odds_exponent,
     probabilities_of_errors,
@@ -104,6 +105,16 @@ impl<'a> Labeller<'a> {
     /// Rows × clusters of probabilities.
     pub fn probabilities(&self, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
         Ok(probabilities_of_errors(self.errors(x, context)?, self.exponent))
+    }
+
+    /// Adds the labels and probabilities for the row `x` to `formula`.
+    pub fn answers(&self, formula: &mut Formula, x: Term) -> Answers {
+        let x = self.pieces.map_or(x, |(view, _)| view.formula(formula, x));
+        let mut errors = self.assigner.formula(formula, x);
+        if let Some((_, owners)) = self.pieces {
+            errors = formula.least_of(errors, &group_by_label(owners.iter().copied(), self.k));
+        }
+        formula.by_errors(errors, self.exponent)
     }
 
     /// For every row, what `features` makes of it in its cluster, padded with zeros to `width`.

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod error;
+pub mod formula;
 mod random;
 
 /// Data as blocks of rows, and the checks on it.

@@ -2,6 +2,7 @@
 
 use ndarray::Array2;
 use preprocess::Transform;
+use training::formula::{Answers, Formula, Reduction, Term};
 use training::{
     Assigner, Context, Densified, Fields, History, Model, Output, Pass, Record, Result, Rows,
     Stored, View, check,
@@ -105,6 +106,17 @@ impl<M: Reconstructs> Model for ByClass<M> {
             .filter(|(key, _)| key == "own_preprocessing")
             .collect()
     }
+
+    fn answers(&self, formula: &mut Formula, x: Term) -> Option<Answers> {
+let x = self.preparation.formula(formula, x);
+let least = |class: &M| {
+    let errors = class.assigner(&Context::new()).formula(formula, x);
+    formula.reduce(Reduction::Min, errors, errors.width)
+};
+let errors = self.classes.iter().map(least).collect();
+let errors = formula.join(errors);
+Some(formula.by_errors(errors, self.sharpness.into()))
+}
 
     fn weights(&self, count: usize) -> Result<Vec<Array2<f32>>> {
         self.classes().iter().map(|class| Ok(class.weights(count)?.swap_remove(0))).collect()

@@ -2,6 +2,7 @@
 
 use ndarray::{Array1, Array2};
 use tensor::{Contiguous, Tensor};
+use training::formula::{Answers, Binary, Formula, Term};
 use training::{
     Context, Fields, Frame, Model, Output, Pass, Result, Rows, TILE_ROWS, check, each_row, fields,
     serde_json::json,
@@ -152,6 +153,13 @@ impl Model for LinearSvmModel {
     fn summary(&self) -> Fields {
         fields(json!({ "own_preprocessing": "centred unless sparse; scaled by one factor" }))
     }
+
+    fn answers(&self, formula: &mut Formula, x: Term) -> Option<Answers> {
+let x = formula.standardise(x, &self.frame);
+let products = formula.linear(x, self.weights.view());
+let scores = formula.with(Binary::Add, products, &self.bias);
+Some(formula.by_scores(scores, self.sharpness.into()))
+}
 
     fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {
         Ok(each_row(&self.weights))

@@ -4,6 +4,7 @@ use ndarray::{Array1, Array2};
 use preprocess::{Stage, Transform, Transformed};
 use tensor::vector::dot;
 use tensor::{Contiguous, SparseRows, Tensor, vectorize};
+use training::formula::{Binary, Formula, Term};
 use training::{Context, Moments, Pass, Random, Result, Rows, Subset, group_by_label};
 
 /// The length is appended if the classes explain this share of its variance, in a sample of rows.
@@ -106,6 +107,18 @@ impl Lift {
     /// The unit rows of `x`, computed whenever they are read.
     pub(crate) fn view<'a>(&'a self, x: &'a dyn Rows, context: &Context) -> Result<Lifted<'a>> {
         Ok(Lifted { x: self.preparation.view(x, context)?, lift: self })
+    }
+
+    /// Adds the unit row of `x` to `formula`.
+    pub(crate) fn formula(&self, formula: &mut Formula, x: Term) -> Term {
+        let x = self.preparation.formula(formula, x);
+        let centred = formula.with(Binary::Sub, x, &self.centre);
+        let u = formula.with(Binary::Mul, centred, &self.factors);
+        let length = formula.length(u);
+        let zero = formula.with(Binary::Mul, length, &[0.0]);
+        let parts = [u, formula.with(Binary::Add, zero, &[self.constant]), length];
+        let lifted = formula.join(parts[..2 + usize::from(self.appends_length)].to_vec());
+        formula.unit(lifted)
     }
 
     /// Its steps, in words.

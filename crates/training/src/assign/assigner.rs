@@ -18,6 +18,7 @@ use super::components::{Affine, Components, Layout};
 use super::screen::Screen;
 use super::screened::{Screened, Sifted};
 use super::sparse::ByColumn;
+use crate::formula::{Binary, Formula, Term};
 use crate::{Context, Densified, Frame, Pass, Result, Rows, TILE_ROWS, check};
 
 /// An error below this many rounding bounds has fewer than two sound digits, and is settled in f64.
@@ -389,6 +390,19 @@ impl<'a> Assigner<'a> {
                 Ok(())
             })
         })
+    }
+
+    /// Adds [`errors`](Self::errors) for the row `x` to `formula`.
+    pub fn formula(&self, formula: &mut Formula, x: Term) -> Term {
+        let x = formula.standardise(x, self.frame);
+        let errors = self.components.formula(formula, x);
+        formula.with(Binary::Mul, errors, &[self.frame.unscale_squared(1.0)])
+    }
+
+    /// Each component's anchor, in the data's own units.
+    pub fn anchors(&self) -> Array2<f32> {
+        let shape = (self.layout.count(), self.frame.columns());
+        self.frame.unstandardise(Array2::from_shape_fn(shape, |(row, column)| self.components.flat(row).0[column]).view())
     }
 
     /// The components that won rows, each with those rows.

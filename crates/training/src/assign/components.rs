@@ -5,6 +5,8 @@ use ndarray::{Array2, ArrayView1, ArrayView2};
 use tensor::vector::dot;
 use tensor::{Backend, Contiguous, Lane, Projector, vectorize};
 
+use crate::formula::{Formula, Term};
+
 /// Features that are projected at a time, and used up while they are in cache.
 const PART: usize = 24;
 
@@ -43,6 +45,11 @@ pub trait Components: Send + Sync {
                 }
             },
         );
+    }
+
+    /// Adds each one's error for `x`, which is in their frame, to `formula`.
+    fn formula(&self, formula: &mut Formula, x: Term) -> Term {
+        formula.errors(x, &Vec::from_iter((0..self.count()).map(|component| self.flat(component))), None)
     }
 
     /// One component's error for one row, by the plain formula.

@@ -5,6 +5,7 @@ use std::fmt::Debug;
 
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
+use crate::formula::{Answers, Formula, Term};
 use crate::{Context, Error, Fields, History, Result, Rows, Slice};
 
 /// The values of a rows × labels result that are held at one time: 16 MB.
@@ -60,6 +61,16 @@ pub trait Model: Any + Debug + Send + Sync {
             labels.extend(best_classes(scores.map_err(|error| error.after_rows(first))?.view()));
         }
         Ok((labels, None))
+    }
+
+    /// Adds its answers for the row `x` to `formula`, unless it cannot be written as one.
+    fn answers(&self, _formula: &mut Formula, _x: Term) -> Option<Answers> {
+        None
+    }
+
+    /// For each cluster, the point that its centre, flat or machine lies around.
+    fn centres(&self) -> Option<Array2<f32>> {
+        None
     }
 
     /// The epochs of training: one history, one for each class, or none.

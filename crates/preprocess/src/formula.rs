@@ -1,0 +1,47 @@
+//! The stages, as part of a model's formula.
+
+use training::formula::{Binary, Formula, Term, Unary};
+
+use crate::{Stage, Transform};
+
+impl Transform {
+    /// Adds what it makes of the row `x` to `formula`.
+    #[doc(hidden)]
+    pub fn formula(&self, formula: &mut Formula, x: Term) -> Term {
+        chain(self.stages(), formula, x)
+    }
+}
+
+fn chain(stages: &[Stage], formula: &mut Formula, x: Term) -> Term {
+    stages.iter().fold(x, |x, stage| match stage {
+        Stage::Shift(centre) => formula.with(Binary::Sub, x, centre),
+        Stage::Scale(factors) => formula.with(Binary::Mul, x, factors),
+        Stage::Normalize => formula.unit(x),
+        Stage::Root | Stage::Log => {
+            let (sign, size) = (formula.unary(Unary::Sign, x), formula.unary(Unary::Abs, x));
+            let size = if *stage == Stage::Root {
+                formula.unary(Unary::Sqrt, size)
+            } else {
+                let raised = formula.with(Binary::Add, size, &[1.0]);
+                formula.unary(Unary::Log, raised)
+            };
+            formula.binary(Binary::Mul, sign, size)
+        }
+        Stage::Fill(values) => {
+            let fillers = formula.constant(values);
+            formula.fill(x, fillers)
+        }
+        Stage::Clamp { low, high } => {
+            let raised = formula.with(Binary::Max, x, low);
+            formula.with(Binary::Min, raised, high)
+        }
+        Stage::Join(chains) => {
+            let parts = chains.iter().map(|stages| chain(stages, formula, x)).collect();
+            formula.join(parts)
+        }
+        Stage::Project { centre, matrix } => {
+            let centred = formula.with(Binary::Sub, x, centre);
+            formula.linear(centred, matrix.t())
+        }
+    })
+}
