@@ -49,7 +49,7 @@ pub struct Reading {
     /// The file has one sample per column
     #[arg(long)]
     transpose: bool,
-    /// hdf5, npy, npz, mat, idx, mtx, table or svmlight (default: by content)
+    /// parquet, hdf5, npy, npz, mat, idx, mtx, table or svmlight (default: by content)
     #[arg(long)]
     format: Option<Format>,
     /// comma, semicolon, tab, pipe or space (default: guessed)

@@ -8,12 +8,14 @@ mod input;
 mod logging;
 mod outputs;
 mod progress;
+mod provenance;
 mod ranks;
 mod resume;
 mod runtime;
 mod settings;
 mod signals;
 mod summary;
+mod table;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;

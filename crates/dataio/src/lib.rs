@@ -27,5 +27,5 @@ pub use synth::{Coefficients, Synth};
 pub use temporary::without_temporary_files;
 pub use write::{
     OutputFormat, check_output, check_table_output, csv_cell, print_labels, write_dataset,
-    write_labels, write_results, write_rows, write_whole,
+    write_labels, write_results, write_rows, write_table, write_whole,
 };

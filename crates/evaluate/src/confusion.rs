@@ -55,6 +55,16 @@ impl Confusion {
         accuracies.iter().map(|(_, accuracy)| accuracy).sum::<f64>() / accuracies.len() as f64
     }
 
+    /// The mean F1 of the classes that are true of a row, or predicted for one.
+    pub fn macro_f1(&self) -> f64 {
+        let mut sizes = totals_by(&self.counts, |pair| pair.0);
+        for (class, size) in totals_by(&self.counts, |pair| pair.1) {
+            *sizes.entry(class).or_default() += size;
+        }
+        let scores = sizes.iter().map(|(&class, &size)| 2.0 * self.count(class, class) as f64 / size as f64);
+        scores.sum::<f64>() / sizes.len() as f64
+    }
+
     /// Every kind of mistake, the most frequent first.
     pub fn mistakes(&self) -> Vec<Mistake> {
         let all = self.counts.iter().map(|(&(truth, predicted), &count)| Mistake {

@@ -3,11 +3,13 @@
 mod confusion;
 mod contingency;
 mod pairs;
+mod probability;
 mod ranking;
 mod split;
 
 pub use confusion::{Confusion, Mistake};
 pub use contingency::Contingency;
+pub use probability::{Reliability, log_loss, roc_auc};
 pub use ranking::{CurvePoint, PrecisionRecall};
 pub use split::{Split, stratified_folds};
 

@@ -2,6 +2,8 @@
 
 mod error;
 pub mod images;
+mod novelty;
+mod onnx;
 mod survey;
 pub mod wording;
 
@@ -20,6 +22,8 @@ mod applying {
     pub mod outputs;
     pub mod pipeline;
     pub mod score;
+    pub mod single;
+    pub mod verdicts;
 }
 
 /// Model files and checkpoints.
@@ -27,10 +31,12 @@ mod storing {
     pub mod checkpoint;
     pub mod fingerprint;
     pub mod model_file;
+    pub mod provenance;
 }
 
 /// From a request and rows to a pipeline.
 mod fitting {
+    pub mod cross_validation;
     pub mod fit;
     pub mod request;
     pub mod warm;
@@ -38,7 +44,8 @@ mod fitting {
 
 pub use applying::confidence::withhold;
 pub use applying::pipeline::{Pipeline, Prediction};
-pub use applying::score::{Evaluation, score_clusters};
+pub use applying::score::{Evaluation, reliability, score_clusters};
+pub use applying::verdicts::{Asked, Verdict, write_table};
 pub use error::{Error, Result};
 pub use fitting::request::{FitRequest, TrainingSet};
 pub use methods::method::Method;
@@ -46,6 +53,8 @@ pub use methods::preprocessing::{Preprocessing, imputer};
 pub use methods::registry::METHODS;
 pub use methods::ssc::{Ssc, cluster_by_ssc};
 pub use storing::checkpoint::Checkpoint;
+pub use storing::provenance::{InputFile, Provenance};
+pub use novelty::Space;
 pub use survey::Survey;
 pub use training::{Fields, Output, Role, fields};
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 use training::{Declaration, Fields, Form, spelling};
 
 /// Figures that people read as percentages.
-const RATES: [&str; 4] = ["error", "mean_class_accuracy", "map", "validation_error"];
+const RATES: [&str; 5] = ["error", "novel_share", "mean_class_accuracy", "map", "validation_error"];
 /// People are shown this many items of a list; JSON has them all.
 const LISTED_ITEMS: usize = 40;
 

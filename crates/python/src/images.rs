@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use imageio::{ImageSet, Truth};
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2};
-use pipeline::images::{FrontEnd, ImageFiles, ImageRequest, Sides};
-use pipeline::{Output, Pipeline};
+use pipeline::images::{FrontEnd, ImageClassifier, ImageFiles, ImageRequest, Sides};
+use pipeline::{Asked, Output, Pipeline};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde_json::json;
 use training::{Context, Rows};
 
-use crate::run::{interruptibly, output, parameters, raise};
+use crate::run::{Running, interruptibly, output, parameters, provenance, raise, write_page};
 
 /// Files, or arrays of grey levels.
 #[derive(FromPyObject)]
@@ -26,7 +26,7 @@ impl Images<'_> {
         &self,
         py: Python,
         sides: Sides,
-        threads: usize,
+        threads: Running,
         job: impl FnOnce(&ImageFiles, &Context) -> pipeline::Result<T> + Send,
     ) -> PyResult<T> {
         match self {
@@ -49,6 +49,18 @@ impl Images<'_> {
 #[pyclass(frozen, module = "ksub._native")]
 pub struct ImageModel(pub Pipeline);
 
+impl ImageModel {
+    fn classifier(&self) -> PyResult<(ImageClassifier<'_>, Sides)> {
+        let Some(front_end @ FrontEnd::Bow(classifier)) = self.0.front_end() else {
+            return Err(PyValueError::new_err(
+                "a pixel model has no estimator; apply it with `ksub predict`",
+            ));
+        };
+        let sides = front_end.sides().map_err(raise)?;
+Ok((classifier, sides))
+}
+}
+
 #[pymethods]
 impl ImageModel {
     /// The model, and its warnings.
@@ -58,7 +70,7 @@ impl ImageModel {
         settings: &str,
         images: Images,
         labels: (Vec<String>, Vec<Option<usize>>),
-        threads: usize,
+        threads: Running,
     ) -> PyResult<(Self, Vec<String>)> {
         let request = ImageRequest::bow(&parameters(settings)?).map_err(raise)?;
         let truth = Truth::Classes { names: labels.0, ids: labels.1 };
@@ -66,7 +78,7 @@ impl ImageModel {
             request.fit(files, &truth, context)
         })?;
         let warnings = pipeline.warnings().to_vec();
-        Ok((Self(pipeline), warnings))
+        Ok((Self(pipeline.with_provenance(provenance())), warnings))
     }
 
     /// The images' `scores` or `features`.
@@ -75,14 +87,9 @@ impl ImageModel {
         py: Python<'py>,
         kind: &str,
         images: Images,
-        threads: usize,
+        threads: Running,
     ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        let Some(front_end @ FrontEnd::Bow(classifier)) = self.0.front_end() else {
-            return Err(PyValueError::new_err(
-                "a pixel model has no estimator; apply it with `ksub predict`",
-            ));
-        };
-        let sides = front_end.sides().map_err(raise)?;
+        let (classifier, sides) = self.classifier()?;
         let matrix = images.apply(py, sides, threads, |files, context| match output(kind) {
             Output::Features => Ok(classifier
                 .features(files, context)?
@@ -92,6 +99,22 @@ impl ImageModel {
             other => classifier.output(other, files, context),
         })?;
         Ok(matrix.into_pyarray(py))
+    }
+
+    fn novelty(&self, py: Python, images: Images, threads: Running) -> PyResult<Vec<f32>> {
+        let (classifier, sides) = self.classifier()?;
+        let verdicts = images.apply(py, sides, threads, |files, context| classifier.verdicts(files, Asked::NOVELTY, context))?;
+        Ok(verdicts.iter().map(|verdict| verdict.novelty).collect())
+    }
+
+    fn report(&self, py: Python, path: PathBuf, images: Option<Images>, truth: Option<Vec<String>>, threads: Running) -> PyResult<()> {
+        let ((classifier, sides), mut insight) = (self.classifier()?, report::Insight::of(&self.0));
+        let truth = truth.map(dataio::Labels::from_texts).transpose().map_err(|error| raise(error.into()))?;
+        let truth = truth.map_or(Truth::Unknown, |truth| Truth::Classes { names: truth.names().to_vec(), ids: truth.ids().iter().copied().map(Some).collect() });
+        if let Some(images) = images {
+            images.apply(py, sides, threads, |files, context| report::illustrate_classifier(classifier, &mut insight, files, &truth, context))?;
+        }
+        write_page(&path, &insight).map_err(raise)
     }
 
     /// The method, settings and classes, as JSON.

@@ -10,11 +10,12 @@ mod run;
 
 use std::path::PathBuf;
 
-use pipeline::Pipeline;
-use pipeline::images::FrontEnd;
+use pipeline::images::{FrontEnd, Scaling};
+use pipeline::{METHODS, Pipeline, Preprocessing};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use training::Settings;
 
 /// Reads a model file, as a `RowModel` or an `ImageModel`.
 #[pyfunction]
@@ -37,12 +38,22 @@ fn class_order(names: Vec<String>) -> Option<Vec<usize>> {
     (labels.names().len() == names.len()).then(|| labels.ids().to_vec())
 }
 
+/// The name and the help of each setting of a method, and of its preprocessing.
+#[pyfunction]
+fn parameters(method: &str) -> Vec<(&'static str, &'static str)> {
+    let commands = METHODS.iter().filter(|own| own.name == method).map(|own| own.command);
+    let methods = commands.flat_map(|command| METHODS.iter().filter(move |other| other.command == command));
+    let shared = if method == "bow" { Scaling::declarations() } else { Preprocessing::declarations() };
+    methods.flat_map(|method| (method.declarations)()).chain(shared).map(|(setting, _)| (setting.name, setting.help)).collect()
+}
+
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<rows::RowModel>()?;
     module.add_class::<images::ImageModel>()?;
     module.add_function(wrap_pyfunction!(images::list_images, module)?)?;
+    module.add_function(wrap_pyfunction!(parameters, module)?)?;
     module.add_function(wrap_pyfunction!(load, module)?)?;
     module.add_function(wrap_pyfunction!(class_order, module)?)
 }

@@ -1,10 +1,11 @@
 //! Calls into the library: settings in, the GIL released, Ctrl-C heard, errors raised.
 
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
-use pipeline::{Error, Fields, Output};
+use pipeline::{Error, Fields, Output, Provenance};
 use pyo3::exceptions::{PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use training::Context;
@@ -34,19 +35,46 @@ pub fn output(kind: &str) -> Output {
     }
 }
 
-/// Runs `job` on `threads` threads of its own, which unlike a lasting pool survive `fork`. This
+/// A model from Python records only the release that made it.
+pub fn provenance() -> Provenance {
+    Provenance::new(None, [].into_iter())
+}
+
+pub fn write_page(path: &Path, insight: &report::Insight) -> pipeline::Result<()> {
+    Ok(dataio::write_whole(path, |out| out.write_all(report::page(insight)?.as_bytes()))?)
+}
+
+/// A number of threads, alone or with a function that is told the stage, the steps done and their total.
+#[derive(FromPyObject)]
+pub enum Running {
+    Quietly(usize),
+    Watched(usize, Option<Py<PyAny>>),
+}
+
+/// Runs `job` on threads of its own, which unlike a lasting pool survive `fork`. This
 /// thread waits without the GIL, and cancels the job if a signal handler raises.
 pub fn interruptibly<T: Send>(
     py: Python,
-    threads: usize,
+    running: Running,
     job: impl FnOnce(&Context) -> pipeline::Result<T> + Send,
 ) -> PyResult<T> {
+    let (threads, listener) = match running {
+        Running::Quietly(threads) => (threads, None),
+        Running::Watched(threads, listener) => (threads, listener),
+    };
+    let latest = Arc::new(Mutex::new(None));
+    let noted = Arc::clone(&latest);
+    let tell = |py: Python| {
+        let progress: Option<(String, usize, usize)> = latest.lock().unwrap_or_else(PoisonError::into_inner).take();
+        listener.iter().zip(progress).try_for_each(|(listener, progress)| listener.call1(py, progress).map(drop))
+    };
     let cancelled = Arc::new(AtomicBool::new(false));
     let context = Context::new()
         .threads(threads)
         .memory(dataio::available_memory() / 4)
+        .on_progress(move |progress| *noted.lock().unwrap_or_else(PoisonError::into_inner) = Some((progress.stage.into(), progress.done, progress.total)))
         .cancel_on(cancelled.clone());
-    py.detach(|| {
+    let outcome = py.detach(|| {
         std::thread::scope(|scope| {
             let (sender, receiver) = mpsc::channel();
             scope.spawn(move || sender.send(context.install(|| Ok(job(&context)))));
@@ -56,10 +84,11 @@ pub fn interruptibly<T: Send>(
                     Err(mpsc::RecvTimeoutError::Disconnected) => {
                         return Err(PyRuntimeError::new_err("ksub failed unexpectedly"));
                     }
-                    Err(mpsc::RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())
+                    Err(mpsc::RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals().and_then(|()| tell(py)))
                         .inspect_err(|_| cancelled.store(true, Ordering::Relaxed))?,
                 }
             }
         })
-    })
+    })?;
+    tell(py).map(|()| outcome)
 }

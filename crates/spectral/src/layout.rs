@@ -25,15 +25,17 @@ const JOB_ROWS: usize = 512;
 
 type Place = [f32; DIMS];
 
-/// Places for the nodes of `graph`, starting from its leading eigenvectors, which are columns.
+/// Places for the nodes of `graph`, starting from its leading eigenvectors, which are columns. Only
+/// the first `dims` of their coordinates differ from 0.
 pub fn layout(
     graph: &Graph,
     eigenvectors: ArrayView2<f32>,
-    epochs: usize,
+    (dims, epochs): (usize, usize),
     seed: u64,
     context: &Context,
 ) -> Result<Array2<f32>> {
     let mut places = start(eigenvectors, seed, context)?;
+    places.iter_mut().for_each(|place| place[dims..].fill(0.0));
     let mut next = places.clone();
     let strongest = graph.links.values().iter().copied().fold(f32::MIN_POSITIVE, f32::max);
     for epoch in 0..epochs {

@@ -15,6 +15,7 @@ use crate::outputs::{check_outputs, warn, warn_of};
 use crate::runtime::{Runtime, timed};
 use crate::settings::Given;
 use crate::summary::Summary;
+use crate::table::Table;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -29,9 +30,11 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct ClusterFlags {
-    /// Write each row's cluster here, as .txt, .csv, .npy or .h5 (default: stdout)
+    /// Write each row's cluster here, as .txt, .csv, .parquet, .npy or .h5 (default: stdout)
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    table: Table,
     /// Store the model here, to label new rows with
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
@@ -42,10 +45,10 @@ pub struct ClusterFlags {
 #[derive(Args)]
 #[command(mut_arg("k", |k| k.required(true)))]
 pub struct SscFlags {
-    /// Write each row's cluster here, as .txt, .csv, .npy or .h5 (default: stdout)
+    /// Write each row's cluster here, as .txt, .csv, .parquet, .npy or .h5 (default: stdout)
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-    #[arg(long, hide = true)]
+    #[arg(long, hide = true, alias = "table")]
     model: Option<PathBuf>,
     #[command(flatten)]
     settings: Given<Ssc>,
@@ -75,19 +78,23 @@ impl Verb for ClusterFlags {
 impl ClusterFlags {
     fn run(self, choice: Choice, runtime: &Runtime) -> Outcome {
         let (output, data) = (self.output.as_ref(), self.fitting.input.name());
+        if runtime.is_first() {
+            self.table.check()?;
+        }
         let Fitted { pipeline, dataset, read_seconds, fit_seconds, .. } =
-            self.fitting.run(choice, self.model.as_deref(), output, runtime)?;
+            self.fitting.run(choice, self.model.as_deref(), [output, self.table.path.as_ref()], None, runtime)?;
         let (prediction, predict) =
             timed(|| pipeline.predict(&dataset.rows, &runtime.context).about(&data))?;
         if !runtime.is_first() {
             return Ok(());
         }
+        self.table.write(&pipeline, (&data, &dataset), &prediction.labels, runtime)?;
         let figures = pipeline.evaluate(&prediction, dataset.labels.as_ref()).about(&data)?.figures;
         let summary = Summary::of_model(&pipeline)
             .with_shape(&dataset.rows)
             .with(pipeline.training_summary());
         let seconds = json!({ "read": read_seconds, "fit": fit_seconds, "predict": predict });
-        deliver(&prediction.labels, output, summary, figures, seconds, runtime)
+        deliver(&prediction.labels, [output, self.table.path.as_ref()], summary, figures, seconds, runtime)
     }
 }
 
@@ -95,7 +102,7 @@ impl SscFlags {
     fn run(self, runtime: &Runtime) -> Outcome {
         if self.model.is_some() {
             return Err(Failure::usage(
-                "SSC cannot label new rows, so it has no model; leave out --model, or use `cluster krbm` or `cluster kflats`",
+                "SSC cannot label new rows, so it has no model or table; leave out --model and --table, or use `cluster krbm` or `cluster kflats`",
             ));
         }
         let (output, data) = (self.output.as_ref(), self.input.name());
@@ -113,14 +120,14 @@ impl SscFlags {
         let summary = Summary::default()
             .with(json!({ "method": "ssc", "settings": settings }))
             .with_shape(&dataset.rows);
-        deliver(&clusters, output, summary, figures, json!({ "read": read, "fit": fit }), runtime)
+        deliver(&clusters, [output, None], summary, figures, json!({ "read": read, "fit": fit }), runtime)
     }
 }
 
-/// Writes the clusters to `output` or to stdout, and prints the summary.
+/// Writes the clusters to `output`, or to stdout unless a `table` has them, and prints the summary.
 fn deliver(
     clusters: &Labels,
-    output: Option<&PathBuf>,
+    [output, table]: [Option<&PathBuf>; 2],
     summary: Summary,
     figures: Fields,
     seconds: serde_json::Value,
@@ -138,5 +145,5 @@ fn deliver(
         ));
     }
     let summary = summary.with(figures).with(runtime.traffic()).with(json!({ "seconds": seconds }));
-    summary.print_or_labels(output.is_none().then_some(clusters), runtime)
+    summary.print_or_labels(output.or(table).is_none().then_some(clusters), runtime)
 }

@@ -20,7 +20,7 @@ Examples:
   ksub convert table.csv copy.h5 --label-column last")]
 // The output is the last of the files, since clap lets no flag stand between a list and a further argument.
 #[command(override_usage = "ksub convert [OPTIONS] <DATA>... <OUT>")]
-#[command(mut_arg("data", |data| data.help("Rows as FILE or FILE:NAME, or - for stdin; several are shards of one data set. Last comes OUT: a .h5 (with `data`, `labels`, `columns` and `ids`), .npy, .csv, .txt or .svm file")))]
+#[command(mut_arg("data", |data| data.help("Rows as FILE or FILE:NAME, or - for stdin; several are shards of one data set. Last comes OUT: a .h5 (with `data`, `labels`, `columns` and `ids`), .parquet, .npy, .csv, .txt or .svm file")))]
 pub struct Command {
     #[command(flatten)]
     input: Input,

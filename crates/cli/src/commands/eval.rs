@@ -15,8 +15,8 @@ use crate::summary::Summary;
 
 /// Score a stored model on rows
 ///
-/// Clusters are matched one to one with the classes. Without labels, a clustering model is scored by
-/// its reconstruction error alone.
+/// Clusters are matched one to one with the classes. Without labels, it tells whether the rows still
+/// look like the training rows.
 #[derive(Args)]
 #[command(after_help = "Examples:\n  ksub eval model.h5 data.h5 --labels data.h5:labels")]
 pub struct Command {
@@ -48,7 +48,7 @@ impl Command {
         let (dataset, read) = timed(|| self.input.read_for(&pipeline, runtime))?;
         let (prediction, predict) =
             timed(|| pipeline.predict(&dataset.rows, &runtime.context).about(data))?;
-        let evaluation = pipeline.evaluate(&prediction, dataset.labels.as_ref()).about(data)?;
+        let evaluation = pipeline.examine(&dataset.rows, &prediction, dataset.labels.as_ref(), &runtime.context).about(data)?;
         warn_of(&evaluation.warnings);
         Summary::of_model(&pipeline)
             .with_shape(&dataset.rows)

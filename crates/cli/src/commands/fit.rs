@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use dataio::{Dataset, Source};
-use pipeline::{FitRequest, Pipeline, TrainingSet};
+use pipeline::{Fields, FitRequest, Pipeline, TrainingSet};
 use training::Rows;
 
 use super::methods::Choice;
@@ -27,6 +27,8 @@ pub struct Fitting {
 
 pub struct Fitted {
     pub pipeline: Pipeline,
+    /// The figures of cross-validation.
+    pub validated: Fields,
     pub dataset: Dataset,
     pub unlabelled_rows: Option<usize>,
     pub read_seconds: f64,
@@ -34,17 +36,18 @@ pub struct Fitted {
 }
 
 impl Fitting {
-    /// `output` is a table that the command writes afterwards.
+    /// The command writes the labels and the table of `outputs` afterwards. `folds` asks for cross-validation.
     pub fn run(
         &self,
         choice: Choice,
         model: Option<&Path>,
-        output: Option<&PathBuf>,
+        outputs: [Option<&PathBuf>; 2],
+        folds: Option<usize>,
         runtime: &Runtime,
     ) -> Outcome<Fitted> {
         let (input, Choice { method, mut given, tune, unlabelled }) = (&self.input, choice);
         let unlabelled = unlabelled.as_ref();
-        let inputs = input.paths().chain(unlabelled.map(Source::path));
+        let inputs = input.paths().chain(unlabelled.map(Source::path)).chain(self.init.as_deref());
         if runtime.context.place().1 > 1 && inputs.clone().any(|path| path == "-") {
             return Err(Failure::usage(
                 "only one rank could read stdin; name a file that all of them see",
@@ -52,9 +55,9 @@ impl Fitting {
         }
         if runtime.is_first() {
             check_outputs(
-                &[output],
+                &outputs,
                 &[model, self.resuming.path()],
-                inputs.chain(self.init.as_deref()),
+                inputs.clone(),
             )?;
         }
         let init = self.init.as_deref().map(Pipeline::load).transpose()?;
@@ -84,20 +87,27 @@ impl Fitting {
         })?;
         let unlabelled = more.as_ref().map(|more| &more.rows as &dyn Rows);
         let set = TrainingSet { unlabelled, ..TrainingSet::of_dataset(&dataset) };
+        let validated = folds.map(|folds| request.cross_validate(set, folds, &runtime.context));
+        let validated = validated.transpose().about(input.name())?.unwrap_or_default().figures;
         let identify = || request.identify(set, self.init.as_deref(), &runtime.context);
         let (pipeline, fit_seconds) = timed(|| {
             self.resuming.run(runtime, identify, |context| {
                 Pipeline::fit(&request, set, context).about(input.name())
             })
         })?;
-        let pipeline = pipeline.with_schema(dataset.schema.clone());
+        let mut pipeline = pipeline.with_schema(dataset.schema.clone());
         warn_of(pipeline.findings());
         warn_of(pipeline.warnings());
+        if runtime.is_first() && (model.is_some() || outputs[1].is_some()) {
+            pipeline = pipeline.with_novelty(&dataset.rows, request.init.as_ref(), &runtime.context).about(input.name())?;
+        }
         if let Some(model) = model.filter(|_| runtime.is_first()) {
+            pipeline = pipeline.with_provenance(crate::provenance::of_this_command(inputs));
             pipeline.save(model)?;
         }
         Ok(Fitted {
             pipeline,
+            validated,
             unlabelled_rows: unlabelled.map(Rows::row_count),
             dataset,
             read_seconds,

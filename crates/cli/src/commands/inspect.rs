@@ -80,8 +80,9 @@ impl Command {
 
 fn describe_model(source: &Source) -> Outcome<Summary> {
     let pipeline = Pipeline::load(source.path())?;
+    let provenance = fields(pipeline.provenance());
     if pipeline.front_end().is_some() {
-        return Ok(crate::images::describe(&pipeline));
+        return Ok(crate::images::describe(&pipeline).with(provenance));
     }
     let errors = pipeline
         .history()
@@ -97,7 +98,7 @@ fn describe_model(source: &Source) -> Outcome<Summary> {
             "labels": pipeline.gives_labels().then(|| pipeline.label_names()),
         }))
         .with(pipeline.training_summary())
-        .with(json!({ "objective_by_epoch": errors, "validation_by_epoch": validation })))
+        .with(json!({ "objective_by_epoch": errors, "validation_by_epoch": validation })).with(provenance))
 }
 
 fn class_sizes(labels: &Labels) -> Vec<Value> {

@@ -3,6 +3,7 @@
 mod cluster;
 mod convert;
 mod eval;
+mod export;
 mod fit;
 mod inspect;
 mod methods;
@@ -26,7 +27,7 @@ Examples:
   ksub cluster krbm data.h5 -k 5 --labels data.h5:labels --model model.h5 -o clusters.txt
   ksub predict model.h5 data.h5 -o clusters.csv
 
-DATA is FILE or FILE:NAME, in HDF5, .npy, .npz, .mat, IDX, delimited text or svmlight; - is stdin.
+DATA is FILE or FILE:NAME, in Parquet, HDF5, .npy, .npz, .mat, IDX, delimited text or svmlight; - is stdin.
 Several files are shards of one data set.
 Exit status: 0 on success, 2 on bad usage or input, 1 on any other failure.";
 
@@ -52,6 +53,7 @@ pub enum Command {
     Transform(transform::Command),
     Eval(eval::Command),
     Report(report::Command),
+    Export(export::Command),
     Inspect(inspect::Command),
     Convert(convert::Command),
     Synth(synth::Command),
@@ -91,6 +93,7 @@ pub fn run(command: Command, mut runtime: Runtime) -> Outcome {
         Command::Transform(command) => command.run(runtime),
         Command::Eval(command) => command.run(runtime),
         Command::Report(command) => command.run(runtime),
+        Command::Export(command) => command.run(runtime),
         Command::Inspect(command) => command.run(runtime),
         Command::Convert(command) => command.run(runtime),
         Command::Synth(command) => command.run(runtime),

@@ -12,25 +12,29 @@ use crate::input::Input;
 use crate::outputs::{check_outputs, warn};
 use crate::runtime::{Runtime, timed};
 use crate::summary::Summary;
+use crate::table::Table;
 
 /// Label new rows with a stored model
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   ksub predict model.h5 data.h5
+  ksub predict model.h5 data.h5 --table answers.parquet
   ksub predict model.h5 data.h5 -o clusters.npy --errors errors.npy
   ksub predict model.h5 data.h5 -o sure.csv --probabilities shares.npy --min-confidence 0.9")]
 pub struct Command {
     /// A model file
     #[arg(help_heading = "Arguments")]
     model: PathBuf,
-    /// Write each row's label here, as .txt, .csv, .npy or .h5 (default: stdout)
+    /// Write each row's label here, as .txt, .csv, .parquet, .npy or .h5 (default: stdout)
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    table: Table,
     /// Write a classifier's rows × classes of scores here; higher is better
     #[arg(long, value_name = "OUT")]
     scores: Option<PathBuf>,
-    /// Write rows × clusters of reconstruction errors here; they also serve as novelty scores
+    /// Write rows × clusters of reconstruction errors here
     #[arg(long, value_name = "OUT")]
     errors: Option<PathBuf>,
     /// Write rows × classes or clusters of probabilities here; each row sums to 1
@@ -57,7 +61,9 @@ impl Command {
             self.scores.as_ref(),
             self.errors.as_ref(),
             self.probabilities.as_ref(),
+            self.table.path.as_ref(),
         ];
+        self.table.check()?;
         if runtime.json && outputs.iter().all(Option::is_none) {
             return Err(Failure::usage(
                 "--json takes stdout, so the labels would go nowhere; give -o OUT",
@@ -79,8 +85,8 @@ impl Command {
             .predict(outputs, self.min_confidence);
         }
         check_outputs(&outputs, &[], self.input.paths().chain([&*self.model]))?;
-        if !pipeline.gives_labels() && (self.output.is_some() || self.errors.is_none()) {
-            let advice = "ask for --errors alone, or use `ksub transform` for its features";
+        if !pipeline.gives_labels() && (self.output.is_some() || self.errors.is_none() && self.table.path.is_none()) {
+            let advice = "ask for --errors or --table, or use `ksub transform` for its features";
             return Err(Failure::usage(format!("{model}: one RBM gives no labels; {advice}")));
         }
         self.skipping.refuse_for_rows()?;
@@ -109,6 +115,7 @@ impl Command {
         for (path, matrix, title, names) in wanted {
             dataio::write_results(path, (title, &matrix), None, names, dataset.ids.as_ref())?;
         }
+        self.table.write(&pipeline, (data, &dataset), &prediction.labels, runtime)?;
         if let Some(output) = &self.output {
             dataio::write_labels(output, &prediction.labels)?;
         }
@@ -116,6 +123,6 @@ impl Command {
         Summary::of_model(&pipeline)
             .with_shape(rows)
             .with(json!({ "withheld": withheld, "reconstruction_error": prediction.reconstruction_error, "seconds": seconds }))
-            .print_or_labels((self.output.is_none() && pipeline.gives_labels()).then_some(&prediction.labels), runtime)
+            .print_or_labels((self.output.is_none() && self.table.path.is_none() && pipeline.gives_labels()).then_some(&prediction.labels), runtime)
     }
 }

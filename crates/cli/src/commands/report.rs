@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 use dataio::Format;
 use pipeline::Pipeline;
-use report::Insight;
+use report::{Data, Insight};
 use serde_json::json;
-use training::Rows;
 
 use crate::failure::{About, Failure, Outcome};
 use crate::images::{OnImages, Skipping};
@@ -17,9 +16,8 @@ use crate::summary::Summary;
 
 /// Draw what a model learnt, as one self-contained HTML page
 ///
-/// Without DATA it shows the training curves and the weights. With DATA it adds the labels' sizes,
-/// 2-D views and typical rows or patches, and with labels the confusion matrix and precision-recall
-/// curves.
+/// Without DATA it shows what made the model, and its weights. With DATA it says what each cluster or
+/// class is, maps the rows and lists the outliers; with labels, also the mistakes.
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  ksub report model.h5 data.h5 --labels data.h5:labels -o report.html"
@@ -88,7 +86,7 @@ impl Command {
         let is_matlab = dataset.as_ref().is_some_and(|data| {
             data.layout.format == Format::Mat && data.layout.stored_shape.len() == 2
         });
-        let data = dataset.as_ref().map(|data| (&data.rows as &dyn Rows, data.labels.as_ref()));
+        let data = dataset.as_ref().map(|data| Data { rows: &data.rows, truth: data.labels.as_ref(), ids: data.ids.as_ref() });
         let subject =
             if data.is_some() { self.input.name() } else { self.model.display().to_string() };
         report::of_rows(

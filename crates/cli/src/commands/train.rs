@@ -23,8 +23,11 @@ pub enum Command {
 #[derive(Args)]
 pub struct TrainFlags {
     /// Store the model here
-    #[arg(long, value_name = "FILE")]
-    model: PathBuf,
+    #[arg(long, value_name = "FILE", required_unless_present = "cv")]
+    model: Option<PathBuf>,
+    /// First score a classifier by cross-validation on N folds, with the figures of `ksub eval`
+    #[arg(long, value_name = "N")]
+    cv: Option<usize>,
     #[command(flatten)]
     fitting: Fitting,
 }
@@ -45,8 +48,8 @@ impl Verb for TrainFlags {
 
 impl TrainFlags {
     fn run(self, choice: Choice, runtime: &Runtime) -> Outcome {
-        let Fitted { pipeline, dataset, unlabelled_rows, read_seconds, fit_seconds } =
-            self.fitting.run(choice, Some(&self.model), None, runtime)?;
+        let Fitted { pipeline, validated, dataset, unlabelled_rows, read_seconds, fit_seconds } =
+            self.fitting.run(choice, self.model.as_deref(), [None; 2], self.cv, runtime)?;
         let reconstruction =
             (!pipeline.is_classifier()).then(|| pipeline.predict(&dataset.rows, &runtime.context));
         let reconstruction = reconstruction.transpose().about(self.fitting.input.name())?;
@@ -59,7 +62,7 @@ impl TrainFlags {
                 "unlabelled_rows": unlabelled_rows,
                 "classes": pipeline.is_classifier().then(|| pipeline.label_names().len()),
             }))
-            .with(pipeline.training_summary()).with(runtime.traffic())
+            .with(pipeline.training_summary()).with(validated).with(runtime.traffic())
             .with(json!({
                 "reconstruction_error": reconstruction.and_then(|prediction| prediction.reconstruction_error),
                 "seconds": { "read": read_seconds, "fit": fit_seconds },

@@ -24,7 +24,7 @@ pub struct Command {
     /// A model file
     #[arg(help_heading = "Arguments")]
     model: PathBuf,
-    /// Write the features here, as .h5, .csv, .npy or .txt
+    /// Write the features here, as .h5, .parquet, .csv, .npy or .txt
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// With an image classifier: write each local descriptor instead of one row for each image

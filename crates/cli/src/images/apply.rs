@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use dataio::{Labels, OutputFormat, RowIds, Source};
 use imageio::{ImageSet, Truth};
 use pipeline::images::{FrontEnd, ImageClassifier, ImageFiles, ObjectFinder};
-use pipeline::{Output, Pipeline};
+use pipeline::{Asked, Output, Pipeline};
 use report::Insight;
 use serde_json::json;
 use training::Rows;
@@ -43,19 +43,19 @@ impl<'a> OnImages<'a> {
         Ok(Self { pipeline, front_end, model_file, images, labels, skipping, runtime })
     }
 
-    pub fn predict(&self, outputs: [Option<&PathBuf>; 4], min_confidence: Option<f32>) -> Outcome {
+    pub fn predict(&self, outputs: [Option<&PathBuf>; 5], min_confidence: Option<f32>) -> Outcome {
         let (labels, summary) =
             self.run(|set, files| match (self.front_end, outputs, min_confidence) {
-                (FrontEnd::Bow(classifier), [output, scores, None, probabilities], _) => {
+                (FrontEnd::Bow(classifier), [output, scores, None, probabilities, table], _) => {
                     check_outputs(&outputs, &[], self.inputs(set))?;
                     self.write_labels(
                         classifier,
                         files,
-                        [output, scores, probabilities],
+                        [output, scores, probabilities, table],
                         min_confidence,
                     )
                 }
-                (FrontEnd::Pixels(finder), [Some(folder), None, None, None], None) => {
+                (FrontEnd::Pixels(finder), [Some(folder), None, None, None, None], None) => {
                     self.write_maps(finder, set, files, folder).map(|()| None)
                 }
                 (FrontEnd::Bow(_), ..) => Err(self
@@ -71,6 +71,11 @@ impl<'a> OnImages<'a> {
     pub fn eval(&self) -> Outcome {
         let (labels, context) = (self.labels, &self.runtime.context);
         let (figures, summary) = self.run(|set, files| match (self.front_end, labels) {
+            (FrontEnd::Bow(classifier), None) if set.truth.classes().is_empty() && self.pipeline.has_novelty() => {
+                let drift = self.pipeline.drift(&classifier.verdicts(files, Asked::NOVELTY, context)?);
+                warn_of(&drift.warnings);
+                Ok(drift.figures)
+            }
             (FrontEnd::Bow(classifier), _) => {
                 let given = labels.map(|source| given_truth(source, set)).transpose()?;
                 let (scores, truth) = (
@@ -172,7 +177,7 @@ impl<'a> OnImages<'a> {
         &self,
         classifier: ImageClassifier,
         files: &ImageFiles,
-        [output, scores_file, probabilities_file]: [Option<&PathBuf>; 3],
+        [output, scores_file, probabilities_file, table]: [Option<&PathBuf>; 4],
         min_confidence: Option<f32>,
     ) -> Outcome<Option<Labels>> {
         let (context, names) = (&self.runtime.context, Some(self.pipeline.label_names()));
@@ -194,7 +199,12 @@ impl<'a> OnImages<'a> {
         if let Some(path) = scores_file {
             dataio::write_rows(path, ("scores", &scores), None, names)?;
         }
-        let Some(output) = output else { return Ok(Some(labels)) };
+        if let Some(path) = table {
+            warn_of(self.pipeline.gaps_in_table(context).as_slice());
+            let ids = RowIds::new("path", files.paths().iter().map(|path| path.to_string_lossy()));
+            pipeline::write_table(path, Some(&ids), &labels, &classifier.verdicts(files, Asked::ALL, context)?)?;
+        }
+        let Some(output) = output else { return Ok(table.is_none().then_some(labels)) };
         match dataio::check_table_output(output, None::<&Path>)? {
             OutputFormat::Csv => imageio::write_path_labels(output, files.paths(), labels.texts())?,
             _ => dataio::write_labels(output, &labels)?,

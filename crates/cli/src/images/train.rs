@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use dataio::Source;
+use imageio::ImageSet;
+use pipeline::Pipeline;
 use pipeline::images::{BowSettings, ImageRequest, PixelSettings, Scaling};
 use serde_json::json;
 
@@ -59,7 +61,7 @@ impl TrainBow {
         if !runtime.is_first() {
             return Ok(());
         }
-        model.save(&self.model)?;
+        let model = save(model, &self.model, &[(&self.images, &set)], runtime)?;
         let seconds = json!({ "read": read, "fit": fit });
         summary(&model).with(runtime.traffic()).with(json!({ "rows": set.paths.len(), "skipped": skipped, "classes": classes, "seconds": seconds })).print(runtime)
     }
@@ -115,7 +117,7 @@ impl TrainPixels {
             return Ok(());
         }
         warn_of(model.warnings());
-        model.save(&self.model)?;
+        let model = save(model, &self.model, &[(&self.positive, &with), (&self.negative, &without)], runtime)?;
         let (rows, seconds) =
             (with.paths.len() + without.paths.len(), json!({ "read": read, "fit": fit }));
         summary(&model)
@@ -138,4 +140,15 @@ fn prepare<'a>(
     } else {
         Ok(())
     }
+}
+
+/// Stores the model with the record of what made it.
+fn save(model: Pipeline, path: &Path, sets: &[(&Source, &ImageSet)], runtime: &Runtime) -> Outcome<Pipeline> {
+    let mut provenance = crate::provenance::of_this_command([].into_iter());
+    for (source, set) in sets {
+        provenance = provenance.and_images(source.to_string(), set, &runtime.context)?;
+    }
+    let model = model.with_provenance(provenance);
+    model.save(path)?;
+    Ok(model)
 }

@@ -1,5 +1,6 @@
 //! Arrays of binary numbers that are still in their file, whatever the format around them.
 
+mod banded;
 mod cache;
 mod decoder;
 mod element;
@@ -12,6 +13,7 @@ mod streamed;
 mod tall;
 mod watched;
 
+pub(crate) use self::banded::{Banded, runs};
 pub(crate) use self::cache::LARGEST_BAND_BYTES;
 pub(crate) use self::decoder::RowDecoder;
 pub(crate) use self::element::{Element, Scalar};

@@ -1,15 +1,12 @@
 //! Matrices whose chunks are tall and narrow. Any few rows touch all of them, so each is inflated
 //! once, into a temporary file.
 
-use std::fs::File;
-use std::io::Write;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use positioned_io::ReadAt;
-
+use super::banded::{Banded, runs};
 use super::slabs::Slabs;
-use crate::error::{Outcome, temporary_failure};
+use crate::error::Outcome;
 use crate::memory::zeros;
 
 /// Neighbouring chunks are inflated together up to this size.
@@ -23,8 +20,7 @@ pub(crate) struct TallChunks {
     /// The rows and columns of a group of chunks.
     group: [usize; 2],
     item_bytes: usize,
-    /// Each group's columns in turn, as a row-major matrix of all rows.
-    copy: Mutex<Option<Arc<File>>>,
+    copy: Mutex<Option<Arc<Banded>>>,
 }
 
 impl TallChunks {
@@ -45,22 +41,17 @@ impl TallChunks {
         }
     }
 
-    fn runs(&self, axis: usize) -> impl Iterator<Item = Range<usize>> + use<> {
-        let (length, step) = (self.shape[axis], self.group[axis]);
-        (0..length).step_by(step).map(move |first| first..length.min(first + step))
-    }
-
-    fn copy(&self) -> Outcome<Arc<File>> {
+    fn copy(&self) -> Outcome<Arc<Banded>> {
         let mut copy = self.copy.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(file) = &*copy {
             return Ok(Arc::clone(file));
         }
-        let mut file = tempfile::tempfile().map_err(temporary_failure)?;
-        for columns in self.runs(1) {
-            for rows in self.runs(0) {
+        let file = Banded::new(self.shape, self.group[1], self.item_bytes)?;
+        for columns in file.bands() {
+            for rows in runs(self.shape[0], self.group[0]) {
                 let mut bytes = zeros(rows.len() * columns.len() * self.item_bytes)?;
-                (self.read_part)(rows, columns.clone(), &mut bytes)?;
-                file.write_all(&bytes).map_err(temporary_failure)?;
+                (self.read_part)(rows.clone(), columns.clone(), &mut bytes)?;
+                file.write(rows.start, &columns, &bytes)?;
             }
         }
         Ok(Arc::clone(copy.insert(file.into())))
@@ -69,18 +60,7 @@ impl TallChunks {
 
 impl Slabs for TallChunks {
     fn read(&self, rows: Range<usize>, bytes: &mut [u8]) -> Outcome<()> {
-        let (file, size, mut part) = (self.copy()?, self.item_bytes, Vec::new());
-        for columns in self.runs(1) {
-            part.resize(rows.len() * columns.len() * size, 0);
-            let start = (columns.start * self.shape[0] + rows.start * columns.len()) * size;
-            file.read_exact_at(start as u64, &mut part)?;
-            for (row, part) in
-                bytes.chunks_mut(self.shape[1] * size).zip(part.chunks(columns.len() * size))
-            {
-                row[columns.start * size..columns.end * size].copy_from_slice(part);
-            }
-        }
-        Ok(())
+        self.copy()?.read(rows, bytes)
     }
 }
 

@@ -61,6 +61,8 @@ keywords! {
         Svmlight = "svmlight" | "svm" | "libsvm",
         /// Matrix Market text.
         MatrixMarket = "mtx" | "mm" | "matrixmarket",
+        /// Apache Parquet.
+        Parquet = "parquet" | "pq",
     }
 }
 

@@ -8,11 +8,19 @@ use crate::decode::{decode, without_apostrophe};
 /// let ids = dataio::RowIds::new("sample", ["s1", "s2"]);
 /// assert_eq!((ids.heading(), ids.iter().nth(1)), ("sample", Some("s2")));
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, Eq)]
 pub struct RowIds {
     heading: String,
     /// Each id, followed by NUL. One string takes a third of the memory of one for each row.
     text: String,
+    /// Whether their file types them as text, so that they stay so even if they spell numbers.
+    pub(crate) are_text: bool,
+}
+
+impl PartialEq for RowIds {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.heading, &self.text) == (&other.heading, &other.text)
+    }
 }
 
 impl RowIds {
@@ -20,7 +28,7 @@ impl RowIds {
     pub fn new(heading: &str, ids: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut encoded = EncodedIds::default();
         ids.into_iter().for_each(|id| encoded.push([id.as_ref().as_bytes()]));
-        Self { heading: heading.into(), text: String::from_utf8_lossy(&encoded.0).into() }
+        Self { heading: heading.into(), text: String::from_utf8_lossy(&encoded.0).into(), are_text: false }
     }
 
     /// The name of their column, which is empty for an index without one.
@@ -63,7 +71,7 @@ impl EncodedIds {
 
     pub fn finish(self, heading: &str) -> Option<RowIds> {
         (!self.0.is_empty())
-            .then(|| RowIds { heading: heading.into(), text: decode(&self.0).into() })
+            .then(|| RowIds { heading: heading.into(), text: decode(&self.0).into(), are_text: false })
     }
 }
 

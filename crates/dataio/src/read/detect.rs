@@ -10,8 +10,8 @@ const FOREIGN: [(&[u8], &str); 13] = [
     (b"BZh91AY", "compressed with bzip2; unpack it, or pipe it in as `-`"),
     (b"\xfd7zXZ", "compressed with xz; unpack it, or pipe it in as `-`"),
     (b"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or pipe it in as `-`"),
-    (b"PAR1\x15", "a Parquet file; export it as CSV or .npy"),
-    (b"ARROW1\0", "an Arrow file; export it as CSV or .npy"),
+    (b"PARE\x15", "an encrypted Parquet file; save it without encryption"),
+    (b"ARROW1\0", "an Arrow file; export it as Parquet, CSV or .npy"),
     (b"\xd0\xcf\x11\xe0", "an Excel workbook; save it as CSV"),
     (b"\x80\x04\x95", "a Python pickle, which is never run; save the array with numpy.save"),
     (b"\x80\x05\x95", "a Python pickle, which is never run; save the array with numpy.save"),
@@ -30,6 +30,7 @@ pub(super) fn detect(input: &Input) -> Outcome<Format> {
     Ok(match head {
         [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Format::Npy,
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Format::Npz,
+        [b'P', b'A', b'R', b'1', 0x15 | 0x16, ..] => Format::Parquet,
         [0, 0, 8..=14, 1..=32, ..] => Format::Idx,
         _ if matches!(
             head.get(124..128),
@@ -56,7 +57,7 @@ fn detect_text(head: &[u8]) -> Outcome<Format> {
     let start = &sample[..sample.len().min(1024)];
     if start.iter().filter(is_binary).count() > 2 + start.len() / 20 {
         refuse!(
-            "it is neither text nor HDF5, .npy, .npz, IDX or .mat of version 5 or later; export it as one of these \
+            "it is neither text nor Parquet, HDF5, .npy, .npz, IDX or .mat of version 5 or later; export it as one of these \
              (text as UTF-8), or give --format"
         );
     }

@@ -6,6 +6,7 @@ use super::binary::{ArrayInfo, is_container, list_container, read_array, read_la
 use super::detect::detect;
 use super::input::Input;
 use super::options::ReadOptions;
+use super::parquet::{read_label_column, read_parquet};
 use super::source::Source;
 use super::text::{read_label_list, read_svmlight, read_table, read_text_cells};
 use crate::data::{Dataset, Format, Separator};
@@ -30,6 +31,7 @@ pub fn read_data(source: &Source, options: &ReadOptions) -> Result<Dataset> {
             }
             (Format::Table, None) => read_table(input.into_reader(), &source.to_string(), options)?,
             (Format::Svmlight, None) => read_svmlight(input.into_reader(), options)?,
+            (Format::Parquet, _) => read_parquet(input, source, options)?,
             _ => read_array(input, format, source, options)?,
         };
         dataset.layout.gzip = gzip;
@@ -88,6 +90,7 @@ pub(super) fn read_unpaired_labels(
                 None => refuse!("its rows have no labels; start each line with one"),
             }
         }
+        Format::Parquet => read_label_column(input, source.name(), ids)?,
         format => read_label_array(input, format, source.name(), rows)?,
     };
     if labels.ids().is_empty() {

@@ -9,6 +9,7 @@ mod hold;
 mod input;
 mod margins;
 mod options;
+mod parquet;
 mod plan;
 mod shards;
 mod source;

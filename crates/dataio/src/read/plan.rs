@@ -26,6 +26,11 @@ pub(crate) struct ColumnPlan {
 
 impl ColumnPlan {
     pub fn new(file: FileColumns, options: &ReadOptions, notes: &mut Vec<String>) -> Outcome<Self> {
+        Self::without(file, &[], options, notes)
+    }
+
+    /// The same, where the `spare` columns are no data unless a model asks for them by name.
+    pub fn without(file: FileColumns, spare: &[usize], options: &ReadOptions, notes: &mut Vec<String>) -> Outcome<Self> {
         let mut find = |column: &Option<Column>, flag| {
             column.as_ref().map(|column| file.find(column, flag, notes)).transpose()
         };
@@ -42,6 +47,10 @@ impl ColumnPlan {
             );
         }
         let mut dropped = dropped_columns(file, options, notes)?;
+        let flagged_as_dropped = dropped.clone();
+        dropped.extend(spare);
+        dropped.sort_unstable();
+        dropped.dedup();
         dropped.retain(|&column| ![label, id].contains(&Some(column)) && column >= file.index);
 
         let kept = file
@@ -63,6 +72,7 @@ impl ColumnPlan {
             index_base: None,
         };
         let id = id.map_or(0..file.index, |column| column..column + 1);
+        dropped.retain(|column| flagged_as_dropped.contains(column));
         let mut plan = Self { kept, label, id, label_required: label.is_some(), schema };
         if let Some(expected) = &options.schema {
             plan.reconcile(file, expected, options, notes)?;

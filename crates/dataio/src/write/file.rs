@@ -7,7 +7,7 @@ use training::Rows;
 
 use super::table::Table;
 use super::whole::{check_output, is_device, write_stream};
-use super::{hdf5, npy, text};
+use super::{hdf5, npy, parquet, text};
 use crate::data::Dataset;
 use crate::error::{Fault, Outcome, Result, refuse};
 use crate::labels::{Labels, RowIds, is_number};
@@ -26,6 +26,8 @@ pub enum OutputFormat {
     Hdf5,
     /// `.svm`: svmlight text, counting from 1.
     Svmlight,
+    /// `.parquet`, with a column for each of the data's.
+    Parquet,
 }
 
 impl OutputFormat {
@@ -37,8 +39,9 @@ impl OutputFormat {
             Some("npy") => Self::Npy,
             Some("h5" | "hdf5") => Self::Hdf5,
             Some("svm") => Self::Svmlight,
+            Some("parquet") => Self::Parquet,
             _ => refuse!(
-                "its extension names no output format; end it in .txt, .csv, .npy, .h5 or .svm"
+                "its extension names no output format; end it in .txt, .csv, .npy, .h5, .parquet or .svm"
             ),
         })
     }
@@ -68,6 +71,11 @@ pub fn write_labels(path: &Path, labels: &Labels) -> Result<()> {
     let written = OutputFormat::of(path).and_then(|format| match format {
         OutputFormat::Text | OutputFormat::Svmlight => stream(print_labels),
         OutputFormat::Csv => stream(text::write_csv_labels),
+        OutputFormat::Parquet => {
+            let rows = &ndarray::Array2::<f32>::zeros((labels.ids().len(), 0));
+            let table = Table { labels: Some(("label", labels)), ..Table::of("", rows) };
+            write_stream(path, |out| parquet::write(out, &table))
+        }
         OutputFormat::Npy => stream(npy::write_vector),
         OutputFormat::Hdf5 => {
             hdf5::write_file(path, |file| hdf5::put_labels(file, "labels", labels))
@@ -94,10 +102,10 @@ pub fn write_rows(
     labels: Option<(&str, &Labels)>,
     column_names: Option<&[String]>,
 ) -> Result<OutputFormat> {
-    write_table(path, Table { name, rows, labels, column_names, ids: None })
+    write_any(path, Table { labels, column_names, ..Table::of(name, rows) })
 }
 
-/// As [`write_rows`], for results that keep the `ids` of their rows: in HDF5, and in CSV if the ids
+/// As [`write_rows`], for results that keep the `ids` of their rows: in HDF5 and Parquet, and in CSV if the ids
 /// have a heading.
 pub fn write_results(
     path: &Path,
@@ -106,9 +114,9 @@ pub fn write_results(
     column_names: Option<&[String]>,
     ids: Option<&RowIds>,
 ) -> Result<OutputFormat> {
-    let is_hdf5 = matches!(OutputFormat::of(path), Ok(OutputFormat::Hdf5));
-    let ids = ids.filter(|ids| is_hdf5 || !ids.heading().is_empty());
-    write_table(path, Table { name, rows, labels, column_names, ids })
+    let is_binary = matches!(OutputFormat::of(path), Ok(OutputFormat::Hdf5 | OutputFormat::Parquet));
+    let ids = ids.filter(|ids| is_binary || !ids.heading().is_empty());
+    write_any(path, Table { labels, column_names, ids, ..Table::of(name, rows) })
 }
 
 /// Writes `rows`, which are those of `dataset` or stand in for them, as `data`, with its `labels`,
@@ -137,23 +145,32 @@ pub fn write_dataset(path: &Path, dataset: &Dataset, rows: &dyn Rows) -> Result<
         !(ids.heading().is_empty() && ids.count_from(0) && format != OutputFormat::Hdf5)
     });
     let column_names = dataset.schema.names.as_deref();
-    if ids.is_some() && !matches!(format, OutputFormat::Csv | OutputFormat::Hdf5) {
-        warnings.push("this format has no room for the rows' ids, so they are left out; .h5 and .csv hold them".into());
+    if ids.is_some() && !matches!(format, OutputFormat::Csv | OutputFormat::Hdf5 | OutputFormat::Parquet) {
+        warnings.push("this format has no room for the rows' ids, so they are left out; .h5, .parquet and .csv hold them".into());
     }
-    write_table(
+    write_any(
         path,
         Table {
-            name: "data",
-            rows,
             labels: labels.map(|labels| ("labels", labels)),
             column_names,
             ids,
+            ..Table::of("data", rows)
         },
     )?;
     Ok(warnings.into_iter().map(|warning| format!("{}: {warning}", path.display())).collect())
 }
 
-fn write_table(path: &Path, table: Table) -> Result<OutputFormat> {
+/// Writes a `.csv` or `.parquet` table with the columns `id` if there are any `ids`, `label`, and
+/// those of `measures` under their `names`. In Parquet an empty label is null.
+pub fn write_table(path: &Path, ids: Option<&RowIds>, labels: &Labels, (names, measures): (&[String], &dyn Rows)) -> Result<()> {
+    if !matches!(OutputFormat::of(path), Ok(OutputFormat::Csv | OutputFormat::Parquet)) {
+        return Err(Fault::Invalid("a table ends in .csv or .parquet".into()).of(path.display()));
+    }
+    let table = Table { labels: Some(("label", labels)), column_names: Some(names), ids, is_answer: true, ..Table::of("", measures) };
+    write_any(path, table).map(drop)
+}
+
+fn write_any(path: &Path, table: Table) -> Result<OutputFormat> {
     let _span = tracing::info_span!("write_rows", path = %path.display()).entered();
     let write = || -> Outcome<OutputFormat> {
         table.check()?;
@@ -162,6 +179,7 @@ fn write_table(path: &Path, table: Table) -> Result<OutputFormat> {
             OutputFormat::Text => write_stream(path, |out| text::write_plain(out, &table)),
             OutputFormat::Csv => write_stream(path, |out| text::write_csv(out, &table)),
             OutputFormat::Svmlight => write_stream(path, |out| text::write_svmlight(out, &table)),
+            OutputFormat::Parquet => write_stream(path, |out| parquet::write(out, &table)),
             OutputFormat::Npy => write_stream(path, |out| npy::write_matrix(out, &table)),
             OutputFormat::Hdf5 => hdf5::write_file(path, |file| hdf5::put_table(file, &table)),
         }?;

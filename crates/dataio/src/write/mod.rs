@@ -3,15 +3,17 @@
 mod file;
 mod hdf5;
 mod npy;
+mod parquet;
 mod table;
 mod text;
 mod whole;
 
 pub use self::file::{
     OutputFormat, check_table_output, print_labels, write_dataset, write_labels, write_results,
-    write_rows,
+    write_rows, write_table,
 };
 pub(crate) use self::hdf5::{create, failed, put_numbers, put_texts};
+pub(crate) use self::parquet::PARQUET_IDS_KEY;
 pub use self::text::csv_cell;
 pub(crate) use self::whole::replace;
 pub use self::whole::{check_output, write_whole};

@@ -14,9 +14,32 @@ pub(super) struct Table<'a> {
     pub labels: Option<(&'a str, &'a Labels)>,
     pub column_names: Option<&'a [String]>,
     pub ids: Option<&'a RowIds>,
+    /// Whether the ids are headed `id` and followed by the labels, which otherwise come last.
+    pub is_answer: bool,
 }
 
-impl Table<'_> {
+impl<'a> Table<'a> {
+    pub fn of(name: &'a str, rows: &'a dyn Rows) -> Self {
+        Self { name, rows, labels: None, column_names: None, ids: None, is_answer: false }
+    }
+
+    /// The headings of the rows' columns, and that of the labels in its place.
+    pub fn headings(&self) -> Vec<String> {
+        let numbered = || (0..self.rows.column_count()).map(|column| format!("{}_{column}", self.name)).collect();
+        let mut names: Vec<String> = self.column_names.map_or_else(numbered, <[_]>::to_vec);
+        self.labels.iter().for_each(|(name, _)| names.insert(self.label_place(), (*name).into()));
+        names
+    }
+
+    /// The number of the rows' columns before the labels.
+    pub fn label_place(&self) -> usize {
+        if self.is_answer { 0 } else { self.rows.column_count() }
+    }
+
+    pub fn id_heading(&self) -> Option<&str> {
+        self.ids.map(|ids| if self.is_answer { "id" } else { ids.heading() })
+    }
+
     pub fn check(&self) -> Outcome<()> {
         let (rows, columns) = (self.rows.row_count(), self.rows.column_count());
         match (self.labels.map(|(_, labels)| labels.ids().len()), self.column_names.map(<[_]>::len))
@@ -40,7 +63,7 @@ impl Table<'_> {
         &self,
         mut visit: impl FnMut(Range<usize>, Block) -> Outcome<()>,
     ) -> Outcome<()> {
-        let (count, step) = (self.rows.row_count(), ((1 << 20) / self.rows.column_count()).max(1));
+        let (count, step) = (self.rows.row_count(), ((1 << 20) / self.rows.column_count().max(1)).max(1));
         for start in (0..count).step_by(step) {
             let range = start..count.min(start + step);
             let block = self.rows.block(range.clone()).map_err(Fault::Rows)?;

@@ -52,21 +52,11 @@ pub(super) fn write_plain(out: &mut dyn Write, table: &Table) -> Outcome<()> {
 }
 
 pub(super) fn write_csv(out: &mut dyn Write, table: &Table) -> Outcome<()> {
-    let numbered = || {
-        (0..table.rows.column_count()).map(|column| format!("{}_{column}", table.name)).collect()
-    };
-    let names: Vec<String> = table.column_names.map_or_else(numbered, <[_]>::to_vec);
-    let header: Vec<_> = names
-        .iter()
-        .map(String::as_str)
-        .chain(table.labels.map(|(name, _)| name))
-        .map(csv_cell)
-        .collect();
+    let names = table.headings();
+    let header: Vec<_> = names.iter().map(|name| csv_cell(name)).collect();
     // An index keeps its empty heading, by which it is known again.
-    let heading = |ids: &RowIds| {
-        if ids.heading().is_empty() { ",".into() } else { format!("{},", csv_cell(ids.heading())) }
-    };
-    writeln!(out, "{}{}", table.ids.map(heading).unwrap_or_default(), header.join(","))
+    let heading = |name: &str| if name.is_empty() { ",".into() } else { format!("{},", csv_cell(name)) };
+    writeln!(out, "{}{}", table.id_heading().map(heading).unwrap_or_default(), header.join(","))
         .map_err(Fault::Write)?;
     write_lines(out, table, ',', table.labels.map(|(_, labels)| labels), table.ids)
 }
@@ -90,16 +80,18 @@ fn write_lines(
                     text.push_str(&csv_cell(id));
                     text.push(separator);
                 }
-                for &value in values {
-                    text.push_str(digits.format(value));
-                    text.push(separator);
-                }
-                match labels {
-                    Some(labels) => {
-                        text.push_str(&csv_cell(&labels.names()[labels.ids()[range.start + place]]))
+                let (before, after) = values.split_at(table.label_place());
+                for (values, labels) in [(before, labels), (after, None)] {
+                    for &value in values {
+                        text.push_str(digits.format(value));
+                        text.push(separator);
                     }
-                    None => _ = text.pop(),
+                    if let Some(labels) = labels {
+                        text.push_str(&csv_cell(&labels.names()[labels.ids()[range.start + place]]));
+                        text.push(separator);
+                    }
                 }
+                text.pop();
                 text.push('\n');
             }
             text

@@ -1,15 +1,17 @@
 //! A fitted pipeline, applied to rows.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use dataio::{Labels, Schema};
 use preprocess::Transform;
 use serde_json::json;
+use training::formula::{Answers, Formula};
 use training::{Context, History, Model, Output, Recipients, Role, Rows, Slice};
 
 use super::outputs::Outputs;
 use crate::methods::method::StoredModel;
-use crate::{Fields, Method, Result, fields};
+use crate::novelty::Novelty;
+use crate::{Fields, Method, Provenance, Result, fields};
 
 /// Preprocessing and a model, with the names of its labels and the settings that made it.
 #[derive(Clone, Debug)]
@@ -25,6 +27,9 @@ pub struct Pipeline {
     pub(crate) tuning: Fields,
     pub(crate) warnings: Vec<String>,
     pub(crate) findings: Vec<String>,
+    pub(crate) novelty: Option<Arc<Novelty>>,
+    pub(crate) provenance: Option<Provenance>,
+    pub(crate) formula: OnceLock<Option<(Formula, Answers)>>,
 }
 
 /// How a model of images takes them.
@@ -48,6 +53,14 @@ pub struct Prediction {
 }
 
 impl Pipeline {
+    /// A pipeline of rows with unnamed columns, of which nothing else is known yet.
+    pub(crate) fn new(method: Method, transform: Transform, model: Arc<dyn StoredModel>, names: Vec<String>, settings: Fields) -> Self {
+        Self {
+            schema: Schema::new(transform.columns()), method, images: None, transform, model, names, settings,
+            tuning: Fields::new(), warnings: Vec::new(), findings: Vec::new(), novelty: None, provenance: None, formula: OnceLock::new(),
+        }
+    }
+
     /// Its line of the registry.
     pub fn method(&self) -> &Method {
         &self.method

@@ -1,10 +1,11 @@
 //! The figures of a prediction, against known labels if there are any.
 
 use dataio::Labels;
-use evaluate::{Confusion, Contingency};
+use evaluate::{Confusion, Contingency, Reliability, log_loss, roc_auc};
 use serde_json::json;
+use training::{Context, Rows};
 
-use crate::{Error, Fields, Pipeline, Prediction, Result, fields};
+use crate::{Asked, Error, Fields, Pipeline, Prediction, Result, Verdict, fields};
 
 const LISTED_CONFUSIONS: usize = 10;
 const LISTED_UNSEEN: usize = 5;
@@ -20,6 +21,23 @@ pub struct Evaluation {
 }
 
 impl Pipeline {
+    /// All that `eval` says of the rows `x`. With `truth` it scores their `prediction` and its
+    /// probabilities; without, it says whether they look like the training rows.
+    pub fn examine(&self, x: &dyn Rows, prediction: &Prediction, truth: Option<&Labels>, context: &Context) -> Result<Evaluation> {
+        if truth.is_none() && self.has_novelty() {
+            let own = if self.is_classifier() { Fields::new() } else { self.evaluate(prediction, None)?.figures };
+            let drift = self.drift(&self.verdicts(x, Asked::NOVELTY, context)?);
+            return Ok(Evaluation { figures: own.into_iter().chain(drift.figures).collect(), ..drift });
+        }
+        let mut evaluation = self.evaluate(prediction, truth)?;
+        if let Some(truth) = truth.filter(|_| self.is_classifier() && self.has_probabilities(context)) {
+            let known = truth.ids_among(&self.names);
+            let verdicts = self.verdicts(x, Asked { confidence: true, novelty: false, truth: Some(&known) }, context)?;
+            evaluation.figures.extend(score_probabilities(&verdicts, &known, self.names.len())?);
+        }
+        Ok(evaluation)
+    }
+
     /// Scores `prediction`. Clusters are matched one to one with the classes of `truth`.
     pub fn evaluate(&self, prediction: &Prediction, truth: Option<&Labels>) -> Result<Evaluation> {
         let ids = prediction.labels.ids();
@@ -85,8 +103,27 @@ pub(crate) fn score_classes(
     let figures = fields(json!({
         "error": confusion.error(),
         "mean_class_accuracy": confusion.mean_class_accuracy(),
+        "macro_f1": confusion.macro_f1(),
         "class_accuracy": by_class.collect::<Vec<_>>(),
         "worst_confusions": worst.collect::<Vec<_>>(),
     }));
     Ok(Evaluation { figures, warnings: warning.into_iter().collect() })
+}
+
+/// The figures of the probabilities behind `verdicts`, whose true classes are `known`.
+pub(crate) fn score_probabilities(verdicts: &[Verdict], known: &[Option<usize>], classes: usize) -> Result<Fields> {
+    let column = |measure: fn(&Verdict) -> f32| verdicts.iter().map(measure).collect::<Vec<_>>();
+    let is_second: Vec<bool> = known.iter().map(|&class| class == Some(1)).collect();
+    let is_binary = classes == 2 && !known.contains(&None);
+    Ok(fields(json!({
+        "log_loss": log_loss(&column(|verdict| verdict.of_truth))?,
+        "calibration_error": reliability(verdicts)?.calibration_error(),
+        "roc_auc": is_binary.then(|| roc_auc(&is_second, &column(|verdict| verdict.margin))).transpose()?.flatten(),
+    })))
+}
+
+/// How far the confidence of `verdicts`, which know their true classes, can be trusted.
+pub fn reliability(verdicts: &[Verdict]) -> Result<Reliability> {
+    let (is_right, confidence): (Vec<bool>, Vec<f32>) = verdicts.iter().map(|verdict| (verdict.of_truth >= verdict.confidence, verdict.confidence)).unzip();
+    Ok(Reliability::new(&is_right, &confidence)?)
 }

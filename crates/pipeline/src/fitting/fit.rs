@@ -1,6 +1,6 @@
 //! The preprocessing, and then the method.
 
-use dataio::{Labels, Schema};
+use dataio::Labels;
 use preprocess::{Stage, Transformed};
 use training::{Context, Examples, Held, Pass, Rows, Settings, Slice, Stack};
 
@@ -75,19 +75,7 @@ impl Pipeline {
         settings.extend(preprocessing.to_fields().into_iter().chain(seed));
         let numbers = || (0..model.label_count()).map(|label| label.to_string()).collect();
         let names = labels.map_or_else(numbers, |labels| labels.names().to_vec());
-        let schema = Schema::new(transform.columns());
-        Ok(Self {
-            method,
-            images: None,
-            transform,
-            model,
-            names,
-            schema,
-            settings,
-            tuning,
-            warnings,
-            findings: health.warnings,
-        })
+        Ok(Self { tuning, warnings, findings: health.warnings, ..Self::new(method, transform, model, names, settings) })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bow::{BowSettings, Subset};
-use dataio::{Labels, Schema};
+use dataio::Labels;
 use imageio::{ImageSet, Truth};
 use ndarray::Axis;
 use pixels::PixelSettings;
@@ -11,7 +11,7 @@ use preprocess::Transform;
 use training::{Context, Settings};
 
 use super::score::no_classes;
-use super::{ImageFiles, Scaling, Sides};
+use super::{FrontEnd, ImageFiles, Scaling, Sides};
 use crate::applying::pipeline::ImageInput;
 use crate::methods::method::StoredModel;
 use crate::storing::fingerprint;
@@ -62,18 +62,8 @@ impl<S> ImageRequest<S> {
         let warnings = unused
             .map(|setting| format!("{} has no effect with the other settings", setting.flag()))
             .collect();
-        Ok(Pipeline {
-            method: self.method,
-            images: Some(ImageInput { longest_side, multi_label: false }),
-            transform: Transform::from_stages(columns, Vec::new())?,
-            schema: Schema::new(columns),
-            model,
-            names,
-            settings,
-            tuning: Fields::new(),
-            warnings,
-            findings: Vec::new(),
-        })
+        let images = Some(ImageInput { longest_side, multi_label: false });
+        Ok(Pipeline { images, warnings, ..Pipeline::new(self.method, Transform::from_stages(columns, Vec::new())?, model, names, settings) })
     }
 }
 
@@ -150,7 +140,9 @@ impl ImageRequest<BowSettings> {
         let images = Some(ImageInput { longest_side: self.sides.longest, multi_label });
         let mut pipeline = Pipeline { images, ..self.pipeline(Arc::new(model), names, used)? };
         pipeline.warnings.extend(warnings);
-        Ok(pipeline)
+        let Some(FrontEnd::Bow(classifier)) = pipeline.front_end() else { return Ok(pipeline) };
+        let novelty = classifier.learn_novelty(files, context)?;
+        Ok(Pipeline { novelty, ..pipeline })
     }
 }
 

@@ -7,8 +7,8 @@ use ndarray::{Array2, Axis};
 use serde_json::json;
 
 use super::ImageClassifier;
-use crate::applying::score::score_classes;
-use crate::{Error, Evaluation, Result, fields};
+use crate::applying::score::{score_classes, score_probabilities};
+use crate::{Error, Evaluation, Result, Verdict, fields};
 
 pub(super) fn no_classes() -> Error {
     let cure = "give a folder with a subfolder for each class, or a `path,label` list";
@@ -25,12 +25,14 @@ impl ImageClassifier<'_> {
             Truth::Classes { names, ids } => {
                 let (chosen, ids): (Vec<usize>, Vec<usize>) =
                     scored.iter().filter_map(|&image| Some((image, ids[image]?))).unzip();
-                let predicted = training::best_classes(scores.select(Axis(0), &chosen).view());
-                let mut evaluation = score_classes(
-                    &self.pipeline.names,
-                    &predicted,
-                    &Labels::new(names.clone(), ids)?,
-                )?;
+                let (scores, truth) = (scores.select(Axis(0), &chosen), Labels::new(names.clone(), ids)?);
+                let predicted = training::best_classes(scores.view());
+                let mut evaluation = score_classes(&self.pipeline.names, &predicted, &truth)?;
+                if let Ok(shares) = self.model.svm().probabilities_of(scores) {
+                    let known = truth.ids_among(&self.pipeline.names);
+                    let verdicts: Vec<Verdict> = shares.outer_iter().zip(&known).map(|(shares, &class)| Verdict::of(shares, class)).collect();
+                    evaluation.figures.extend(score_probabilities(&verdicts, &known, shares.ncols())?);
+                }
                 if chosen.len() < scored.len() {
                     evaluation.warnings.push(format!(
                         "{} images have no class, and are not counted",

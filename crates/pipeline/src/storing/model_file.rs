@@ -6,6 +6,7 @@ use dataio::{Archive, Schema};
 use preprocess::Transform;
 use training::{FORMAT_VERSION, Record, Stored};
 
+use crate::novelty::Novelty;
 use crate::{METHODS, Method, Pipeline, Result};
 
 pub const MODEL: Archive = Archive::new("model", FORMAT_VERSION);
@@ -24,6 +25,8 @@ impl Pipeline {
             record.put_json("schema", &self.schema);
             self.transform.put(&mut record, "preprocessing");
         }
+        self.novelty.iter().for_each(|novelty| novelty.put(&mut record, "novelty"));
+        self.provenance.iter().for_each(|provenance| record.put_json("provenance", provenance));
         self.model.store(&mut record, "model");
         Ok(MODEL.save(&record, path)?)
     }
@@ -58,17 +61,9 @@ impl Pipeline {
             transform.output_columns() == model.columns() && names.len() == model.label_count();
         training::check::parts(fits, method.name)?;
         let (settings, tuning) = (record.get_json("settings")?, record.get_json("tuning")?);
-        Ok(Self {
-            method,
-            images,
-            transform,
-            model,
-            names,
-            schema,
-            settings,
-            tuning,
-            warnings: Vec::new(),
-            findings: Vec::new(),
-        })
+        let novelty = record.has_group("novelty").then(|| Novelty::get(record, "novelty")).transpose()?;
+        training::check::parts(novelty.iter().all(|novelty| novelty.suits(transform.columns())), "novelty")?;
+        let provenance = record.get_text("provenance").is_ok().then(|| record.get_json("provenance")).transpose()?;
+        Ok(Self { images, schema, tuning, novelty: novelty.map(Into::into), provenance, ..Self::new(method, transform, model, names, settings) })
     }
 }

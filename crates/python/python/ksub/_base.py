@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 import os
 import tempfile
@@ -19,12 +20,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from . import _native
+from ._docstrings import SETTING_NAMES, parameters_section
 
 Seed: TypeAlias = int | np.random.RandomState | None
 FilePath: TypeAlias = str | os.PathLike[str]
 Floats: TypeAlias = NDArray[np.float32]
 
-SETTING_NAMES = {"n_clusters": "k", "random_state": "seed"}
+# These say how a fit runs, and not what it learns.
+RUNNING = ("n_jobs", "verbose", "checkpoint")
 
 
 def plain(value: object) -> object:
@@ -50,6 +53,13 @@ class Estimator(BaseEstimator):
     random_state: Seed
     n_jobs: int | None
     settings_: dict[str, Any]
+    # Pickles of earlier releases lack this parameter.
+    verbose: bool = False
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if "_method" in vars(cls) and cls.__doc__:
+            cls.__doc__ = f"{inspect.cleandoc(cls.__doc__)}\n\n{parameters_section(cls)}\n"
 
     def save(self, path: FilePath) -> None:
         """Writes a model file that ``ksub.load`` and the command read."""
@@ -60,8 +70,7 @@ class Estimator(BaseEstimator):
         return hasattr(self, "_model")
 
     def _settings(self) -> str:
-        settings = self.get_params(deep=False)
-        del settings["n_jobs"]
+        settings = {name: value for name, value in self.get_params(deep=False).items() if name not in RUNNING}
         if not isinstance(self.random_state, Integral):
             settings["random_state"] = check_random_state(self.random_state).randint(2**31 - 1)
         return json.dumps(

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import _check_sample_weight, validate_data
 
-from ._base import Floats, Seed
+from ._base import FilePath, Floats, Seed
 from ._classes import Classes, spelt
 from ._health import warn_if_misaligned
-from ._rows import CHECKS, RowEstimator, lend
+from ._rows import RowEstimator, checks, lend
 
 if TYPE_CHECKING:
     from typing import Self
@@ -23,14 +23,13 @@ class _Classifier(Classes, RowEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learns the classes ``y`` of the rows of ``X``."""
         warn_if_misaligned(X, y)
-        rows, y = validate_data(self, X, y, **CHECKS)
+        rows, y = validate_data(self, X, y, **checks(X))
         self._fit(rows, self._learn_classes(y))
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The class of each row."""
-        rows = self._new_rows(X)
-        return self._classes_of(self._model.predict(rows, self._threads())[0])
+        return self._classes_of(self._labels(X))
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         """Rows × classes of calibrated probabilities."""
@@ -45,7 +44,7 @@ class KMetricsClassifier(_Classifier):
     """Discriminative k-metrics: an RBF SVM's accuracy at a fraction of its cost.
 
     Each class has ``k`` metrics of ``dim`` rows. ``tune`` searches the unset parameters by
-    cross-validation. ``ksub train kmetrics --help`` describes every parameter.
+    cross-validation.
     """
 
     _method = "kmetrics"
@@ -80,6 +79,8 @@ class KMetricsClassifier(_Classifier):
         impute: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
+        verbose: bool = False,
+        checkpoint: FilePath | None = None,
     ) -> None:
         self.k = k
         self.dim = dim
@@ -105,6 +106,8 @@ class KMetricsClassifier(_Classifier):
         self.impute = impute
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.checkpoint = checkpoint
 
     def fit(
         self,
@@ -115,11 +118,11 @@ class KMetricsClassifier(_Classifier):
     ) -> Self:
         """Learns the classes ``y`` of the rows of ``X``, which first spread to any ``unlabelled`` rows."""
         warn_if_misaligned(X, y)
-        rows, y = validate_data(self, X, y, **CHECKS)
+        rows, y = validate_data(self, X, y, **checks(X))
         more = (
             None
             if unlabelled is None
-            else lend(validate_data(self, unlabelled, reset=False, **CHECKS))
+            else lend(validate_data(self, unlabelled, reset=False, **checks(unlabelled)))
         )
         self._fit(rows, self._learn_classes(y), more, self._weights(rows, y, sample_weight))
         return self
@@ -138,7 +141,7 @@ class KMetricsClassifier(_Classifier):
         """
         warn_if_misaligned(X, y)
         earlier = getattr(self, "_model", None)
-        rows, labels = validate_data(self, X, y, reset=earlier is None, **CHECKS)
+        rows, labels = validate_data(self, X, y, reset=earlier is None, **checks(X))
         known = [getattr(self, "classes_", None), classes, labels]
         every = unique_labels(*(part for part in known if part is not None))
         present, places = np.unique(labels, return_inverse=True)
@@ -165,8 +168,6 @@ class KMetricsClassifier(_Classifier):
 
 class KFlatsClassifier(_Classifier):
     """``k`` flats of dimension ``dim`` for each class; a row goes to the class of the nearest.
-
-    ``ksub train kflats --help`` describes every parameter.
     """
 
     _method = "kflats-classifier"
@@ -189,6 +190,8 @@ class KFlatsClassifier(_Classifier):
         impute: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
+        verbose: bool = False,
+        checkpoint: FilePath | None = None,
     ) -> None:
         self.k = k
         self.dim = dim
@@ -203,12 +206,12 @@ class KFlatsClassifier(_Classifier):
         self.impute = impute
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.checkpoint = checkpoint
 
 
 class KRBMClassifier(_Classifier):
     """``k`` RBMs for each class; a row goes to the class that reconstructs it best.
-
-    ``ksub train krbm --help`` describes every parameter.
     """
 
     _method = "krbm-classifier"
@@ -239,6 +242,8 @@ class KRBMClassifier(_Classifier):
         impute: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
+        verbose: bool = False,
+        checkpoint: FilePath | None = None,
     ) -> None:
         self.k = k
         self.dim = dim
@@ -261,10 +266,12 @@ class KRBMClassifier(_Classifier):
         self.impute = impute
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.checkpoint = checkpoint
 
 
 class LinearSVM(_Classifier):
-    """A one-vs-rest linear SVM. ``ksub train svm --help`` describes every parameter."""
+    """A one-vs-rest linear SVM."""
 
     _method = "svm"
 
@@ -282,6 +289,8 @@ class LinearSVM(_Classifier):
         impute: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
+        verbose: bool = False,
+        checkpoint: FilePath | None = None,
     ) -> None:
         self.cost = cost
         self.solver = solver
@@ -294,3 +303,5 @@ class LinearSVM(_Classifier):
         self.impute = impute
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.checkpoint = checkpoint

@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._base import Floats, Seed, in_float64
-from ._rows import CHECKS, RowEstimator, lend
+from ._base import FilePath, Floats, Seed, in_float64
+from ._rows import RowEstimator, checks, lend
 
 if TYPE_CHECKING:
     from typing import Self
+
+
+def _means(rows: Any, labels: NDArray[np.int64], count: int) -> Floats:
+    """The mean of each cluster's rows."""
+    weights = (1 / np.bincount(labels)[labels]).astype(rows.dtype)
+    means = sparse.csr_array((weights, (labels, np.arange(len(labels)))), (count, len(labels))) @ rows
+    return np.asarray(means.toarray() if sparse.issparse(means) else means, np.float32)
 
 
 class _Reconstructor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowEstimator):
@@ -26,6 +35,14 @@ class _Reconstructor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowEstim
     @property
     def _n_features_out(self) -> int:
         return int(np.max(self.settings_["k" if self._method == "kmeans" else "dim"]))
+
+    def _components(self) -> Floats:
+        check_is_fitted(self)
+        weights, dim = self._model.weights(self._n_features_out), self._n_features_out
+        stacked = np.zeros((len(weights), dim, self.n_features_in_), np.float32)
+        for slot, own in zip(stacked, weights, strict=True):
+            slot[: len(own)] = own[:dim]
+        return stacked
 
     def transform(self, X: ArrayLike) -> Floats:
         """Each row's coordinates in its own subspace; for k-means, its distance to each centre."""
@@ -46,19 +63,29 @@ class _Reconstructor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowEstim
 class _Clusterer(ClusterMixin, _Reconstructor):
     labels_: NDArray[np.int64]
     reconstruction_error_: float
+    inertia_: float
+    cluster_centers_: Floats
+
+    def _adopt(self, model: Any) -> dict[str, Any]:
+        vars(self).pop("cluster_centers_", None)
+        if (centres := model.centres()) is not None:
+            self.cluster_centers_ = centres
+        return super()._adopt(model)
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Finds the clusters of the rows of ``X``; ``y`` is ignored."""
-        rows = validate_data(self, X, **CHECKS)
+        rows = validate_data(self, X, **checks(X))
         self._fit(rows)
         labels, self.reconstruction_error_ = self._model.predict(lend(rows), self._threads())
         self.labels_ = labels.astype(np.int64)
+        self.inertia_ = self.reconstruction_error_ * len(labels)
+        if not hasattr(self, "cluster_centers_"):
+            self.cluster_centers_ = _means(rows, self.labels_, len(json.loads(self._model.describe())["labels"]))
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[np.int64]:
         """The cluster that reconstructs each row best."""
-        rows = self._new_rows(X)
-        return np.asarray(self._model.predict(rows, self._threads())[0], np.int64)
+        return self._labels(X).astype(np.int64)
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         """Rows × clusters of probabilities."""
@@ -75,6 +102,11 @@ class _Subspaces(_Clusterer):
     stability_: float | None
     runners_up_: dict[int, float]
 
+    @property
+    def components_(self) -> Floats:
+        """Clusters × ``dim`` × columns: each cluster's directions, padded with zeros."""
+        return self._components()
+
     def _adopt(self, model: Any) -> dict[str, Any]:
         description = super()._adopt(model)
         found = description["training"]
@@ -89,7 +121,7 @@ class KRBM(_Subspaces):
 
     ``dim`` is the hidden units of every RBM, or a list with one size for each. ``words`` cuts each
     cluster into that many more. ``n_clusters="auto"`` chooses ``n_clusters_``, and lists the
-    ``runners_up_``. ``ksub cluster krbm --help`` describes every parameter.
+    ``runners_up_``.
     """
 
     _method = "krbm"
@@ -124,6 +156,8 @@ class KRBM(_Subspaces):
         impute: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
+        verbose: bool = False,
+        checkpoint: FilePath | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.dim = dim
@@ -152,13 +186,14 @@ class KRBM(_Subspaces):
         self.impute = impute
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.checkpoint = checkpoint
 
 
 class KFlats(_Subspaces):
     """k q-flats: each row goes to the nearest of ``n_clusters`` affine subspaces of dimension ``dim``.
 
     Round clusters get dimension 0 unless ``dim`` is given, and ``transform`` then has no columns.
-    ``ksub cluster kflats --help`` describes every parameter.
     """
 
     _method = "kflats"
@@ -183,6 +218,8 @@ class KFlats(_Subspaces):
         impute: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
+        verbose: bool = False,
+        checkpoint: FilePath | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.dim = dim
@@ -201,10 +238,12 @@ class KFlats(_Subspaces):
         self.impute = impute
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.checkpoint = checkpoint
 
 
 class KMeans(_Clusterer):
-    """k-means. ``ksub cluster kmeans --help`` describes every parameter."""
+    """k-means."""
 
     _method = "kmeans"
 
@@ -222,6 +261,8 @@ class KMeans(_Clusterer):
         impute: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
+        verbose: bool = False,
+        checkpoint: FilePath | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.restarts = restarts
@@ -234,12 +275,12 @@ class KMeans(_Clusterer):
         self.impute = impute
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.checkpoint = checkpoint
 
 
 class RBM(_Reconstructor):
     """One RBM of ``dim`` hidden units, whose probabilities ``transform`` gives.
-
-    ``ksub train rbm --help`` describes every parameter.
     """
 
     _method = "rbm"
@@ -264,6 +305,8 @@ class RBM(_Reconstructor):
         impute: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
+        verbose: bool = False,
+        checkpoint: FilePath | None = None,
     ) -> None:
         self.dim = dim
         self.visible = visible
@@ -282,8 +325,15 @@ class RBM(_Reconstructor):
         self.impute = impute
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.checkpoint = checkpoint
+
+    @property
+    def components_(self) -> Floats:
+        """``dim`` × columns: the weights of each hidden unit."""
+        return np.asarray(self._components()[0])
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Trains on the rows of ``X``; ``y`` is ignored."""
-        self._fit(validate_data(self, X, **CHECKS))
+        self._fit(validate_data(self, X, **checks(X)))
         return self

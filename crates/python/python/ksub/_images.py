@@ -14,7 +14,8 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from . import _native
 from ._base import Estimator, FilePath, Floats, Seed, warn_of
-from ._classes import Classes
+from ._classes import Classes, spelt
+from ._progress import progress_bar
 
 if TYPE_CHECKING:
     from typing import Self
@@ -46,7 +47,7 @@ class ImageClassifier(Classes, TransformerMixin, Estimator):
     """Dense descriptors, a vocabulary, pooling and a linear SVM.
 
     ``X`` is a list of image files, a list of height × width arrays of uint8, or a folder. Unset
-    parameters come from ``preset``; ``ksub train bow --help`` describes them all. An image that
+    parameters come from ``preset``. An image that
     cannot be used is an error.
     """
 
@@ -81,6 +82,7 @@ class ImageClassifier(Classes, TransformerMixin, Estimator):
         solver: str | None = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
+        verbose: bool = False,
     ) -> None:
         self.preset = preset
         self.features = features
@@ -108,6 +110,7 @@ class ImageClassifier(Classes, TransformerMixin, Estimator):
         self.solver = solver
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -131,7 +134,8 @@ class ImageClassifier(Classes, TransformerMixin, Estimator):
                 f"the classes {names} are blank, or spell one number twice; rename them"
             )
         labels = (names, numbers.tolist())
-        model, warnings = _native.ImageModel.fit(self._settings(), images, labels, self._threads())
+        with progress_bar(bool(self.verbose)) as draw:
+            model, warnings = _native.ImageModel.fit(self._settings(), images, labels, (self._threads(), draw))
         self._adopt(model)
         warn_of(warnings)
         return self
@@ -151,6 +155,18 @@ class ImageClassifier(Classes, TransformerMixin, Estimator):
     def transform(self, X: Images) -> Floats:
         """Each image's vector."""
         return self._outputs("features", X)
+
+    def novelty(self, X: Images) -> Floats:
+        """For each image, the share of the training images that were more ordinary."""
+        check_is_fitted(self)
+        return np.array(self._model.novelty(_listed(X), self._threads()), np.float32)
+
+    def report(self, path: FilePath, X: Images | None = None, y: ArrayLike | None = None) -> None:
+        """Writes an HTML page on the model, the images ``X`` and their true classes ``y``."""
+        check_is_fitted(self)
+        images = None if X is None else _listed(X)
+        check_consistent_length(images, y)
+        self._model.report(path, images, None if y is None else spelt(np.ravel(y)), self._threads())
 
     def _outputs(self, kind: Literal["scores", "probabilities", "features"], X: Images) -> Floats:
         check_is_fitted(self)

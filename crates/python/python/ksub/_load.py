@@ -5,10 +5,11 @@ import os
 from typing import Any
 
 from . import _native
-from ._base import SETTING_NAMES, FilePath
+from ._base import FilePath
 from ._classes import Classes
 from ._classifiers import KFlatsClassifier, KMetricsClassifier, KRBMClassifier, LinearSVM
 from ._clusterers import KRBM, RBM, KFlats, KMeans
+from ._docstrings import SETTING_NAMES
 from ._images import ImageClassifier
 
 KINDS = (

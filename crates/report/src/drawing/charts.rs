@@ -7,10 +7,14 @@ use html_escape::encode_safe as escaped;
 use pipeline::wording::{number, printable};
 use plotters::coord::Shift;
 use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use crate::Series;
 
 const SIZE: (u32, u32) = (480, 330);
+const MAP_SIZE: (u32, u32) = (900, 720);
+/// Names on the map are cut to so many characters.
+const MAP_NAME: usize = 16;
 const FONT: (&str, u32) = ("sans-serif", 16);
 const MOST_NAMES: usize = 40;
 /// Bars have their names under them up to this many.
@@ -18,9 +22,9 @@ const MOST_NAMED_BARS: usize = 24;
 
 type Drawing<T = ()> = Result<T, DrawingAreaErrorKind<io::Error>>;
 
-fn svg(draw: impl FnOnce(&DrawingArea<SVGBackend, Shift>) -> Drawing) -> io::Result<String> {
+fn svg(size: (u32, u32), draw: impl FnOnce(&DrawingArea<SVGBackend, Shift>) -> Drawing) -> io::Result<String> {
     let mut text = String::new();
-    draw(&SVGBackend::with_string(&mut text, SIZE).into_drawing_area())
+    draw(&SVGBackend::with_string(&mut text, size).into_drawing_area())
         .map_err(io::Error::other)?;
     Ok(text)
 }
@@ -31,20 +35,20 @@ fn colour(index: usize) -> RGBAColor {
         .to_rgba()
 }
 
-fn legend<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
+fn ink(label: Option<usize>) -> RGBAColor {
+    label.map_or(RGBAColor(60, 68, 78, 1.0), colour)
+}
+
+/// A label's name after a dot in its colour.
+pub fn dotted(label: Option<usize>, name: &str) -> String {
+    let (red, green, blue) = ink(label).rgb();
+    format!("<i style=\"background:rgb({red},{green},{blue})\"></i>{}", escaped(name))
+}
+
+fn legend<'a>(names: impl ExactSizeIterator<Item = (Option<usize>, &'a String)>) -> String {
     let is_shown = names.len() <= MOST_NAMES;
-    let item = |(index, name): (usize, &String)| {
-        let (red, green, blue) = colour(index).rgb();
-        format!("<li><i style=\"background:rgb({red},{green},{blue})\"></i>{}</li>", escaped(name))
-    };
-    format!(
-        "<ul>{}</ul>",
-        names
-            .enumerate()
-            .filter(|(_, name)| is_shown && !name.is_empty())
-            .map(item)
-            .collect::<String>()
-    )
+    let items = names.filter(|(_, name)| is_shown && !name.is_empty());
+    format!("<ul>{}</ul>", items.map(|(label, name)| format!("<li>{}</li>", dotted(label, name))).collect::<String>())
 }
 
 /// The span of the finite values on each axis, with a margin.
@@ -52,7 +56,7 @@ fn spans(series: &Series) -> [Range<f64>; 2] {
     [0, 1].map(|axis| {
         let values = series
             .iter()
-            .flat_map(|(_, points)| points)
+            .flat_map(|(.., points)| points)
             .map(|&(x, y)| [x, y][axis])
             .filter(|value| value.is_finite());
         let (least, most) = values
@@ -77,7 +81,7 @@ pub fn lines([x_name, y_name]: [&str; 2], series: &Series) -> io::Result<String>
     let x_label = |x: &f64| {
         if is_by_epoch && (x - x.round()).abs() > 1e-6 { String::new() } else { number(*x) }
     };
-    let chart = svg(|area| {
+    let chart = svg(SIZE, |area| {
         let mut chart = ChartBuilder::on(area)
             .margin(8)
             .x_label_area_size(42)
@@ -92,28 +96,36 @@ pub fn lines([x_name, y_name]: [&str; 2], series: &Series) -> io::Result<String>
             .x_desc(x_name)
             .y_desc(y_name);
         mesh.x_label_formatter(&x_label).y_label_formatter(&|&y| number(y)).draw()?;
-        for (index, (_, points)) in series.iter().enumerate() {
+        if y_name == "accuracy" {
+            chart.draw_series(LineSeries::new([(0.0, 0.0), (1.0, 1.0)], BLACK.mix(0.25)))?;
+        }
+        for (_, label, points) in series {
             let line =
-                LineSeries::new(points.iter().copied(), colour(index).filled().stroke_width(2));
+                LineSeries::new(points.iter().copied(), ink(*label).filled().stroke_width(2));
             chart.draw_series(line.point_size(if points.len() <= 30 { 3 } else { 0 }))?;
         }
         Ok(())
     })?;
-    Ok(chart + &legend(series.iter().map(|(name, _)| name)))
+    Ok(chart + &legend(series.iter().map(|(name, label, _)| (*label, name))))
 }
 
+/// Each series has its name at the point that is nearest to its others.
 pub fn points(series: &Series) -> io::Result<String> {
     let [x, y] = spans(series);
-    let chart = svg(|area| {
+    svg(MAP_SIZE, |area| {
         let mut chart = ChartBuilder::on(area).margin(4).build_cartesian_2d(x, y)?;
-        for (index, (_, points)) in series.iter().enumerate() {
-            chart.draw_series(
-                points.iter().map(|&point| Circle::new(point, 2, colour(index).mix(0.7).filled())),
-            )?;
+        for (_, label, points) in series {
+            chart.draw_series(points.iter().map(|&point| Circle::new(point, 3, ink(*label).mix(0.6).filled())))?;
         }
-        Ok(())
-    })?;
-    Ok(chart + &legend(series.iter().map(|(name, _)| name)))
+        let style = TextStyle::from(("sans-serif", if series.len() > MOST_NAMES { 16 } else { 22 })).pos(Pos::new(HPos::Center, VPos::Center));
+        let name = |(name, _, points): &(String, _, Vec<(f64, f64)>)| {
+            let few = &points[..points.len().min(200)];
+            let remoteness = |a: &(f64, f64)| few.iter().map(|b| (a.0 - b.0).hypot(a.1 - b.1).sqrt()).sum::<f64>();
+            let place = few.iter().min_by(|a, b| remoteness(a).total_cmp(&remoteness(b)))?;
+            Some(Text::new(printable(&name.chars().take(MAP_NAME).collect::<String>()), *place, style.clone()))
+        };
+        chart.draw_series(series.iter().filter_map(name)).map(drop)
+    })
 }
 
 pub fn bars(counts: &[(String, u64)]) -> io::Result<String> {
@@ -126,7 +138,7 @@ pub fn bars(counts: &[(String, u64)]) -> io::Result<String> {
             .map(|(name, _)| printable(name))
             .unwrap_or_default()
     };
-    let chart = svg(|area| {
+    let chart = svg(SIZE, |area| {
         let mut chart = ChartBuilder::on(area)
             .margin(8)
             .x_label_area_size(24)
@@ -148,5 +160,5 @@ pub fn bars(counts: &[(String, u64)]) -> io::Result<String> {
         };
         chart.draw_series(counts.iter().enumerate().map(bar)).map(drop)
     })?;
-    Ok(if has_short_names { chart } else { chart + &legend(counts.iter().map(|(name, _)| name)) })
+    Ok(if has_short_names { chart } else { chart + &legend(counts.iter().enumerate().map(|(label, (name, _))| (Some(label), name))) })
 }

@@ -13,7 +13,7 @@ pub const TILE_SIDE: usize = 64;
 const MOST_NAMED: usize = 40;
 const FULL_COLOUR: [f64; 3] = [34.0, 110.0, 180.0];
 
-fn image(pixels: &Array3<u8>, class: &str, description: &str) -> io::Result<String> {
+pub fn image(pixels: &Array3<u8>, class: &str, description: &str) -> io::Result<String> {
     let mut png = Vec::new();
     imageio::encode_png(&mut png, pixels.view())?;
     Ok(format!(

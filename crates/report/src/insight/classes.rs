@@ -60,7 +60,7 @@ pub fn precision_recall(
         let mut points: Vec<(f64, f64)> =
             curve.points().iter().map(|point| (point.recall, point.precision)).collect();
         points.dedup_by_key(|point| (point.0 * CURVE_POINTS as f64) as usize);
-        Some((curve.average_precision(), name.clone(), points))
+        Some((curve.average_precision(), name.clone(), class, points))
     };
     let mut curves: Vec<_> = names.iter().enumerate().filter_map(curve).collect();
     curves.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -72,7 +72,7 @@ pub fn precision_recall(
     let series = curves
         .into_iter()
         .take(MOST_CURVES)
-        .map(|(precision, name, points)| (format!("{name} ({precision:.3})"), points))
+        .map(|(precision, name, class, points)| (format!("{name} ({precision:.3})"), Some(class), points))
         .collect();
     Panel::new(
         "Precision and recall",

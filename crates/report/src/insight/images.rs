@@ -4,17 +4,20 @@ use std::path::PathBuf;
 
 use dataio::Labels;
 use imageio::{Picture, Truth};
-use ndarray::{Array3, Axis};
+use ndarray::{Array2, Array3, Axis};
 use pipeline::images::{ImageClassifier, ImageFiles, ObjectFinder};
-use pipeline::{Output, Result};
+use pipeline::{Asked, Output, Result};
 use training::{Context, Random};
 
 use super::classes;
+use super::explain::Answers;
+use super::map::{MAP_ROWS, map};
 use super::panels::single_figures;
 use crate::{Content, Insight, Panel};
 
 const WORDS: usize = 40;
 const PATCHES: usize = 16;
+const THUMBNAIL_SIDE: usize = 64;
 const OVERLAYS: usize = 8;
 const OBJECT_COLOUR: [f32; 3] = [255.0, 70.0, 0.0];
 
@@ -36,7 +39,9 @@ pub fn illustrate_classifier(
         )
     };
     insight.figures.insert("images".into(), scored().count().into());
-    insight.panels.push(classes::sizes(&predicted(&Vec::from_iter(scored()))?, "Class sizes"));
+    let usable = Vec::from_iter(scored());
+    let panels = explain(classifier, files, truth, (&usable, &predicted(&usable)?), &scores, context)?;
+    insight.panels.splice(..0, panels);
     if !truth.classes().is_empty() {
         insight.figures.extend(single_figures(classifier.evaluate(&scores, truth)?.figures));
         let places: Vec<_> = classifier
@@ -83,6 +88,39 @@ pub fn illustrate_classifier(
     Ok(())
 }
 
+/// The panels that rows have too, for the `usable` images and their `labels`.
+fn explain(classifier: ImageClassifier, files: &ImageFiles, truth: &Truth, (usable, labels): (&[usize], &Labels), scores: &Array2<f32>, context: &Context) -> Result<Vec<Panel>> {
+    let all = classifier.verdicts(files, Asked::ALL, context)?;
+    let paths: Vec<_> = usable.iter().map(|&image| files.paths()[image].to_string_lossy()).collect();
+    let answers = Answers {
+        pipeline: classifier.pipeline,
+        labels: labels.ids(),
+        verdicts: &usable.iter().map(|&image| all[image]).collect::<Vec<_>>(),
+        truth: match truth {
+            Truth::Classes { names, ids } => Some(usable.iter().map(|&image| Some(names[ids[image]?].as_str())).collect()),
+            _ => None,
+        },
+        ids: Some(paths.iter().map(|path| &**path).collect()),
+        picture: &|row| Some(thumbnail(&files.picture(usable[row])?.pixels)),
+        columns: None,
+    };
+    let drawn = Random::new(0).subset(usable.len(), MAP_ROWS);
+    let (images, own): (Vec<usize>, Vec<usize>) = drawn.iter().map(|&row| (usable[row], labels.ids()[row])).unzip();
+    let mut panels = Vec::from_iter(map(scores.select(Axis(0), &images), &own, labels.names(), "by the class scores", context)?);
+    panels.push(classes::sizes(labels, "Class sizes"));
+    panels.extend(answers.confidence());
+    panels.push(answers.profiles()?);
+    panels.extend(answers.outliers()?.into_iter().chain(answers.mistakes()));
+    Ok(panels)
+}
+
+/// The means of square blocks of `pixels`.
+fn thumbnail(pixels: &Array2<u8>) -> Array3<u8> {
+    let side = pixels.nrows().max(pixels.ncols()).div_ceil(THUMBNAIL_SIDE).min(pixels.nrows().min(pixels.ncols())).max(1);
+    let mean = |block: ndarray::ArrayView2<u8>| (block.iter().map(|&level| usize::from(level)).sum::<usize>() / block.len()) as u8;
+    ndarray::Zip::from(pixels.exact_chunks((side, side))).map_collect(mean).insert_axis(Axis(2))
+}
+
 /// Adds a pixel model's scores on some of `files`, and with `masks` their precision and recall.
 pub fn illustrate_finder(
     finder: ObjectFinder,
@@ -99,7 +137,7 @@ pub fn illustrate_finder(
             .flatten()
             .filter_map(|point| point["recall"].as_f64().zip(point["precision"].as_f64()));
         let content =
-            Content::Lines(["recall", "precision"], vec![(String::new(), points.collect())]);
+            Content::Lines(["recall", "precision"], vec![(String::new(), None, points.collect())]);
         insight.panels.push(Panel::new(
             "Precision and recall",
             "Of all pixels, against the masks.",

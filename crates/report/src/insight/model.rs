@@ -14,11 +14,11 @@ impl Insight {
     /// A model's command and training curves.
     pub fn of(pipeline: &Pipeline) -> Self {
         let title = pipeline.method().name.into();
-        Self { title, command: command(pipeline), panels: curves(pipeline), ..Self::default() }
+        Self { title, command: command(pipeline), provenance: pipeline.provenance().cloned(), panels: curves(pipeline), ..Self::default() }
     }
 }
 
-/// Capitals stand for the files, which a model does not remember.
+/// Capitals stand for the files.
 fn command(pipeline: &Pipeline) -> String {
     let method = pipeline.method();
     let (inputs, shared) = match (method.takes_rows(), pipeline.is_classifier()) {

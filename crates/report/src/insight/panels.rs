@@ -1,7 +1,7 @@
 //! All that a report shows, before it is drawn.
 
 use ndarray::Array3;
-use pipeline::Fields;
+use pipeline::{Fields, Provenance};
 
 /// All that a report shows.
 #[derive(Clone, Debug, Default)]
@@ -10,6 +10,8 @@ pub struct Insight {
     pub title: String,
     /// A command with every setting of the model.
     pub command: String,
+    /// What made the model.
+    pub provenance: Option<Provenance>,
     /// Named figures, with rates as fractions.
     pub figures: Fields,
     /// The charts and pictures, in order.
@@ -27,8 +29,30 @@ pub struct Panel {
     pub content: Content,
 }
 
-/// Named series of points.
-pub type Series = Vec<(String, Vec<(f64, f64)>)>;
+/// Series of points, each with its name and the label whose colour it has.
+pub type Series = Vec<(String, Option<usize>, Vec<(f64, f64)>)>;
+
+/// A row or an image, as the page shows it.
+#[derive(Clone, Debug)]
+pub struct Example {
+    /// Its id.
+    pub name: String,
+    /// Height × width × 1 or 3 channels.
+    pub picture: Option<Array3<u8>>,
+}
+
+/// A cell of a [`Content::Table`].
+#[derive(Clone, Debug)]
+pub enum Cell {
+    /// A figure.
+    Text(String),
+    /// A label's number, and its name.
+    Label(usize, String),
+    /// Names, each with a remark.
+    Facts(Vec<(String, String)>),
+    /// Rows or images.
+    Examples(Vec<Example>),
+}
 
 /// What a [`Panel`] shows.
 #[derive(Clone, Debug)]
@@ -37,6 +61,8 @@ pub enum Content {
     Lines([&'static str; 2], Series),
     /// Points without axes, with a colour for each series.
     Points(Series),
+    /// Rows of cells under these headings. A column without content is left out.
+    Table(Vec<&'static str>, Vec<Vec<Cell>>),
     /// A count for each name.
     Bars(Vec<(String, u64)>),
     /// Named rows of counts, under named columns.
@@ -51,17 +77,16 @@ impl Panel {
         Self { title: title.into(), note: note.into(), content }
     }
 
-    /// Curves of a figure by epoch; `None` if no series has a value.
+    /// Curves of a figure by epoch; `None` if no series has three values.
     pub fn by_epoch(
         title: &str,
         note: &str,
         figure: &'static str,
         series: Vec<(String, Vec<f64>)>,
     ) -> Option<Self> {
-        let numbered =
-            |(name, values): (String, Vec<f64>)| (name, (1..).map(f64::from).zip(values).collect());
-        let series: Series =
-            series.into_iter().filter(|(_, values)| !values.is_empty()).map(numbered).collect();
+        let are_labels = series.len() > 1;
+        let numbered = |(label, (name, values)): (usize, (String, Vec<f64>))| (name, are_labels.then_some(label), (1..).map(f64::from).zip(values).collect());
+        let series: Series = series.into_iter().enumerate().filter(|(_, (_, values))| values.len() > 2).map(numbered).collect();
         (!series.is_empty())
             .then(|| Self::new(title, note, Content::Lines(["epoch", figure], series)))
     }

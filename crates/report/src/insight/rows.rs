@@ -1,28 +1,39 @@
 //! The report of a model of rows.
 
-use dataio::Labels;
-use ndarray::{Array2, ArrayView1, Axis, s};
-use pipeline::{Error, Output, Pipeline, Result};
-use preprocess::{Step, Transform};
-use training::{Context, Pass, Random, Rows, Subset, gather, group_by_label};
+use dataio::{Labels, RowIds};
+use ndarray::{Array2, Axis, s};
+use pipeline::{Asked, Error, Output, Pipeline, Result, Space};
+use training::{Context, Pass, Random, Rows, Subset, TILE_ROWS, gather};
 
 use super::classes;
+use super::columns::Columns;
+use super::explain::Answers;
+use super::map::{MAP_ROWS, map};
 use super::panels::single_figures;
 use super::pictures::PictureShape;
 use crate::{Content, Insight, Panel};
 
-const DRAWN_ROWS: usize = 2000;
-const DRAWN_VALUES: usize = 1 << 23;
 /// Curves rank at most about this many scores.
 const RANKED_SCORES: usize = 1 << 24;
 const GALLERY_ROWS: usize = 40;
 const GALLERY_WIDTH: usize = 16;
 
+/// The rows that a report is about.
+#[derive(Clone, Copy)]
+pub struct Data<'a> {
+    /// With the model's columns.
+    pub rows: &'a dyn Rows,
+    /// Their true classes.
+    pub truth: Option<&'a Labels>,
+    /// Their names.
+    pub ids: Option<&'a RowIds>,
+}
+
 /// What the model learnt and, given `data`, how it sorts those rows. Unless `sides` is given,
 /// it is guessed whether the rows are pictures.
 pub fn of_rows(
     pipeline: &Pipeline,
-    data: Option<(&dyn Rows, Option<&Labels>)>,
+    data: Option<Data>,
     sides: Option<(usize, usize)>,
     by_columns: bool,
     context: &Context,
@@ -47,9 +58,9 @@ pub fn of_rows(
     let shape = sides
         .map(|sides| PictureShape { sides, by_columns })
         .or_else(|| PictureShape::guess(all.view(), by_columns));
-    let mut galleries = Vec::new();
-    if let Some((x, truth)) = data {
-        galleries = apply(pipeline, x, truth, shape, &mut insight, context)?;
+    if let Some(data) = data {
+        let panels = apply(pipeline, data, shape, &mut insight, context)?;
+        insight.panels.splice(..0, panels);
     }
     if let Some(shape) = shape {
         let tiles = pipeline.label_names().iter().zip(&weights).map(|(name, weights)| {
@@ -60,7 +71,6 @@ pub fn of_rows(
         );
         insight.panels.push(Panel::new("Weights", note, Content::Gallery(tiles.collect())));
     }
-    insight.panels.extend(galleries);
     Ok(insight)
 }
 
@@ -75,136 +85,44 @@ fn leading_weights(pipeline: &Pipeline) -> Result<Vec<Array2<f32>>> {
     weights.into_iter().take(GALLERY_ROWS).map(leading).collect()
 }
 
-/// Adds the figures and charts of `x` to `insight`, and returns its galleries.
-fn apply(
-    pipeline: &Pipeline,
-    x: &dyn Rows,
-    truth: Option<&Labels>,
-    shape: Option<PictureShape>,
-    insight: &mut Insight,
-    context: &Context,
-) -> Result<Vec<Panel>> {
+/// Adds the figures of `data` to `insight`, and returns its panels.
+fn apply(pipeline: &Pipeline, data: Data, shape: Option<PictureShape>, insight: &mut Insight, context: &Context) -> Result<Vec<Panel>> {
+    let (Data { rows: x, truth, ids }, names) = (data, pipeline.label_names());
     let prediction = pipeline.predict(x, context)?;
     insight.figures.insert("rows".into(), x.row_count().into());
-    if truth.is_some() || !pipeline.is_classifier() {
-        insight.figures.extend(single_figures(pipeline.evaluate(&prediction, truth)?.figures));
+    if truth.is_some() || !pipeline.is_classifier() || pipeline.has_novelty() {
+        insight.figures.extend(single_figures(pipeline.examine(x, &prediction, truth, context)?.figures));
     }
+    let labels = &prediction.labels;
+    let answers = Answers {
+        pipeline,
+        labels: labels.ids(),
+        verdicts: &pipeline.verdicts(x, Asked::ALL, context)?,
+        truth: truth.map(|truth| truth.texts().map(Some).collect()),
+        ids: ids.map(|ids| ids.iter().collect()),
+        picture: &|row| Some(shape?.draw(gather(x, &[row]).ok()?.row(0))),
+        // No pixel means anything alone.
+        columns: shape.is_none().then(|| Columns::of(x, pipeline.schema().names.as_deref())).transpose()?,
+    };
     if !pipeline.gives_labels() {
-        return Ok(Vec::new());
+        return Ok(Vec::from_iter(answers.outliers()?));
     }
-    let (labels, panels) = (&prediction.labels, &mut insight.panels);
-    panels.push(classes::sizes(
-        labels,
-        if pipeline.is_classifier() { "Class sizes" } else { "Cluster sizes" },
-    ));
-    let drawn = Random::new(0)
-        .subset(x.row_count(), DRAWN_ROWS.min(DRAWN_VALUES / x.column_count()).max(3));
-    let (rows, groups) = (
-        gather(x, &drawn)?,
-        group_by_label(drawn.iter().map(|&row| labels.ids()[row]), pipeline.label_names().len()),
-    );
-    let view = |title: &str, note: &str, points: Vec<(f64, f64)>| {
-        let series = pipeline.label_names().iter().zip(&groups).map(|(name, members)| {
-            (name.clone(), members.iter().map(|&row| points[row]).collect())
-        });
-        Panel::new(
-            title,
-            format!("{} rows, coloured by their label. {note}", points.len()),
-            Content::Points(series.collect()),
-        )
-    };
-    let prepared = pipeline.transform().apply_with(&rows, context)?;
-    let plane = Transform::fit_with(&[Step::Pca(prepared.ncols().min(2))], &prepared, context)?
-        .apply_with(&prepared, context)?;
-    let points = plane
-        .outer_iter()
-        .map(|row| (f64::from(row[0]), row.get(1).copied().map_or(0.0, f64::from)))
-        .collect();
-    panels.push(view(
-        "2-D view of the data",
-        "Subspaces that cross overlap in these two principal components.",
-        points,
-    ));
-    let residuals = if pipeline.is_classifier() {
-        -pipeline.model().output(Output::Scores, &prepared, context)?
-    } else {
-        pipeline.model().output(Output::Errors, &prepared, context)?
-    };
-    if residuals.ncols() > 2 {
-        panels.push(view("2-D view by the model", "Each label pulls a row to its place on the circle by how well it fits; doubtful rows lie between.", pulled(&residuals)));
-    }
+    let [few, drawn] = [TILE_ROWS, MAP_ROWS].map(|count| Random::new(0).subset(x.row_count(), count));
+    let is_standardized = pipeline.settings().get("standardize").is_some_and(|is_on| is_on == true);
+    let points = Space::fit(&Subset::new(x, &few), is_standardized)?.place(x, &drawn)?;
+    let own: Vec<usize> = drawn.iter().map(|&row| labels.ids()[row]).collect();
+    let mut panels = Vec::from_iter(map(points, &own, names, "in the data", context)?);
+    panels.push(classes::sizes(labels, if pipeline.is_classifier() { "Class sizes" } else { "Cluster sizes" }));
+    panels.extend(answers.confidence());
+    panels.push(answers.profiles()?);
+    panels.extend(answers.outliers()?.into_iter().chain(answers.mistakes()));
     if let Some(truth) = truth {
         panels.push(classes::confusion(truth, labels, pipeline.is_classifier())?);
     }
     if let Some(truth) = truth.filter(|_| pipeline.is_classifier()) {
-        let (ranked, known) = (
-            Random::new(0).subset(x.row_count(), RANKED_SCORES / pipeline.label_names().len()),
-            truth.ids_among(pipeline.label_names()),
-        );
-        let scores =
-            Pass::over(&pipeline.output(Output::Scores, &Subset::new(x, &ranked), context)?)
-                .collect()?;
-        panels.push(classes::precision_recall(
-            pipeline.label_names(),
-            scores.view(),
-            |row, class| Some(known[ranked[row]] == Some(class)),
-        ));
+        let (ranked, known) = (Random::new(0).subset(x.row_count(), RANKED_SCORES / names.len()), truth.ids_among(names));
+        let scores = Pass::over(&pipeline.output(Output::Scores, &Subset::new(x, &ranked), context)?).collect()?;
+        panels.push(classes::precision_recall(names, scores.view(), |row, class| Some(known[ranked[row]] == Some(class))));
     }
-    let typical = |shape: PictureShape| {
-        let gallery = pipeline
-            .label_names()
-            .iter()
-            .zip(&groups)
-            .filter(|(_, members)| !members.is_empty())
-            .take(GALLERY_ROWS)
-            .map(|(name, members)| {
-                let (mut members, least) =
-                    (members.clone(), |row: usize| best_two(residuals.row(row)));
-                members.sort_by(|&a, &b| {
-                    (least(a).0 - least(a).1).total_cmp(&(least(b).0 - least(b).1))
-                });
-                (
-                    name.clone(),
-                    members
-                        .iter()
-                        .take(GALLERY_WIDTH)
-                        .map(|&row| shape.draw(rows.row(row)))
-                        .collect(),
-                )
-            });
-        Panel::new(
-            "Typical rows",
-            "For each label, the rows that it fits best compared with any other.",
-            Content::Gallery(gallery.collect()),
-        )
-    };
-    Ok(shape.map(typical).into_iter().collect())
-}
-
-fn best_two(residuals: ArrayView1<f32>) -> (f32, f32) {
-    residuals
-        .fold((f32::MAX, f32::MAX), |(best, second), &v| (best.min(v), second.min(best.max(v))))
-}
-
-/// Each row at the mean of the labels' places on a circle, weighed by `exp(−residual / T)`. `T` is
-/// such that a typical row gives about four fifths of its weight to its own label.
-fn pulled(residuals: &Array2<f32>) -> Vec<(f64, f64)> {
-    let mut gaps: Vec<f32> =
-        residuals.outer_iter().map(best_two).map(|(best, second)| second - best).collect();
-    gaps.sort_by(f32::total_cmp);
-    let temperature = f64::from(gaps[gaps.len() / 2]).max(f64::MIN_POSITIVE)
-        / (2.0 * residuals.ncols() as f64).ln();
-    let place = |row: ArrayView1<f32>| {
-        let (best, mut sums) = (best_two(row).0, [0.0; 3]);
-        for (label, &residual) in row.iter().enumerate() {
-            let (weight, angle) = (
-                (f64::from(best - residual) / temperature).exp(),
-                std::f64::consts::TAU * label as f64 / row.len() as f64,
-            );
-            sums =
-                [sums[0] + weight * angle.sin(), sums[1] + weight * angle.cos(), sums[2] + weight];
-        }
-        (sums[0] / sums[2], sums[1] / sums[2])
-    };
-    residuals.outer_iter().map(place).collect()
+    Ok(panels)
 }
