@@ -38,7 +38,9 @@ impl Join {
     /// Adds the same, for at least one member, to `formula`.
     #[doc(hidden)]
     pub fn formula(self, formula: &mut Formula, members: &[Term]) -> Term {
-        let total = members[1..].iter().fold(members[0], |total, &member| formula.binary(Binary::Add, total, member));
+        let total = members[1..]
+            .iter()
+            .fold(members[0], |total, &member| formula.binary(Binary::Add, total, member));
         let mean = formula.with(Binary::Div, total, &[members.len() as f64]);
         if self == Self::Average {
             return mean;

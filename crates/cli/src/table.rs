@@ -23,15 +23,24 @@ impl Table {
         let Some(path) = &self.path else { return Ok(()) };
         match dataio::check_table_output(path, None::<PathBuf>)? {
             OutputFormat::Csv | OutputFormat::Parquet => Ok(()),
-            _ => Err(Failure::usage(format!("{}: --table ends in .csv or .parquet", path.display()))),
+            _ => {
+                Err(Failure::usage(format!("{}: --table ends in .csv or .parquet", path.display())))
+            }
         }
     }
 
     /// `data` names the `dataset` in messages.
-    pub fn write(&self, pipeline: &Pipeline, (data, dataset): (&str, &Dataset), labels: &Labels, runtime: &Runtime) -> Outcome {
+    pub fn write(
+        &self,
+        pipeline: &Pipeline,
+        (data, dataset): (&str, &Dataset),
+        labels: &Labels,
+        runtime: &Runtime,
+    ) -> Outcome {
         let Some(path) = &self.path else { return Ok(()) };
         pipeline.gaps_in_table(&runtime.context).into_iter().for_each(warn);
-        let verdicts = pipeline.verdicts(&dataset.rows, Asked::ALL, &runtime.context).about(data)?;
+        let verdicts =
+            pipeline.verdicts(&dataset.rows, Asked::ALL, &runtime.context).about(data)?;
         Ok(pipeline::write_table(path, dataset.ids.as_ref(), labels, &verdicts)?)
     }
 }

@@ -61,7 +61,8 @@ impl Confusion {
         for (class, size) in totals_by(&self.counts, |pair| pair.1) {
             *sizes.entry(class).or_default() += size;
         }
-        let scores = sizes.iter().map(|(&class, &size)| 2.0 * self.count(class, class) as f64 / size as f64);
+        let scores =
+            sizes.iter().map(|(&class, &size)| 2.0 * self.count(class, class) as f64 / size as f64);
         scores.sum::<f64>() / sizes.len() as f64
     }
 

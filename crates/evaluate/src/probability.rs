@@ -20,7 +20,8 @@ pub fn roc_auc(is_positive: &[bool], scores: &[f32]) -> Result<Option<f64>, Erro
     if let Some(row) = scores.iter().position(|score| score.is_nan()) {
         return Err(Error::NanScore(row));
     }
-    let mut ranked: Vec<(f32, bool)> = scores.iter().copied().zip(is_positive.iter().copied()).collect();
+    let mut ranked: Vec<(f32, bool)> =
+        scores.iter().copied().zip(is_positive.iter().copied()).collect();
     ranked.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     let (mut wins, mut below) = (0.0, 0);
     for tied in ranked.chunk_by(|a, b| a.0 == b.0) {
@@ -45,8 +46,10 @@ impl Reliability {
         check_lengths(is_right.len(), confidence.len())?;
         let mut bins = [[0.0; 3]; BINS];
         for (&is_right, &confidence) in is_right.iter().zip(confidence) {
-            let [rows, sure, right] = &mut bins[((confidence * BINS as f32) as usize).min(BINS - 1)];
-            (*rows, *sure, *right) = (*rows + 1.0, *sure + f64::from(confidence), *right + f64::from(is_right));
+            let [rows, sure, right] =
+                &mut bins[((confidence * BINS as f32) as usize).min(BINS - 1)];
+            (*rows, *sure, *right) =
+                (*rows + 1.0, *sure + f64::from(confidence), *right + f64::from(is_right));
         }
         Ok(Self { bins })
     }

@@ -52,6 +52,7 @@ pub(crate) fn refine(
     training::stage!("refine flats");
     let (backend, columns) = (context.chosen_backend(), frame.columns());
     let width = if shape.dim == 0 { 0 } else { (shape.dim + 4 + shape.dim / 4).min(columns) };
+    context.afford_training(shape.k * (width + 1) * columns, "the flats")?;
     let mut random = Random::new(seed);
     let mut bases: Vec<_> =
         flats.iter().map(|flat| widen(flat.basis.view(), width, &mut random)).collect();

@@ -2,7 +2,8 @@
 
 use ndarray::{Array2, ArrayView2, Axis};
 use seeding::{
-    Clusters, Cover, Findings, Flat, Pieces, Request, Seeds, Shape, View, Viewed, dense_rows,
+    Clusters, Cover, Findings, Flat, Narrowing, Pieces, Request, Seeds, Shape, View, Viewed,
+    dense_rows,
 };
 use training::{Context, Frame, Random, Record, Result, Rows, Stored, group_by_label, sample};
 
@@ -56,8 +57,14 @@ pub fn begin(
         sample: settings.sample,
         refine: trial,
     };
+    let narrowing = Narrowing::of(x, frame, settings.dim, seed)?;
+    let narrow = narrowing.transform.view(x, context)?;
+    let searched = if narrowing.transform.stages().is_empty() { x } else { &narrow };
+    let widen = |flats: Vec<Flat>| {
+        flats.into_iter().map(|flat| narrowing.widen(flat)).collect::<Result<Vec<_>>>()
+    };
     let Seeds { k, name, rows, labels, mut dim, clusters, support } =
-        seeding::search(x, frame, request, &mut random, context)?;
+        seeding::search(searched, &narrowing.frame, request, &mut random, context)?;
 
     let (seed, quiet) = (random.seed(), context.silent());
     let mut cover = |viewed: &Viewed, labels: &[usize], frame: Frame| -> Result<Pieces<Flat>> {
@@ -71,12 +78,19 @@ pub fn begin(
     let pieces = match clusters {
         Clusters::Flat if count.is_none_or(|count| count == 1) => None,
         Clusters::Curved(viewed, labels) if view == View::Auto => {
-            Some(cover(&viewed, &labels, Frame::identity(viewed.points.ncols()))?)
+            let pieces = cover(&viewed, &labels, Frame::identity(viewed.points.ncols()))?;
+            Some(Pieces { view: narrowing.before(&pieces.view)?, ..pieces })
         }
-        _ => Some(cover(&Viewed::raw(rows.clone())?, &labels, frame.clone())?),
+        _ => {
+            let pieces = cover(&Viewed::raw(rows.clone())?, &labels, frame.clone())?;
+            let view = preprocess::Transform::from_stages(x.column_count(), Vec::new())?;
+            Some(Pieces { view, components: widen(pieces.components)?, ..pieces })
+        }
     };
     let shape = Shape { k, dim, is_affine: request.is_affine };
-    let flats = Flat::of_parts(rows.view(), &labels, shape, seed, context.chosen_backend())?;
+    context.afford(4 * k * (dim + 1) * x.column_count(), "the flats")?;
+    let flats =
+        widen(Flat::of_parts(rows.view(), &labels, shape, seed, context.chosen_backend())?)?;
     Ok(Beginning { flats, dim, seeding: name, findings: Findings { support, pieces } })
 }
 

@@ -133,6 +133,7 @@ impl Estimator for KMeans {
         check::at_least("restarts", self.restarts, 1)?;
         check::at_least("epochs", self.epochs, 1)?;
         check::within("tolerance", self.tolerance, 0.0..1.0, "from 0 to below 1")?;
+        context.afford_training(self.k * x.column_count(), "the centres")?;
         let x = &Densified::unless_wide(x)?;
         context.install(|| {
             let frame = context.once(|context| Ok(Moments::of(x, context)?.frame(1.0)))?;

@@ -101,13 +101,13 @@ impl Model for KMeansModel {
     }
 
     fn answers(&self, formula: &mut Formula, x: Term) -> Option<Answers> {
-let errors = self.assigner(&Context::new()).formula(formula, x);
-Some(formula.by_errors(errors, odds_exponent(self.columns())))
-}
+        let errors = self.assigner(&Context::new()).formula(formula, x);
+        Some(formula.by_errors(errors, odds_exponent(self.columns())))
+    }
 
     fn centres(&self) -> Option<Array2<f32>> {
-Some(self.centres())
-}
+        Some(self.centres())
+    }
 
     fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {
         Ok(each_row(&self.centres()))

@@ -86,7 +86,9 @@ impl Bank {
             let smooth = formula.reduce(Reduction::LogSumExp, logits, k);
             formula.with(Binary::Div, smooth, &[LOGIT_SCALE])
         };
-        let members: Vec<Term> = (0..restarts).map(|restart| formula.pick(members, restart * classes..(restart + 1) * classes)).collect();
+        let members: Vec<Term> = (0..restarts)
+            .map(|restart| formula.pick(members, restart * classes..(restart + 1) * classes))
+            .collect();
         self.join.formula(formula, &members)
     }
 

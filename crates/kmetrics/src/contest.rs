@@ -9,7 +9,14 @@ use crate::{Chosen, KMetrics};
 const MOST_EPOCHS: usize = 60;
 
 /// The best of `contestants` on a stratified sample of the rows; the earlier on a tie.
-pub fn winner(settings: &KMetrics, contestants: &[Chosen], (x, lift): (&dyn Rows, &Lift), (labels, classes): (&[usize], &[Vec<usize>]), most_rows: usize, context: &Context) -> Result<Chosen> {
+pub fn winner(
+    settings: &KMetrics,
+    contestants: &[Chosen],
+    (x, lift): (&dyn Rows, &Lift),
+    (labels, classes): (&[usize], &[Vec<usize>]),
+    most_rows: usize,
+    context: &Context,
+) -> Result<Chosen> {
     if let [only] = contestants[..] {
         return Ok(only);
     }

@@ -96,9 +96,7 @@ impl KMetrics {
         let usual = if suits_softmax { Loss::Softmax } else { Loss::Hinge };
         let chosen = match self.implied_loss().unwrap_or(usual) {
             Loss::Hinge => hinge::defaults::choose(self, x, &lift, labels, &classes, context)?,
-            Loss::Softmax => {
-                softmax::defaults::choose(self, x, &lift, labels, &classes, context)?
-            }
+            Loss::Softmax => softmax::defaults::choose(self, x, &lift, labels, &classes, context)?,
         };
         Ok((lift, chosen))
     }
@@ -160,6 +158,10 @@ impl KMetrics {
             Some(model) => Ok((model.lift.clone(), self.over(*model.chosen()))),
             None => self.choose(x, &kept.labels, context),
         })?;
+        context.afford_training(
+            chosen.restarts * classes * chosen.k * chosen.dim * lift.lifted_columns(),
+            "the metrics",
+        )?;
         let lift = Lift { constant: chosen.constant, ..lift };
         let (lifted, held_rows) = (lift.view(x, context)?, lift.view(held.0, context)?);
         let (mut labels, mut counts, mut plasticity) =
@@ -173,8 +175,7 @@ impl KMetrics {
                 (REPLAYED_ROWS / model.classes()).clamp(REPLAYED_PER_CLASS.0, REPLAYED_PER_CLASS.1);
             let mut random = Random::new(self.seed);
             for (class, summary) in model.summaries.iter().enumerate() {
-                plasticity[class] =
-                    new[class] / (new[class] + summary.count);
+                plasticity[class] = new[class] / (new[class] + summary.count);
                 let rows = each.min(4 * summary.count.ceil() as usize);
                 summary.draw(rows, lift.makes_sparse, &mut sparse, &mut random);
                 labels.extend(std::iter::repeat_n(class, rows));

@@ -2,8 +2,8 @@
 
 use classify::calibration;
 use ndarray::{Array2, s};
-use training::serde_json::json;
 use training::formula::{Answers, Formula, Term};
+use training::serde_json::json;
 use training::{
     Backend, Context, Fields, History, Model, Output, Record, Result, Rows, Stored, check, fields,
     principal_directions,
@@ -129,10 +129,10 @@ impl Model for KMetricsModel {
     }
 
     fn answers(&self, formula: &mut Formula, x: Term) -> Option<Answers> {
-let lifted = self.lift.formula(formula, x);
-let scores = self.bank.formula(formula, lifted);
-Some(formula.by_scores(scores, self.sharpness.into()))
-}
+        let lifted = self.lift.formula(formula, x);
+        let scores = self.bank.formula(formula, lifted);
+        Some(formula.by_scores(scores, self.sharpness.into()))
+    }
 
     fn weights(&self, count: usize) -> Result<Vec<Array2<f32>>> {
         self.directions(count)

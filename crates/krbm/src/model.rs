@@ -178,12 +178,12 @@ impl Model for KRbmModel {
     }
 
     fn answers(&self, formula: &mut Formula, x: Term) -> Option<Answers> {
-Some(self.labeller(&Context::new()).answers(formula, x))
-}
+        Some(self.labeller(&Context::new()).answers(formula, x))
+    }
 
     fn centres(&self) -> Option<Array2<f32>> {
-Some(self.assigner(&Context::new()).anchors())
-}
+        Some(self.assigner(&Context::new()).anchors())
+    }
 
     fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {
         Ok(self.weights())

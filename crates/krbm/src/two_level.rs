@@ -221,21 +221,32 @@ impl Model for TwoLevelModel {
     }
 
     fn answers(&self, formula: &mut Formula, x: Term) -> Option<Answers> {
-let Answers::Labels { probabilities: Some(shares), .. } = self.first.answers(formula, x)? else { return None };
-let (frame, machines, _) = self.first.parts();
-let x = formula.standardise(x, frame);
-let mut nearest = Vec::new();
-for (machine, vocabulary) in machines.iter().zip(&self.vocabularies) {
-    let hidden = machine.formula(formula, x);
-    let Answers::Labels { scores, .. } = vocabulary.answers(formula, hidden)? else { return None };
-    // A word that the vocabulary lacks repeats its first, which wins the tie.
-    let scores = formula.pick(scores, (0..self.words).map(|word| if word < scores.width { word } else { 0 }));
-    nearest.push(formula.hardmax(scores));
-}
-let (nearest, shares) = (formula.join(nearest), formula.pick(shares, (0..self.label_count()).map(|label| label / self.words)));
-let scores = formula.binary(Binary::Mul, nearest, shares);
-Some(Answers::Labels { scores, probabilities: Some(scores) })
-}
+        let Answers::Labels { probabilities: Some(shares), .. } = self.first.answers(formula, x)?
+        else {
+            return None;
+        };
+        let (frame, machines, _) = self.first.parts();
+        let x = formula.standardise(x, frame);
+        let mut nearest = Vec::new();
+        for (machine, vocabulary) in machines.iter().zip(&self.vocabularies) {
+            let hidden = machine.formula(formula, x);
+            let Answers::Labels { scores, .. } = vocabulary.answers(formula, hidden)? else {
+                return None;
+            };
+            // A word that the vocabulary lacks repeats its first, which wins the tie.
+            let scores = formula.pick(
+                scores,
+                (0..self.words).map(|word| if word < scores.width { word } else { 0 }),
+            );
+            nearest.push(formula.hardmax(scores));
+        }
+        let (nearest, shares) = (
+            formula.join(nearest),
+            formula.pick(shares, (0..self.label_count()).map(|label| label / self.words)),
+        );
+        let scores = formula.binary(Binary::Mul, nearest, shares);
+        Some(Answers::Labels { scores, probabilities: Some(scores) })
+    }
 
     fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {
         Ok(self.first.weights())

@@ -52,9 +52,9 @@ pub use methods::method::Method;
 pub use methods::preprocessing::{Preprocessing, imputer};
 pub use methods::registry::METHODS;
 pub use methods::ssc::{Ssc, cluster_by_ssc};
+pub use novelty::Space;
 pub use storing::checkpoint::Checkpoint;
 pub use storing::provenance::{InputFile, Provenance};
-pub use novelty::Space;
 pub use survey::Survey;
 pub use training::{Fields, Output, Role, fields};
 

@@ -15,6 +15,7 @@ const SUBSPACE_PASSES: usize = 5;
 /// The covariance of `x` in `frame`, whose centre is the mean.
 pub fn covariance(x: &dyn Rows, frame: &Frame, context: &Context) -> Result<Array2<f64>> {
     let columns = x.column_count();
+    context.afford_training(columns * columns, "the covariance")?;
     let upper = mean_over_tiles(x, frame, columns, context, |rows, mut product| {
         let bands: Vec<_> = product.axis_chunks_iter_mut(Axis(0), BLOCK_COLUMNS).collect();
         bands.into_par_iter().enumerate().for_each(|(band, target)| {
@@ -43,6 +44,7 @@ pub fn leading_directions(
         let eigen = backend.eigh(covariance(x, frame, context)?.view())?;
         return Ok(eigen.vectors.slice(s![..count, ..]).mapv(|v| v as f32));
     }
+    context.afford_training(width * columns, "the principal components")?;
     let times_covariance = |basis: &Array2<f32>| {
         mean_over_tiles(x, frame, basis.nrows(), context, |rows, product| {
             backend.multiply(product, backend.product(basis.view(), rows.t()).view(), rows);

@@ -27,6 +27,13 @@ pub enum Stage {
         /// The greatest.
         high: Array1<f32>,
     },
+    /// Only some columns.
+    Select {
+        /// The width of the input.
+        columns: usize,
+        /// In rising order.
+        kept: Vec<usize>,
+    },
     /// What each of several chains makes of the row, side by side.
     Join(Vec<Vec<Stage>>),
     /// `(x − centre) · matrix`.
@@ -52,6 +59,12 @@ impl Stage {
                 let are_ordered = low.iter().zip(high).all(|(low, high)| low <= high);
                 (fits(low) && fits(high) && are_ordered).then_some(columns)
             }
+            Self::Select { columns: width, kept } => {
+                let fits = *width == columns
+                    && kept.is_sorted_by(|a, b| a < b)
+                    && kept.last().is_some_and(|&last| last < columns);
+                fits.then_some(kept.len())
+            }
             Self::Join(chains) if chains.is_empty() => None,
             Self::Join(chains) => chains.iter().map(|chain| width_after(chain, columns)).sum(),
             Self::Project { centre, matrix } => {
@@ -63,7 +76,12 @@ impl Stage {
 
     pub(crate) fn keeps_zeros(&self) -> bool {
         match self {
-            Self::Scale(_) | Self::Fill(_) | Self::Normalize | Self::Root | Self::Log => true,
+            Self::Scale(_)
+            | Self::Fill(_)
+            | Self::Normalize
+            | Self::Root
+            | Self::Log
+            | Self::Select { .. } => true,
             Self::Clamp { low, high } => low.iter().zip(high).all(|(&a, &b)| a <= 0.0 && b >= 0.0),
             Self::Shift(_) | Self::Join(_) | Self::Project { .. } => false,
         }
@@ -109,6 +127,20 @@ impl Stage {
                     .and_broadcast(high)
                     .for_each(|value, &low, &high| *value = value.clamp(low, high));
                 rows
+            }
+            (Self::Select { kept, .. }, Tensor::Sparse(sparse)) => {
+                let mut narrow = SparseRows::empty(kept.len());
+                let place = |(column, value): (u32, f32)| {
+                    Some((kept.binary_search(&(column as usize)).ok()? as u32, value))
+                };
+                (0..sparse.nrows())
+                    .for_each(|row| narrow.push_row(sparse.entries(row).filter_map(place)));
+                return Tensor::Sparse(narrow);
+            }
+            (Self::Select { kept, .. }, Tensor::Dense(rows)) => {
+                Array2::from_shape_fn((rows.nrows(), kept.len()), |(row, place)| {
+                    rows[(row, kept[place])]
+                })
             }
             (Self::Join(chains), block) => {
                 let part =

@@ -1,5 +1,6 @@
 //! The entries under which this crate's models are stored.
 
+use ndarray::Array1;
 use training::{Record, Result, Stored};
 
 use crate::{Stage, Transform};
@@ -29,6 +30,15 @@ impl Stored for Stage {
                 record.put_at(at, "high", high);
                 "clamp"
             }
+            Self::Select { columns, kept } => {
+                record.put_at(at, "columns", columns);
+                record.put_at(
+                    at,
+                    "kept",
+                    &kept.iter().map(|&column| column as i64).collect::<Array1<i64>>(),
+                );
+                "select"
+            }
             Self::Join(chains) => {
                 record.put_at(at, "chains", chains);
                 "join"
@@ -53,6 +63,13 @@ impl Stored for Stage {
             "clamp" => {
                 Self::Clamp { low: record.get_at(at, "low")?, high: record.get_at(at, "high")? }
             }
+            "select" => Self::Select {
+                columns: record.get_at(at, "columns")?,
+                kept: record
+                    .get_at::<Array1<i64>>(at, "kept")?
+                    .mapv(|column| column as usize)
+                    .to_vec(),
+            },
             "join" => Self::Join(record.get_at(at, "chains")?),
             "project" => Self::Project {
                 centre: record.get_at(at, "centre")?,

@@ -48,6 +48,13 @@ impl Transform {
         check::width(&directions, self.output_columns)?;
         Ok(self.stages.iter().rev().fold(directions, |directions, stage| match stage {
             Stage::Project { matrix, .. } => Backend::Auto.product(directions.view(), matrix.t()),
+            Stage::Select { columns, kept } => {
+                let mut wide = Array2::zeros((directions.nrows(), *columns));
+                kept.iter()
+                    .zip(directions.columns())
+                    .for_each(|(&column, values)| wide.column_mut(column).assign(&values));
+                wide
+            }
             _ => directions,
         }))
     }

@@ -57,8 +57,8 @@ impl ImageModel {
             ));
         };
         let sides = front_end.sides().map_err(raise)?;
-Ok((classifier, sides))
-}
+        Ok((classifier, sides))
+    }
 }
 
 #[pymethods]
@@ -103,16 +103,33 @@ impl ImageModel {
 
     fn novelty(&self, py: Python, images: Images, threads: Running) -> PyResult<Vec<f32>> {
         let (classifier, sides) = self.classifier()?;
-        let verdicts = images.apply(py, sides, threads, |files, context| classifier.verdicts(files, Asked::NOVELTY, context))?;
+        let verdicts = images.apply(py, sides, threads, |files, context| {
+            classifier.verdicts(files, Asked::NOVELTY, context)
+        })?;
         Ok(verdicts.iter().map(|verdict| verdict.novelty).collect())
     }
 
-    fn report(&self, py: Python, path: PathBuf, images: Option<Images>, truth: Option<Vec<String>>, threads: Running) -> PyResult<()> {
+    fn report(
+        &self,
+        py: Python,
+        path: PathBuf,
+        images: Option<Images>,
+        truth: Option<Vec<String>>,
+        threads: Running,
+    ) -> PyResult<()> {
         let ((classifier, sides), mut insight) = (self.classifier()?, report::Insight::of(&self.0));
-        let truth = truth.map(dataio::Labels::from_texts).transpose().map_err(|error| raise(error.into()))?;
-        let truth = truth.map_or(Truth::Unknown, |truth| Truth::Classes { names: truth.names().to_vec(), ids: truth.ids().iter().copied().map(Some).collect() });
+        let truth = truth
+            .map(dataio::Labels::from_texts)
+            .transpose()
+            .map_err(|error| raise(error.into()))?;
+        let truth = truth.map_or(Truth::Unknown, |truth| Truth::Classes {
+            names: truth.names().to_vec(),
+            ids: truth.ids().iter().copied().map(Some).collect(),
+        });
         if let Some(images) = images {
-            images.apply(py, sides, threads, |files, context| report::illustrate_classifier(classifier, &mut insight, files, &truth, context))?;
+            images.apply(py, sides, threads, |files, context| {
+                report::illustrate_classifier(classifier, &mut insight, files, &truth, context)
+            })?;
         }
         write_page(&path, &insight).map_err(raise)
     }

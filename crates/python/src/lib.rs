@@ -42,9 +42,15 @@ fn class_order(names: Vec<String>) -> Option<Vec<usize>> {
 #[pyfunction]
 fn parameters(method: &str) -> Vec<(&'static str, &'static str)> {
     let commands = METHODS.iter().filter(|own| own.name == method).map(|own| own.command);
-    let methods = commands.flat_map(|command| METHODS.iter().filter(move |other| other.command == command));
-    let shared = if method == "bow" { Scaling::declarations() } else { Preprocessing::declarations() };
-    methods.flat_map(|method| (method.declarations)()).chain(shared).map(|(setting, _)| (setting.name, setting.help)).collect()
+    let methods =
+        commands.flat_map(|command| METHODS.iter().filter(move |other| other.command == command));
+    let shared =
+        if method == "bow" { Scaling::declarations() } else { Preprocessing::declarations() };
+    methods
+        .flat_map(|method| (method.declarations)())
+        .chain(shared)
+        .map(|(setting, _)| (setting.name, setting.help))
+        .collect()
 }
 
 #[pymodule]

@@ -106,9 +106,17 @@ impl RowModel {
         let mut schema = Schema::new(rows.column_count());
         schema.names.clone_from(&column_names);
         let fit = |context: &Context| {
-            let open = |path| Checkpoint::open(path, CHECKPOINT_INTERVAL, context, || request.identify(set, None, context));
+            let open = |path| {
+                Checkpoint::open(path, CHECKPOINT_INTERVAL, context, || {
+                    request.identify(set, None, context)
+                })
+            };
             let checkpoint = checkpoint.as_deref().map(open).transpose()?;
-            let fitted = Pipeline::fit(&request, set, &checkpoint.as_ref().map_or_else(|| context.clone(), |file| file.follow(context)));
+            let fitted = Pipeline::fit(
+                &request,
+                set,
+                &checkpoint.as_ref().map_or_else(|| context.clone(), |file| file.follow(context)),
+            );
             // Refused settings would leave a checkpoint that turns the corrected ones away.
             let is_refused = fitted.as_ref().is_err_and(pipeline::Error::is_bad_input);
             checkpoint.iter().filter(|_| !is_refused).try_for_each(Checkpoint::save)?;
@@ -122,43 +130,72 @@ impl RowModel {
         self.0.label_of(row.as_array().to_slice()?)
     }
 
-    fn novelty<'py>(&self, py: Python<'py>, x: Matrix, threads: Running) -> PyResult<Bound<'py, PyArray1<f32>>> {
+    fn novelty<'py>(
+        &self,
+        py: Python<'py>,
+        x: Matrix,
+        threads: Running,
+    ) -> PyResult<Bound<'py, PyArray1<f32>>> {
         if !self.0.has_novelty() {
-            return Err(PyValueError::new_err("a model of format version 1 has no novelty; fit it again"));
+            return Err(PyValueError::new_err(
+                "a model of format version 1 has no novelty; fit it again",
+            ));
         }
         let rows: &dyn Rows = &*x.rows()?;
-        let verdicts = interruptibly(py, threads, |context| self.0.verdicts(rows, Asked::NOVELTY, context))?;
+        let verdicts =
+            interruptibly(py, threads, |context| self.0.verdicts(rows, Asked::NOVELTY, context))?;
         Ok(PyArray1::from_iter(py, verdicts.iter().map(|verdict| verdict.novelty)))
     }
 
     /// The clusters' centres, if the model has them among the data's own columns.
     fn centres<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyArray2<f32>>> {
-        Some(self.0.model().centres().filter(|_| self.0.transform().stages().is_empty())?.into_pyarray(py))
+        Some(
+            self.0
+                .model()
+                .centres()
+                .filter(|_| self.0.transform().stages().is_empty())?
+                .into_pyarray(py),
+        )
     }
 
     /// For each cluster, its `count` leading directions among the data's own columns.
-    fn weights<'py>(&self, py: Python<'py>, count: usize) -> PyResult<Vec<Bound<'py, PyArray2<f32>>>> {
+    fn weights<'py>(
+        &self,
+        py: Python<'py>,
+        count: usize,
+    ) -> PyResult<Vec<Bound<'py, PyArray2<f32>>>> {
         let before = |weights| Ok(self.0.transform().directions_before(weights)?.into_pyarray(py));
-        let all = self.0.model().weights(count).and_then(|all| all.into_iter().map(before).collect());
+        let all =
+            self.0.model().weights(count).and_then(|all| all.into_iter().map(before).collect());
         all.map_err(|error| raise(error.into()))
     }
 
     fn to_onnx(&self, py: Python, path: Option<PathBuf>) -> PyResult<Vec<u8>> {
         let export = || {
             let bytes = self.0.to_onnx()?.0;
-            path.iter().try_for_each(|path| dataio::write_whole(path, |out| out.write_all(&bytes)))?;
+            path.iter()
+                .try_for_each(|path| dataio::write_whole(path, |out| out.write_all(&bytes)))?;
             Ok(bytes)
         };
         py.detach(export).map_err(raise)
     }
 
     /// `names` are the rows' true classes and their ids.
-    fn report(&self, py: Python, path: PathBuf, x: Option<Matrix>, names: [Option<Vec<String>>; 2], threads: Running) -> PyResult<()> {
+    fn report(
+        &self,
+        py: Python,
+        path: PathBuf,
+        x: Option<Matrix>,
+        names: [Option<Vec<String>>; 2],
+        threads: Running,
+    ) -> PyResult<()> {
         let ([truth, ids], rows) = (names, x.as_ref().map(Matrix::rows).transpose()?);
         let rows = rows.as_deref();
         interruptibly(py, threads, |context| {
-            let (truth, ids) = (truth.map(Labels::from_texts).transpose()?, ids.map(|ids| RowIds::new("id", ids)));
-            let data = rows.map(|rows| report::Data { rows, truth: truth.as_ref(), ids: ids.as_ref() });
+            let (truth, ids) =
+                (truth.map(Labels::from_texts).transpose()?, ids.map(|ids| RowIds::new("id", ids)));
+            let data =
+                rows.map(|rows| report::Data { rows, truth: truth.as_ref(), ids: ids.as_ref() });
             write_page(&path, &report::of_rows(&self.0, data, None, false, context)?)
         })
     }

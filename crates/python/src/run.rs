@@ -65,14 +65,21 @@ pub fn interruptibly<T: Send>(
     let latest = Arc::new(Mutex::new(None));
     let noted = Arc::clone(&latest);
     let tell = |py: Python| {
-        let progress: Option<(String, usize, usize)> = latest.lock().unwrap_or_else(PoisonError::into_inner).take();
-        listener.iter().zip(progress).try_for_each(|(listener, progress)| listener.call1(py, progress).map(drop))
+        let progress: Option<(String, usize, usize)> =
+            latest.lock().unwrap_or_else(PoisonError::into_inner).take();
+        listener
+            .iter()
+            .zip(progress)
+            .try_for_each(|(listener, progress)| listener.call1(py, progress).map(drop))
     };
     let cancelled = Arc::new(AtomicBool::new(false));
     let context = Context::new()
         .threads(threads)
         .memory(dataio::available_memory() / 4)
-        .on_progress(move |progress| *noted.lock().unwrap_or_else(PoisonError::into_inner) = Some((progress.stage.into(), progress.done, progress.total)))
+        .on_progress(move |progress| {
+            *noted.lock().unwrap_or_else(PoisonError::into_inner) =
+                Some((progress.stage.into(), progress.done, progress.total))
+        })
         .cancel_on(cancelled.clone());
     let outcome = py.detach(|| {
         std::thread::scope(|scope| {
@@ -84,8 +91,10 @@ pub fn interruptibly<T: Send>(
                     Err(mpsc::RecvTimeoutError::Disconnected) => {
                         return Err(PyRuntimeError::new_err("ksub failed unexpectedly"));
                     }
-                    Err(mpsc::RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals().and_then(|()| tell(py)))
-                        .inspect_err(|_| cancelled.store(true, Ordering::Relaxed))?,
+                    Err(mpsc::RecvTimeoutError::Timeout) => {
+                        Python::attach(|py| py.check_signals().and_then(|()| tell(py)))
+                            .inspect_err(|_| cancelled.store(true, Ordering::Relaxed))?
+                    }
                 }
             }
         })

@@ -87,7 +87,8 @@ impl Components for Bank<'_> {
 
     fn formula(&self, formula: &mut Formula, x: Term) -> Term {
         if self.are_linear() {
-            let biases: Vec<_> = self.machines.iter().map(|machine| machine.hidden_bias.view()).collect();
+            let biases: Vec<_> =
+                self.machines.iter().map(|machine| machine.hidden_bias.view()).collect();
             return formula.errors(x, self, Some(&biases));
         }
         let error = |machine: &Machine| {

@@ -97,6 +97,10 @@ impl Descent {
         seed: u64,
         context: &Context,
     ) -> Result<Self> {
+        context.afford_training(
+            machines.iter().map(|machine| (machine.hidden() + 1) * x.column_count()).sum(),
+            "the RBMs",
+        )?;
         let picked = Random::new(seed).subset(x.row_count(), PROBE_ROWS);
         let probe: Box<dyn Rows + Send> = match Subset::new(x, &picked).block(0..picked.len())? {
             Tensor::Sparse(rows) => Box::new(rows),

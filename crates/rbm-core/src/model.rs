@@ -141,9 +141,9 @@ impl Model for RbmModel {
     }
 
     fn answers(&self, formula: &mut Formula, x: Term) -> Option<Answers> {
-let x = formula.standardise(x, &self.frame);
-Some(Answers::Features(self.machine.formula(formula, x)))
-}
+        let x = formula.standardise(x, &self.frame);
+        Some(Answers::Features(self.machine.formula(formula, x)))
+    }
 
     fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {
         Ok(vec![self.weights()])

@@ -71,16 +71,28 @@ pub fn picked(items: &[usize], places: &[usize]) -> Vec<usize> {
 /// Up to `count` of the `rows` of `x` in memory. They are sparse if most values are zeros, however
 /// the data is stored, so that its format does not change the result.
 pub fn held(x: &dyn Rows, rows: &[usize], count: usize, seed: u64) -> Result<Tensor<'static>> {
+    Ok(match if_sparse(x, rows, count, seed)? {
+        Some(sparse) => Tensor::Sparse(sparse),
+        None => Tensor::Dense(gather(x, &thinned(rows, count.min(dense_rows(x)), seed))?.into()),
+    })
+}
+
+/// The same, only if they are sparse.
+pub fn if_sparse(
+    x: &dyn Rows,
+    rows: &[usize],
+    count: usize,
+    seed: u64,
+) -> Result<Option<SparseRows>> {
     let first = thinned(rows, TILE_ROWS, seed);
     let filled = Subset::new(x, &first).block(0..first.len())?.into_sparse().values().len();
     if filled as f64 > (1.0 - SPARSE_ZEROS) * (first.len() * x.column_count()) as f64 {
-        let rows = thinned(rows, count.min(dense_rows(x)), seed);
-        return Ok(Tensor::Dense(gather(x, &rows)?.into()));
+        return Ok(None);
     }
     let mut sparse = SparseRows::empty(x.column_count());
     for rows in thinned(rows, count, seed).chunks(TILE_ROWS) {
         let block = Subset::new(x, rows).block(0..rows.len())?.into_sparse();
         (0..rows.len()).for_each(|row| sparse.push_row(block.entries(row)));
     }
-    Ok(Tensor::Sparse(sparse))
+    Ok(Some(sparse))
 }

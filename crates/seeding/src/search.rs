@@ -14,6 +14,8 @@ pub const FLAT_ROWS: usize = 10_000;
 /// are halved, down to [`FLAT_ROWS`], until they fit in the memory budget.
 const GRAPH_ROWS: usize = 80_000;
 const GRAPH_ROW_BYTES: u64 = 4096;
+/// The dense sample is held so many times over while its principal components are found.
+const SAMPLE_COPIES: usize = 3;
 /// A sample has at least so many rows for each cluster: for k-means, and for a graph.
 const ROWS_PER_CLUSTER: (usize, usize) = (10, 30);
 /// Clear cases need few rows, so a pilot goes first: so many rows, or so many for each cluster.
@@ -101,6 +103,11 @@ pub fn search(
     let Request { dim, is_affine, breadth, .. } = request;
     let problem = Problem { k, dim, is_affine, breadth, origin };
     let search = Search { x, frame, request, problem, graph_rows, context };
+    let held = search.flat_rows().min(x.row_count());
+    context.afford(
+        SAMPLE_COPIES * 4 * held * x.column_count(),
+        format_args!("the seeding's sample of {held} rows"),
+    )?;
     let mut seeds = match (k, dim) {
         (1, Some(dim)) => {
             let rows = search.draw(search.flat_rows(), random)?;

@@ -82,7 +82,7 @@ fn moves_communities_the_hierarchy_and_the_layout_each_find_the_clouds() {
         (0..600).map(|row| (row + usize::from(row % 7 == 6)) % 4).collect();
     Mover::new(&graph, 1.0).polish(&mut spoilt, 4);
     let vectors = leading_eigenvectors(graph.links(), 9, 3, 0, &context).unwrap().0;
-    let places = layout(&graph, vectors.view(), 100, 0, &context).unwrap();
+    let places = layout(&graph, vectors.view(), (8, 100), 0, &context).unwrap();
     let by_layout = kmeans::KMeans::new(4).fit(&places).unwrap().predict(&places).unwrap();
     let natural = communities(&graph, 0.5, None, &mut Random::new(0)).0;
     for found in [spoilt, natural, Hierarchy::of(&graph).cut(4), by_layout] {

@@ -108,15 +108,15 @@ impl<M: Reconstructs> Model for ByClass<M> {
     }
 
     fn answers(&self, formula: &mut Formula, x: Term) -> Option<Answers> {
-let x = self.preparation.formula(formula, x);
-let least = |class: &M| {
-    let errors = class.assigner(&Context::new()).formula(formula, x);
-    formula.reduce(Reduction::Min, errors, errors.width)
-};
-let errors = self.classes.iter().map(least).collect();
-let errors = formula.join(errors);
-Some(formula.by_errors(errors, self.sharpness.into()))
-}
+        let x = self.preparation.formula(formula, x);
+        let least = |class: &M| {
+            let errors = class.assigner(&Context::new()).formula(formula, x);
+            formula.reduce(Reduction::Min, errors, errors.width)
+        };
+        let errors = self.classes.iter().map(least).collect();
+        let errors = formula.join(errors);
+        Some(formula.by_errors(errors, self.sharpness.into()))
+    }
 
     fn weights(&self, count: usize) -> Result<Vec<Array2<f32>>> {
         self.classes().iter().map(|class| Ok(class.weights(count)?.swap_remove(0))).collect()

@@ -155,11 +155,11 @@ impl Model for LinearSvmModel {
     }
 
     fn answers(&self, formula: &mut Formula, x: Term) -> Option<Answers> {
-let x = formula.standardise(x, &self.frame);
-let products = formula.linear(x, self.weights.view());
-let scores = formula.with(Binary::Add, products, &self.bias);
-Some(formula.by_scores(scores, self.sharpness.into()))
-}
+        let x = formula.standardise(x, &self.frame);
+        let products = formula.linear(x, self.weights.view());
+        let scores = formula.with(Binary::Add, products, &self.bias);
+        Some(formula.by_scores(scores, self.sharpness.into()))
+    }
 
     fn weights(&self, _: usize) -> Result<Vec<Array2<f32>>> {
         Ok(each_row(&self.weights))

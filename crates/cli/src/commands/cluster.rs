@@ -81,8 +81,13 @@ impl ClusterFlags {
         if runtime.is_first() {
             self.table.check()?;
         }
-        let Fitted { pipeline, dataset, read_seconds, fit_seconds, .. } =
-            self.fitting.run(choice, self.model.as_deref(), [output, self.table.path.as_ref()], None, runtime)?;
+        let Fitted { pipeline, dataset, read_seconds, fit_seconds, .. } = self.fitting.run(
+            choice,
+            self.model.as_deref(),
+            [output, self.table.path.as_ref()],
+            None,
+            runtime,
+        )?;
         let (prediction, predict) =
             timed(|| pipeline.predict(&dataset.rows, &runtime.context).about(&data))?;
         if !runtime.is_first() {
@@ -94,7 +99,14 @@ impl ClusterFlags {
             .with_shape(&dataset.rows)
             .with(pipeline.training_summary());
         let seconds = json!({ "read": read_seconds, "fit": fit_seconds, "predict": predict });
-        deliver(&prediction.labels, [output, self.table.path.as_ref()], summary, figures, seconds, runtime)
+        deliver(
+            &prediction.labels,
+            [output, self.table.path.as_ref()],
+            summary,
+            figures,
+            seconds,
+            runtime,
+        )
     }
 }
 
@@ -120,7 +132,14 @@ impl SscFlags {
         let summary = Summary::default()
             .with(json!({ "method": "ssc", "settings": settings }))
             .with_shape(&dataset.rows);
-        deliver(&clusters, [output, None], summary, figures, json!({ "read": read, "fit": fit }), runtime)
+        deliver(
+            &clusters,
+            [output, None],
+            summary,
+            figures,
+            json!({ "read": read, "fit": fit }),
+            runtime,
+        )
     }
 }
 

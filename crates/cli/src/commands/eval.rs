@@ -48,7 +48,9 @@ impl Command {
         let (dataset, read) = timed(|| self.input.read_for(&pipeline, runtime))?;
         let (prediction, predict) =
             timed(|| pipeline.predict(&dataset.rows, &runtime.context).about(data))?;
-        let evaluation = pipeline.examine(&dataset.rows, &prediction, dataset.labels.as_ref(), &runtime.context).about(data)?;
+        let evaluation = pipeline
+            .examine(&dataset.rows, &prediction, dataset.labels.as_ref(), &runtime.context)
+            .about(data)?;
         warn_of(&evaluation.warnings);
         Summary::of_model(&pipeline)
             .with_shape(&dataset.rows)

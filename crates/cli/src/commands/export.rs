@@ -29,12 +29,16 @@ impl Command {
     pub fn run(self, runtime: &Runtime) -> Outcome {
         dataio::check_output(&self.output, [&self.model])?;
         if self.output.extension().is_some_and(|end| !end.eq_ignore_ascii_case("onnx")) {
-            return Err(Failure::usage(format!("{}: only ONNX is exported; end the name in .onnx", self.output.display())));
+            return Err(Failure::usage(format!(
+                "{}: only ONNX is exported; end the name in .onnx",
+                self.output.display()
+            )));
         }
         let pipeline = Pipeline::load(&self.model)?;
         let (bytes, outputs) = pipeline.to_onnx().about(self.model.display())?;
         dataio::write_whole(&self.output, |out| out.write_all(&bytes))?;
-        let figures = json!({ "columns": pipeline.schema().width, "outputs": outputs, "bytes": bytes.len() });
+        let figures =
+            json!({ "columns": pipeline.schema().width, "outputs": outputs, "bytes": bytes.len() });
         Summary::of_model(&pipeline).with(figures).print(runtime)
     }
 }

@@ -54,11 +54,7 @@ impl Fitting {
             ));
         }
         if runtime.is_first() {
-            check_outputs(
-                &outputs,
-                &[model, self.resuming.path()],
-                inputs.clone(),
-            )?;
+            check_outputs(&outputs, &[model, self.resuming.path()], inputs.clone())?;
         }
         let init = self.init.as_deref().map(Pipeline::load).transpose()?;
         given.insert("seed".into(), runtime.seed.into());
@@ -99,7 +95,9 @@ impl Fitting {
         warn_of(pipeline.findings());
         warn_of(pipeline.warnings());
         if runtime.is_first() && (model.is_some() || outputs[1].is_some()) {
-            pipeline = pipeline.with_novelty(&dataset.rows, request.init.as_ref(), &runtime.context).about(input.name())?;
+            pipeline = pipeline
+                .with_novelty(&dataset.rows, request.init.as_ref(), &runtime.context)
+                .about(input.name())?;
         }
         if let Some(model) = model.filter(|_| runtime.is_first()) {
             pipeline = pipeline.with_provenance(crate::provenance::of_this_command(inputs));

@@ -98,7 +98,8 @@ fn describe_model(source: &Source) -> Outcome<Summary> {
             "labels": pipeline.gives_labels().then(|| pipeline.label_names()),
         }))
         .with(pipeline.training_summary())
-        .with(json!({ "objective_by_epoch": errors, "validation_by_epoch": validation })).with(provenance))
+        .with(json!({ "objective_by_epoch": errors, "validation_by_epoch": validation }))
+        .with(provenance))
 }
 
 fn class_sizes(labels: &Labels) -> Vec<Value> {

@@ -85,7 +85,9 @@ impl Command {
             .predict(outputs, self.min_confidence);
         }
         check_outputs(&outputs, &[], self.input.paths().chain([&*self.model]))?;
-        if !pipeline.gives_labels() && (self.output.is_some() || self.errors.is_none() && self.table.path.is_none()) {
+        if !pipeline.gives_labels()
+            && (self.output.is_some() || self.errors.is_none() && self.table.path.is_none())
+        {
             let advice = "ask for --errors or --table, or use `ksub transform` for its features";
             return Err(Failure::usage(format!("{model}: one RBM gives no labels; {advice}")));
         }

@@ -86,7 +86,11 @@ impl Command {
         let is_matlab = dataset.as_ref().is_some_and(|data| {
             data.layout.format == Format::Mat && data.layout.stored_shape.len() == 2
         });
-        let data = dataset.as_ref().map(|data| Data { rows: &data.rows, truth: data.labels.as_ref(), ids: data.ids.as_ref() });
+        let data = dataset.as_ref().map(|data| Data {
+            rows: &data.rows,
+            truth: data.labels.as_ref(),
+            ids: data.ids.as_ref(),
+        });
         let subject =
             if data.is_some() { self.input.name() } else { self.model.display().to_string() };
         report::of_rows(

@@ -71,8 +71,11 @@ impl<'a> OnImages<'a> {
     pub fn eval(&self) -> Outcome {
         let (labels, context) = (self.labels, &self.runtime.context);
         let (figures, summary) = self.run(|set, files| match (self.front_end, labels) {
-            (FrontEnd::Bow(classifier), None) if set.truth.classes().is_empty() && self.pipeline.has_novelty() => {
-                let drift = self.pipeline.drift(&classifier.verdicts(files, Asked::NOVELTY, context)?);
+            (FrontEnd::Bow(classifier), None)
+                if set.truth.classes().is_empty() && self.pipeline.has_novelty() =>
+            {
+                let drift =
+                    self.pipeline.drift(&classifier.verdicts(files, Asked::NOVELTY, context)?);
                 warn_of(&drift.warnings);
                 Ok(drift.figures)
             }
@@ -202,7 +205,12 @@ impl<'a> OnImages<'a> {
         if let Some(path) = table {
             warn_of(self.pipeline.gaps_in_table(context).as_slice());
             let ids = RowIds::new("path", files.paths().iter().map(|path| path.to_string_lossy()));
-            pipeline::write_table(path, Some(&ids), &labels, &classifier.verdicts(files, Asked::ALL, context)?)?;
+            pipeline::write_table(
+                path,
+                Some(&ids),
+                &labels,
+                &classifier.verdicts(files, Asked::ALL, context)?,
+            )?;
         }
         let Some(output) = output else { return Ok(table.is_none().then_some(labels)) };
         match dataio::check_table_output(output, None::<&Path>)? {

@@ -117,7 +117,12 @@ impl TrainPixels {
             return Ok(());
         }
         warn_of(model.warnings());
-        let model = save(model, &self.model, &[(&self.positive, &with), (&self.negative, &without)], runtime)?;
+        let model = save(
+            model,
+            &self.model,
+            &[(&self.positive, &with), (&self.negative, &without)],
+            runtime,
+        )?;
         let (rows, seconds) =
             (with.paths.len() + without.paths.len(), json!({ "read": read, "fit": fit }));
         summary(&model)
@@ -143,7 +148,12 @@ fn prepare<'a>(
 }
 
 /// Stores the model with the record of what made it.
-fn save(model: Pipeline, path: &Path, sets: &[(&Source, &ImageSet)], runtime: &Runtime) -> Outcome<Pipeline> {
+fn save(
+    model: Pipeline,
+    path: &Path,
+    sets: &[(&Source, &ImageSet)],
+    runtime: &Runtime,
+) -> Outcome<Pipeline> {
     let mut provenance = crate::provenance::of_this_command([].into_iter());
     for (source, set) in sets {
         provenance = provenance.and_images(source.to_string(), set, &runtime.context)?;

@@ -58,11 +58,8 @@ fn resume(folder: &str) {
                 .as_f64()
                 .unwrap()
         };
-        let expected: f64 = shell
-            .text(&format!("{folder}/{name}.objective.txt"))
-            .trim()
-            .parse()
-            .unwrap();
+        let expected: f64 =
+            shell.text(&format!("{folder}/{name}.objective.txt")).trim().parse().unwrap();
         assert!((error("m.h5") / expected - 1.0).abs() < 0.1, "{name}");
     }
 }

@@ -17,7 +17,14 @@ pub(crate) struct Banded {
 
 impl Banded {
     pub fn new(shape: [usize; 2], band_columns: usize, item_bytes: usize) -> Outcome<Self> {
-        Ok(Self { file: tempfile::tempfile().and_then(RandomAccessFile::try_new).map_err(temporary_failure)?, shape, band_columns, item_bytes })
+        Ok(Self {
+            file: tempfile::tempfile()
+                .and_then(RandomAccessFile::try_new)
+                .map_err(temporary_failure)?,
+            shape,
+            band_columns,
+            item_bytes,
+        })
     }
 
     /// The columns of each band.
@@ -44,12 +51,16 @@ impl Slabs for Banded {
     fn read(&self, rows: Range<usize>, bytes: &mut [u8]) -> Outcome<()> {
         let (size, mut part) = (self.item_bytes, Vec::new());
         if self.band_columns >= self.shape[1] {
-            return Ok(self.file.read_exact_at(self.offset(rows.start, &(0..self.shape[1])), bytes)?);
+            return Ok(self
+                .file
+                .read_exact_at(self.offset(rows.start, &(0..self.shape[1])), bytes)?);
         }
         for band in self.bands() {
             part.resize(rows.len() * band.len() * size, 0);
             self.file.read_exact_at(self.offset(rows.start, &band), &mut part)?;
-            for (row, part) in bytes.chunks_mut(self.shape[1] * size).zip(part.chunks(band.len() * size)) {
+            for (row, part) in
+                bytes.chunks_mut(self.shape[1] * size).zip(part.chunks(band.len() * size))
+            {
                 row[band.start * size..band.end * size].copy_from_slice(part);
             }
         }

@@ -28,7 +28,11 @@ impl RowIds {
     pub fn new(heading: &str, ids: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut encoded = EncodedIds::default();
         ids.into_iter().for_each(|id| encoded.push([id.as_ref().as_bytes()]));
-        Self { heading: heading.into(), text: String::from_utf8_lossy(&encoded.0).into(), are_text: false }
+        Self {
+            heading: heading.into(),
+            text: String::from_utf8_lossy(&encoded.0).into(),
+            are_text: false,
+        }
     }
 
     /// The name of their column, which is empty for an index without one.
@@ -70,8 +74,11 @@ impl EncodedIds {
     }
 
     pub fn finish(self, heading: &str) -> Option<RowIds> {
-        (!self.0.is_empty())
-            .then(|| RowIds { heading: heading.into(), text: decode(&self.0).into(), are_text: false })
+        (!self.0.is_empty()).then(|| RowIds {
+            heading: heading.into(),
+            text: decode(&self.0).into(),
+            are_text: false,
+        })
     }
 }
 

@@ -30,7 +30,12 @@ impl ColumnPlan {
     }
 
     /// The same, where the `spare` columns are no data unless a model asks for them by name.
-    pub fn without(file: FileColumns, spare: &[usize], options: &ReadOptions, notes: &mut Vec<String>) -> Outcome<Self> {
+    pub fn without(
+        file: FileColumns,
+        spare: &[usize],
+        options: &ReadOptions,
+        notes: &mut Vec<String>,
+    ) -> Outcome<Self> {
         let mut find = |column: &Option<Column>, flag| {
             column.as_ref().map(|column| file.find(column, flag, notes)).transpose()
         };

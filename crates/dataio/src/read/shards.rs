@@ -83,7 +83,8 @@ fn read_alike(shards: &[Source], labels: &[Source], options: &ReadOptions) -> Re
         }
         let part = read_data(shard, &options)?;
         // Parquet that could be streamed is held only within half of the budget.
-        held += part.rows.bytes_in_memory() << u8::from(options.stream && part.layout.format == Format::Parquet);
+        held += part.rows.bytes_in_memory()
+            << u8::from(options.stream && part.layout.format == Format::Parquet);
         parts.push(part);
     }
     // One index 0 anywhere shows that all svmlight shards count from there.

@@ -114,7 +114,8 @@ pub fn write_results(
     column_names: Option<&[String]>,
     ids: Option<&RowIds>,
 ) -> Result<OutputFormat> {
-    let is_binary = matches!(OutputFormat::of(path), Ok(OutputFormat::Hdf5 | OutputFormat::Parquet));
+    let is_binary =
+        matches!(OutputFormat::of(path), Ok(OutputFormat::Hdf5 | OutputFormat::Parquet));
     let ids = ids.filter(|ids| is_binary || !ids.heading().is_empty());
     write_any(path, Table { labels, column_names, ids, ..Table::of(name, rows) })
 }
@@ -145,7 +146,9 @@ pub fn write_dataset(path: &Path, dataset: &Dataset, rows: &dyn Rows) -> Result<
         !(ids.heading().is_empty() && ids.count_from(0) && format != OutputFormat::Hdf5)
     });
     let column_names = dataset.schema.names.as_deref();
-    if ids.is_some() && !matches!(format, OutputFormat::Csv | OutputFormat::Hdf5 | OutputFormat::Parquet) {
+    if ids.is_some()
+        && !matches!(format, OutputFormat::Csv | OutputFormat::Hdf5 | OutputFormat::Parquet)
+    {
         warnings.push("this format has no room for the rows' ids, so they are left out; .h5, .parquet and .csv hold them".into());
     }
     write_any(
@@ -162,11 +165,22 @@ pub fn write_dataset(path: &Path, dataset: &Dataset, rows: &dyn Rows) -> Result<
 
 /// Writes a `.csv` or `.parquet` table with the columns `id` if there are any `ids`, `label`, and
 /// those of `measures` under their `names`. In Parquet an empty label is null.
-pub fn write_table(path: &Path, ids: Option<&RowIds>, labels: &Labels, (names, measures): (&[String], &dyn Rows)) -> Result<()> {
+pub fn write_table(
+    path: &Path,
+    ids: Option<&RowIds>,
+    labels: &Labels,
+    (names, measures): (&[String], &dyn Rows),
+) -> Result<()> {
     if !matches!(OutputFormat::of(path), Ok(OutputFormat::Csv | OutputFormat::Parquet)) {
         return Err(Fault::Invalid("a table ends in .csv or .parquet".into()).of(path.display()));
     }
-    let table = Table { labels: Some(("label", labels)), column_names: Some(names), ids, is_answer: true, ..Table::of("", measures) };
+    let table = Table {
+        labels: Some(("label", labels)),
+        column_names: Some(names),
+        ids,
+        is_answer: true,
+        ..Table::of("", measures)
+    };
     write_any(path, table).map(drop)
 }
 

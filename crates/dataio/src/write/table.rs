@@ -25,7 +25,9 @@ impl<'a> Table<'a> {
 
     /// The headings of the rows' columns, and that of the labels in its place.
     pub fn headings(&self) -> Vec<String> {
-        let numbered = || (0..self.rows.column_count()).map(|column| format!("{}_{column}", self.name)).collect();
+        let numbered = || {
+            (0..self.rows.column_count()).map(|column| format!("{}_{column}", self.name)).collect()
+        };
         let mut names: Vec<String> = self.column_names.map_or_else(numbered, <[_]>::to_vec);
         self.labels.iter().for_each(|(name, _)| names.insert(self.label_place(), (*name).into()));
         names
@@ -63,7 +65,8 @@ impl<'a> Table<'a> {
         &self,
         mut visit: impl FnMut(Range<usize>, Block) -> Outcome<()>,
     ) -> Outcome<()> {
-        let (count, step) = (self.rows.row_count(), ((1 << 20) / self.rows.column_count().max(1)).max(1));
+        let (count, step) =
+            (self.rows.row_count(), ((1 << 20) / self.rows.column_count().max(1)).max(1));
         for start in (0..count).step_by(step) {
             let range = start..count.min(start + step);
             let block = self.rows.block(range.clone()).map_err(Fault::Rows)?;

@@ -55,7 +55,8 @@ pub(super) fn write_csv(out: &mut dyn Write, table: &Table) -> Outcome<()> {
     let names = table.headings();
     let header: Vec<_> = names.iter().map(|name| csv_cell(name)).collect();
     // An index keeps its empty heading, by which it is known again.
-    let heading = |name: &str| if name.is_empty() { ",".into() } else { format!("{},", csv_cell(name)) };
+    let heading =
+        |name: &str| if name.is_empty() { ",".into() } else { format!("{},", csv_cell(name)) };
     writeln!(out, "{}{}", table.id_heading().map(heading).unwrap_or_default(), header.join(","))
         .map_err(Fault::Write)?;
     write_lines(out, table, ',', table.labels.map(|(_, labels)| labels), table.ids)
@@ -87,7 +88,9 @@ fn write_lines(
                         text.push(separator);
                     }
                     if let Some(labels) = labels {
-                        text.push_str(&csv_cell(&labels.names()[labels.ids()[range.start + place]]));
+                        text.push_str(&csv_cell(
+                            &labels.names()[labels.ids()[range.start + place]],
+                        ));
                         text.push(separator);
                     }
                 }

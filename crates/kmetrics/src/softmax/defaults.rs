@@ -53,17 +53,21 @@ pub fn choose(
         }
     };
     let per_class = rows.div_ceil(classes.len());
-    let with_noise = |noise: f32| settings.over(Chosen {
-        loss: Loss::Softmax,
-        k: settings.k.unwrap_or((per_class / (ROWS_PER_COLUMN * columns)).clamp(1, MOST_METRICS)),
-        dim: settings.dim.unwrap_or(columns.min(MOST_DIM).min(per_class.next_multiple_of(8))),
-        constant,
-        rate: rounded(RATE * (RATE_ROWS / rows as f32).cbrt().min(1.0)),
-        noise: rounded(noise.min(2.0)),
-        epochs: epochs(rows, columns),
-        restarts: settings.restarts.unwrap_or(1),
-        ..Chosen::default()
-    });
+    let with_noise = |noise: f32| {
+        settings.over(Chosen {
+            loss: Loss::Softmax,
+            k: settings
+                .k
+                .unwrap_or((per_class / (ROWS_PER_COLUMN * columns)).clamp(1, MOST_METRICS)),
+            dim: settings.dim.unwrap_or(columns.min(MOST_DIM).min(per_class.next_multiple_of(8))),
+            constant,
+            rate: rounded(RATE * (RATE_ROWS / rows as f32).cbrt().min(1.0)),
+            noise: rounded(noise.min(2.0)),
+            epochs: epochs(rows, columns),
+            restarts: settings.restarts.unwrap_or(1),
+            ..Chosen::default()
+        })
+    };
     let mut contestants = vec![with_noise(noise)];
     contestants.extend((columns <= NARROW_COLUMNS).then(|| with_noise(SMOOTHER * noise)));
     contestants.dedup();

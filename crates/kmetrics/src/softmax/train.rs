@@ -177,11 +177,13 @@ impl Sweep<'_> {
 
     /// Places in the window, in random order, each with its chance of being drawn: easy rows rarely are.
     fn draw(&self, member: &Member, random: &mut Random) -> Vec<(usize, f32)> {
-        let (is_large, mut drawn) =
-            (self.task.labels.len() >= SKIPPING_ROWS, Vec::new());
+        let (is_large, mut drawn) = (self.task.labels.len() >= SKIPPING_ROWS, Vec::new());
         for (place, &(row, _)) in self.rows.iter().enumerate() {
-            let chance =
-                if is_large { (CHANCE_GAIN * member.difficulty[row]).clamp(LEAST_CHANCE, 1.0) } else { 1.0 };
+            let chance = if is_large {
+                (CHANCE_GAIN * member.difficulty[row]).clamp(LEAST_CHANCE, 1.0)
+            } else {
+                1.0
+            };
             drawn.extend(std::iter::repeat_n(
                 (place, chance),
                 self.task.visits(row, chance, random),
@@ -204,9 +206,7 @@ impl Sweep<'_> {
         seed: u64,
     ) -> Result<Vec<f32>> {
         let (task, context, backend) = (self.task, self.context, self.context.chosen_backend());
-        let parts = batch
-            .par_chunks(batch.len().div_ceil(2).min(GROUP_ROWS))
-            .with_max_len(1);
+        let parts = batch.par_chunks(batch.len().div_ceil(2).min(GROUP_ROWS)).with_max_len(1);
         let own = context.share(parts.len());
         let refresh = f64::from(knob("REFRESH", FULL_VISITS as f32));
         let score = |(number, part): (usize, &[(usize, f32)])| {
@@ -238,7 +238,8 @@ impl Sweep<'_> {
         member.steps += 1;
         let ramp = (progress / WARM_UP).min(1.0) * (1.0 - progress);
         let steps = member.steps;
-        let width = if task.rows.is_sparse() { SPARSE_WIDTH } else { task.rows.column_count() } as f32;
+        let width =
+            if task.rows.is_sparse() { SPARSE_WIDTH } else { task.rows.column_count() } as f32;
         member.metrics.par_iter_mut().with_max_len(1).enumerate().for_each(|(number, metric)| {
             let ramp = ramp * task.plasticity(number / task.chosen.k);
             let rates = Rates {

@@ -54,10 +54,27 @@ pub struct Prediction {
 
 impl Pipeline {
     /// A pipeline of rows with unnamed columns, of which nothing else is known yet.
-    pub(crate) fn new(method: Method, transform: Transform, model: Arc<dyn StoredModel>, names: Vec<String>, settings: Fields) -> Self {
+    pub(crate) fn new(
+        method: Method,
+        transform: Transform,
+        model: Arc<dyn StoredModel>,
+        names: Vec<String>,
+        settings: Fields,
+    ) -> Self {
         Self {
-            schema: Schema::new(transform.columns()), method, images: None, transform, model, names, settings,
-            tuning: Fields::new(), warnings: Vec::new(), findings: Vec::new(), novelty: None, provenance: None, formula: OnceLock::new(),
+            schema: Schema::new(transform.columns()),
+            method,
+            images: None,
+            transform,
+            model,
+            names,
+            settings,
+            tuning: Fields::new(),
+            warnings: Vec::new(),
+            findings: Vec::new(),
+            novelty: None,
+            provenance: None,
+            formula: OnceLock::new(),
         }
     }
 

@@ -23,16 +23,35 @@ pub struct Evaluation {
 impl Pipeline {
     /// All that `eval` says of the rows `x`. With `truth` it scores their `prediction` and its
     /// probabilities; without, it says whether they look like the training rows.
-    pub fn examine(&self, x: &dyn Rows, prediction: &Prediction, truth: Option<&Labels>, context: &Context) -> Result<Evaluation> {
+    pub fn examine(
+        &self,
+        x: &dyn Rows,
+        prediction: &Prediction,
+        truth: Option<&Labels>,
+        context: &Context,
+    ) -> Result<Evaluation> {
         if truth.is_none() && self.has_novelty() {
-            let own = if self.is_classifier() { Fields::new() } else { self.evaluate(prediction, None)?.figures };
+            let own = if self.is_classifier() {
+                Fields::new()
+            } else {
+                self.evaluate(prediction, None)?.figures
+            };
             let drift = self.drift(&self.verdicts(x, Asked::NOVELTY, context)?);
-            return Ok(Evaluation { figures: own.into_iter().chain(drift.figures).collect(), ..drift });
+            return Ok(Evaluation {
+                figures: own.into_iter().chain(drift.figures).collect(),
+                ..drift
+            });
         }
         let mut evaluation = self.evaluate(prediction, truth)?;
-        if let Some(truth) = truth.filter(|_| self.is_classifier() && self.has_probabilities(context)) {
+        if let Some(truth) =
+            truth.filter(|_| self.is_classifier() && self.has_probabilities(context))
+        {
             let known = truth.ids_among(&self.names);
-            let verdicts = self.verdicts(x, Asked { confidence: true, novelty: false, truth: Some(&known) }, context)?;
+            let verdicts = self.verdicts(
+                x,
+                Asked { confidence: true, novelty: false, truth: Some(&known) },
+                context,
+            )?;
             evaluation.figures.extend(score_probabilities(&verdicts, &known, self.names.len())?);
         }
         Ok(evaluation)
@@ -111,7 +130,11 @@ pub(crate) fn score_classes(
 }
 
 /// The figures of the probabilities behind `verdicts`, whose true classes are `known`.
-pub(crate) fn score_probabilities(verdicts: &[Verdict], known: &[Option<usize>], classes: usize) -> Result<Fields> {
+pub(crate) fn score_probabilities(
+    verdicts: &[Verdict],
+    known: &[Option<usize>],
+    classes: usize,
+) -> Result<Fields> {
     let column = |measure: fn(&Verdict) -> f32| verdicts.iter().map(measure).collect::<Vec<_>>();
     let is_second: Vec<bool> = known.iter().map(|&class| class == Some(1)).collect();
     let is_binary = classes == 2 && !known.contains(&None);
@@ -124,6 +147,9 @@ pub(crate) fn score_probabilities(verdicts: &[Verdict], known: &[Option<usize>],
 
 /// How far the confidence of `verdicts`, which know their true classes, can be trusted.
 pub fn reliability(verdicts: &[Verdict]) -> Result<Reliability> {
-    let (is_right, confidence): (Vec<bool>, Vec<f32>) = verdicts.iter().map(|verdict| (verdict.of_truth >= verdict.confidence, verdict.confidence)).unzip();
+    let (is_right, confidence): (Vec<bool>, Vec<f32>) = verdicts
+        .iter()
+        .map(|verdict| (verdict.of_truth >= verdict.confidence, verdict.confidence))
+        .unzip();
     Ok(Reliability::new(&is_right, &confidence)?)
 }

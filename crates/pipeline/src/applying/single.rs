@@ -22,8 +22,11 @@ impl Pipeline {
     /// The label that [`predict`](Self::predict) gives `row`. A near tie, and a row that has values
     /// which are not finite or the wrong width, are left to that.
     pub fn label_of(&self, row: &[f32]) -> Option<usize> {
-        let is_sound = row.len() == self.transform.columns() && row.iter().all(|value| value.is_finite());
-        let (formula, Answers::Labels { scores, .. }) = self.formula().filter(|_| is_sound)? else { return None };
+        let is_sound =
+            row.len() == self.transform.columns() && row.iter().all(|value| value.is_finite());
+        let (formula, Answers::Labels { scores, .. }) = self.formula().filter(|_| is_sound)? else {
+            return None;
+        };
         let scores = formula.evaluate(row, *scores);
         let best = (0..scores.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b]))?;
         let bound = scores[best] - CLEAR_LEAD * scores[best].abs().max(1.0);

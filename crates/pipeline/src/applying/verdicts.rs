@@ -32,11 +32,23 @@ pub struct Verdict {
 
 impl Verdict {
     /// Nothing is known.
-    pub const UNKNOWN: Self = Self { rival: 0, confidence: f32::NAN, margin: f32::NAN, of_truth: f32::NAN, novelty: f32::NAN, strangeness: f32::NAN, remoteness: f32::NAN };
+    pub const UNKNOWN: Self = Self {
+        rival: 0,
+        confidence: f32::NAN,
+        margin: f32::NAN,
+        of_truth: f32::NAN,
+        novelty: f32::NAN,
+        strangeness: f32::NAN,
+        remoteness: f32::NAN,
+    };
 
     /// From a row's probabilities, and its true class if the model has that.
     pub fn of(shares: ArrayView1<f32>, truth: Option<usize>) -> Self {
-        let best_but = |taken: Option<usize>| (0..shares.len()).filter(|&label| Some(label) != taken).reduce(|best, label| if shares[label] > shares[best] { label } else { best });
+        let best_but = |taken: Option<usize>| {
+            (0..shares.len())
+                .filter(|&label| Some(label) != taken)
+                .reduce(|best, label| if shares[label] > shares[best] { label } else { best })
+        };
         let best = best_but(None).unwrap_or(0);
         let rival = best_but(Some(best)).unwrap_or(best);
         let odds = shares[best].ln() - shares[rival].max(f32::MIN_POSITIVE).ln();
@@ -79,26 +91,46 @@ pub(crate) fn with_rows<T>(block: &Tensor, work: impl FnOnce(&dyn Rows) -> T) ->
 impl Pipeline {
     /// Whether it has probabilities; one RBM, and a classifier of format version 1, have none.
     pub fn has_probabilities(&self, context: &Context) -> bool {
-        self.model.output(Output::Probabilities, &Array2::zeros((0, self.model.columns())), context).is_ok()
+        self.model
+            .output(Output::Probabilities, &Array2::zeros((0, self.model.columns())), context)
+            .is_ok()
     }
 
     /// Each row's measures, in one pass.
     pub fn verdicts(&self, x: &dyn Rows, asked: Asked, context: &Context) -> Result<Vec<Verdict>> {
         training::check::width(x, self.transform.columns())?;
         let (mut verdicts, quiet) = (vec![Verdict::UNKNOWN; x.row_count()], &context.silent());
-        let (has_confidence, novelty) = (asked.confidence && self.has_probabilities(quiet), self.novelty.as_ref().filter(|_| asked.novelty));
-        let width = self.names.len().max(if x.is_sparse() { x.column_count().min(2048) } else { x.column_count() });
+        let (has_confidence, novelty) = (
+            asked.confidence && self.has_probabilities(quiet),
+            self.novelty.as_ref().filter(|_| asked.novelty),
+        );
+        let width = self.names.len().max(if x.is_sparse() {
+            x.column_count().min(2048)
+        } else {
+            x.column_count()
+        });
         let pass = Pass::over(x).tile_rows((TILE_VALUES / width).clamp(16, 4096)).within(quiet);
         context.install(|| {
             pass.sum_with(&mut verdicts, 0, |tile, verdicts, _| {
                 let mut assess = || {
                     if has_confidence {
-                        let shares = with_rows(&tile.block, |rows| self.model.output(Output::Probabilities, &self.transform.view(rows, quiet)?, quiet))?;
-                        for ((verdict, shares), row) in verdicts.iter_mut().zip(shares.outer_iter()).zip(tile.first_row..) {
-                            *verdict = Verdict::of(shares, asked.truth.and_then(|truth| truth[row]));
+                        let shares = with_rows(&tile.block, |rows| {
+                            self.model.output(
+                                Output::Probabilities,
+                                &self.transform.view(rows, quiet)?,
+                                quiet,
+                            )
+                        })?;
+                        for ((verdict, shares), row) in
+                            verdicts.iter_mut().zip(shares.outer_iter()).zip(tile.first_row..)
+                        {
+                            *verdict =
+                                Verdict::of(shares, asked.truth.and_then(|truth| truth[row]));
                         }
                     }
-                    novelty.map_or(Ok(()), |novelty| novelty.assess(self, &tile.block, verdicts, quiet))
+                    novelty.map_or(Ok(()), |novelty| {
+                        novelty.assess(self, &tile.block, verdicts, quiet)
+                    })
                 };
                 assess().map_err(|error| error.after_rows(tile.first_row))
             })
@@ -108,14 +140,29 @@ impl Pipeline {
 
     /// Says which columns of a table it must leave empty.
     pub fn gaps_in_table(&self, context: &Context) -> Option<String> {
-        let gaps = [("confidence", self.gives_labels() && !self.has_probabilities(context)), ("novelty", !self.has_novelty())];
-        let gaps: Vec<&str> = gaps.into_iter().filter_map(|(name, is_missing)| is_missing.then_some(name)).collect();
+        let gaps = [
+            ("confidence", self.gives_labels() && !self.has_probabilities(context)),
+            ("novelty", !self.has_novelty()),
+        ];
+        let gaps: Vec<&str> =
+            gaps.into_iter().filter_map(|(name, is_missing)| is_missing.then_some(name)).collect();
         (!gaps.is_empty()).then(|| format!("the model has no {}, which the table gives as NaN; one of format version 1 gains them when it is trained again", gaps.join(" or ")))
     }
 }
 
 /// Writes each row's id, label, confidence and novelty, as `.csv` or `.parquet`.
-pub fn write_table(path: &Path, ids: Option<&RowIds>, labels: &Labels, verdicts: &[Verdict]) -> Result<()> {
-    let measures: Vec<[f32; 2]> = verdicts.iter().map(|verdict| [verdict.confidence, verdict.novelty]).collect();
-    Ok(dataio::write_table(path, ids, labels, (&["confidence".into(), "novelty".into()], &Array2::from(measures)))?)
+pub fn write_table(
+    path: &Path,
+    ids: Option<&RowIds>,
+    labels: &Labels,
+    verdicts: &[Verdict],
+) -> Result<()> {
+    let measures: Vec<[f32; 2]> =
+        verdicts.iter().map(|verdict| [verdict.confidence, verdict.novelty]).collect();
+    Ok(dataio::write_table(
+        path,
+        ids,
+        labels,
+        (&["confidence".into(), "novelty".into()], &Array2::from(measures)),
+    )?)
 }

@@ -75,7 +75,12 @@ impl Pipeline {
         settings.extend(preprocessing.to_fields().into_iter().chain(seed));
         let numbers = || (0..model.label_count()).map(|label| label.to_string()).collect();
         let names = labels.map_or_else(numbers, |labels| labels.names().to_vec());
-        Ok(Self { tuning, warnings, findings: health.warnings, ..Self::new(method, transform, model, names, settings) })
+        Ok(Self {
+            tuning,
+            warnings,
+            findings: health.warnings,
+            ..Self::new(method, transform, model, names, settings)
+        })
     }
 }
 

@@ -56,19 +56,32 @@ impl ImageClassifier<'_> {
     }
 
     /// What it makes of each image. One that is skipped has NaN for every measure.
-    pub fn verdicts(&self, files: &ImageFiles, asked: Asked, context: &Context) -> Result<Vec<Verdict>> {
-        let mut verdicts = self.pipeline.verdicts(&self.model.encoder().view(files, context)?, asked, context)?;
+    pub fn verdicts(
+        &self,
+        files: &ImageFiles,
+        asked: Asked,
+        context: &Context,
+    ) -> Result<Vec<Verdict>> {
+        let mut verdicts =
+            self.pipeline.verdicts(&self.model.encoder().view(files, context)?, asked, context)?;
         let skipped = verdicts.iter_mut().enumerate().filter(|(image, _)| files.is_skipped(*image));
         skipped.for_each(|(_, verdict)| *verdict = Verdict::UNKNOWN);
         Ok(verdicts)
     }
 
     /// Its sample must be encoded again, so it is an eighth of the images, or 64.
-    pub(super) fn learn_novelty(&self, files: &ImageFiles, context: &Context) -> Result<Option<Arc<Novelty>>> {
-        let usable: Vec<usize> = (0..files.paths().len()).filter(|&image| !files.is_skipped(image)).collect();
+    pub(super) fn learn_novelty(
+        &self,
+        files: &ImageFiles,
+        context: &Context,
+    ) -> Result<Option<Arc<Novelty>>> {
+        let usable: Vec<usize> =
+            (0..files.paths().len()).filter(|&image| !files.is_skipped(image)).collect();
         let (images, context) = (bow::Subset::new(files, &usable)?, &context.silent());
         let rows = self.model.encoder().view(&images, context)?;
-        Ok(Some(Novelty::fit(self.pipeline, &rows, (usable.len() / 8).max(64), None, context)?.into()))
+        Ok(Some(
+            Novelty::fit(self.pipeline, &rows, (usable.len() / 8).max(64), None, context)?.into(),
+        ))
     }
 
     /// Each image's vector, computed as it is read; NaN for an image that is skipped.

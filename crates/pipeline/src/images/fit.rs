@@ -63,7 +63,17 @@ impl<S> ImageRequest<S> {
             .map(|setting| format!("{} has no effect with the other settings", setting.flag()))
             .collect();
         let images = Some(ImageInput { longest_side, multi_label: false });
-        Ok(Pipeline { images, warnings, ..Pipeline::new(self.method, Transform::from_stages(columns, Vec::new())?, model, names, settings) })
+        Ok(Pipeline {
+            images,
+            warnings,
+            ..Pipeline::new(
+                self.method,
+                Transform::from_stages(columns, Vec::new())?,
+                model,
+                names,
+                settings,
+            )
+        })
     }
 }
 

@@ -25,13 +25,22 @@ impl ImageClassifier<'_> {
             Truth::Classes { names, ids } => {
                 let (chosen, ids): (Vec<usize>, Vec<usize>) =
                     scored.iter().filter_map(|&image| Some((image, ids[image]?))).unzip();
-                let (scores, truth) = (scores.select(Axis(0), &chosen), Labels::new(names.clone(), ids)?);
+                let (scores, truth) =
+                    (scores.select(Axis(0), &chosen), Labels::new(names.clone(), ids)?);
                 let predicted = training::best_classes(scores.view());
                 let mut evaluation = score_classes(&self.pipeline.names, &predicted, &truth)?;
                 if let Ok(shares) = self.model.svm().probabilities_of(scores) {
                     let known = truth.ids_among(&self.pipeline.names);
-                    let verdicts: Vec<Verdict> = shares.outer_iter().zip(&known).map(|(shares, &class)| Verdict::of(shares, class)).collect();
-                    evaluation.figures.extend(score_probabilities(&verdicts, &known, shares.ncols())?);
+                    let verdicts: Vec<Verdict> = shares
+                        .outer_iter()
+                        .zip(&known)
+                        .map(|(shares, &class)| Verdict::of(shares, class))
+                        .collect();
+                    evaluation.figures.extend(score_probabilities(
+                        &verdicts,
+                        &known,
+                        shares.ncols(),
+                    )?);
                 }
                 if chosen.len() < scored.len() {
                     evaluation.warnings.push(format!(

@@ -29,15 +29,20 @@ impl Cover {
     pub fn fit(rows: ArrayView2<f32>, context: &Context) -> Result<Self> {
         let (k, columns) = ((rows.nrows() / ROWS_PER_FLAT).clamp(1, MOST_FLATS), rows.ncols());
         let parts = KMeans::new(k).restarts(1).epochs(KMEANS_EPOCHS).fit_with(&rows, context)?;
-        let parts = group_by_label(parts.predict_with(&rows, context)?.into_iter(), k);
+        let parts = group_by_label(parts.predict_with(&rows, context)?, k);
         let flat = |members: &Vec<usize>| {
-            let (rows, dim) = (rows.select(Axis(0), members), MOST_DIM.min(columns / 3).min(members.len() / 4));
+            let (rows, dim) =
+                (rows.select(Axis(0), members), MOST_DIM.min(columns / 3).min(members.len() / 4));
             let flat = Flat::fit(rows.clone(), dim, true, 0, context.chosen_backend())?;
-            let total = f64::from((rows - &flat.anchor).mapv(|value| value * value).sum()) / members.len() as f64;
+            let total = f64::from((rows - &flat.anchor).mapv(|value| value * value).sum())
+                / members.len() as f64;
             let noise = (total - flat.variances.sum()).max(1e-5 * total) / (columns - dim) as f64;
-            let gains = flat.variances.mapv(|variance| (1.0 - noise / variance).max(0.0).sqrt() as f32);
+            let gains =
+                flat.variances.mapv(|variance| (1.0 - noise / variance).max(0.0).sqrt() as f32);
             let mut stacked = flat.anchor.insert_axis(Axis(0));
-            stacked.append(Axis(0), (flat.basis * gains.insert_axis(Axis(1))).view()).expect("one width");
+            stacked
+                .append(Axis(0), (flat.basis * gains.insert_axis(Axis(1))).view())
+                .expect("one width");
             Ok(stacked.as_standard_layout().into_owned())
         };
         let large = parts.iter().filter(|members| members.len() >= LEAST_ROWS.min(rows.nrows()));
@@ -54,20 +59,26 @@ impl Cover {
     }
 
     pub fn suits(&self, columns: usize) -> bool {
-        !self.flats.is_empty() && self.flats.iter().all(|flat| flat.nrows() > 0 && flat.ncols() == columns)
+        !self.flats.is_empty()
+            && self.flats.iter().all(|flat| flat.nrows() > 0 && flat.ncols() == columns)
     }
 
     /// Each row's distance from the nearest flat.
     pub fn distances(&self, rows: ArrayView2<f32>, context: &Context) -> Vec<f32> {
-        let views: Vec<_> = self.flats.iter().map(Array2::view).collect();
+        let views: Vec<_> = self.flats.iter().map(|flat| flat.view()).collect();
         let all = ndarray::concatenate(Axis(0), &views).expect("one width");
         let products = context.chosen_backend().product(rows, all.t());
-        let of_anchors: Vec<_> = self.flats.iter().map(|flat| flat.dot(&flat.row(0)).to_vec()).collect();
+        let of_anchors: Vec<_> =
+            self.flats.iter().map(|flat| flat.dot(&flat.row(0)).to_vec()).collect();
         let distance = |(row, products): (ndarray::ArrayView1<f32>, ndarray::ArrayView1<f32>)| {
             let (mut products, mut nearest) = (products.iter(), (f32::INFINITY, 0));
             for (number, own) in of_anchors.iter().enumerate() {
                 let apart = own[0] - 2.0 * products.next().unwrap_or(&0.0);
-                let along: f32 = own[1..].iter().zip(products.by_ref()).map(|(own, product)| (product - own).powi(2)).sum();
+                let along: f32 = own[1..]
+                    .iter()
+                    .zip(products.by_ref())
+                    .map(|(own, product)| (product - own).powi(2))
+                    .sum();
                 if apart - along < nearest.0 {
                     nearest = (apart - along, number);
                 }

@@ -55,7 +55,13 @@ stored_by_field!(Scale { rows, floor, score_weight, distances, strangeness });
 
 impl Novelty {
     /// Learns from at most `most_rows` of the training rows `x`. What an `earlier` one knew stays ordinary.
-    pub fn fit(pipeline: &Pipeline, x: &dyn Rows, most_rows: usize, earlier: Option<&Self>, context: &Context) -> Result<Self> {
+    pub fn fit(
+        pipeline: &Pipeline,
+        x: &dyn Rows,
+        most_rows: usize,
+        earlier: Option<&Self>,
+        context: &Context,
+    ) -> Result<Self> {
         training::stage!("novelty");
         let (mut random, context) = (Random::new(0), &context.silent());
         let mut drawn = random.subset(x.row_count(), most_rows.min(SAMPLE_ROWS));
@@ -64,27 +70,40 @@ impl Novelty {
         let mut leading = drawn[..drawn.len().min(tile_rows)].to_vec();
         leading.sort_unstable();
         let head = Subset::new(x, &leading);
-        let has_mixed_units = pipeline.settings.get("standardize").is_some_and(|is_on| is_on == true);
-        let space = earlier.map_or_else(|| Space::fit(&head, has_mixed_units), |earlier| Ok(earlier.space.clone()))?;
+        let has_mixed_units =
+            pipeline.settings.get("standardize").is_some_and(|is_on| is_on == true);
+        let space = earlier.map_or_else(
+            || Space::fit(&head, has_mixed_units),
+            |earlier| Ok(earlier.space.clone()),
+        )?;
         drawn.sort_unstable();
         let (width, trust) = (space.columns(), (x.row_count() as f32 / TRUSTED_ROWS).min(1.0));
         // After each row's coordinates come its half and its best score.
         let sample = context.install(|| {
-            Pass::over(&Subset::new(x, &drawn)).tile_rows(tile_rows).within(context).map(width + 2, |tile, out| {
-                let (mut coordinates, mut rest) = out.split_at(Axis(1), width);
-                coordinates.assign(&space.coordinates(&tile.block));
-                rest.column_mut(0).assign(&halves(&tile.block).into_iter().map(|half| half as f32).collect::<Array1<f32>>());
-                rest.column_mut(1).assign(&best_scores(pipeline, &tile.block, context)?);
-                Ok(())
-            })
+            Pass::over(&Subset::new(x, &drawn)).tile_rows(tile_rows).within(context).map(
+                width + 2,
+                |tile, out| {
+                    let (mut coordinates, mut rest) = out.split_at(Axis(1), width);
+                    coordinates.assign(&space.coordinates(&tile.block));
+                    rest.column_mut(0).assign(
+                        &halves(&tile.block)
+                            .into_iter()
+                            .map(|half| half as f32)
+                            .collect::<Array1<f32>>(),
+                    );
+                    rest.column_mut(1).assign(&best_scores(pipeline, &tile.block, context)?);
+                    Ok(())
+                },
+            )
         })?;
         let (points, rest) = sample.view().split_at(Axis(1), width);
         let sides: Vec<usize> = rest.column(0).iter().map(|&half| half as usize).collect();
         let cover = |half: usize| {
             let others: Vec<usize> = (0..sides.len()).filter(|&row| sides[row] != half).collect();
-            let rows = if others.is_empty() { points.to_owned() } else { points.select(Axis(0), &others) };
+            let rows =
+                if others.is_empty() { points.to_owned() } else { points.select(Axis(0), &others) };
             let cover = Cover::fit(rows.as_standard_layout().view(), context)?;
-            Result::Ok(match earlier {
+            Ok::<_, training::Error>(match earlier {
                 Some(earlier) => cover.after(&earlier.covers[half]),
                 None => cover,
             })
@@ -96,7 +115,11 @@ impl Novelty {
         let novelty = Self { space, covers, scale: Scale::default() };
         let scale = match earlier.filter(|earlier| earlier.scale.rows >= sides.len()) {
             Some(earlier) => earlier.scale.clone(),
-            None => Scale::of(novelty.distances(points, &sides, context), rest.column(1).to_owned(), trust),
+            None => Scale::of(
+                novelty.distances(points, &sides, context),
+                rest.column(1).to_owned(),
+                trust,
+            ),
         };
         Ok(Self { scale, ..novelty })
     }
@@ -105,22 +128,38 @@ impl Novelty {
         self.space.suits(columns)
             && self.covers.len() == 2
             && self.covers.iter().all(|cover| cover.suits(self.space.columns()))
-            && [&self.scale.distances, &self.scale.strangeness].iter().all(|quantiles| !quantiles.is_empty())
+            && [&self.scale.distances, &self.scale.strangeness]
+                .iter()
+                .all(|quantiles| !quantiles.is_empty())
     }
 
-    fn distances(&self, points: ArrayView2<f32>, sides: &[usize], context: &Context) -> Array1<f32> {
+    fn distances(
+        &self,
+        points: ArrayView2<f32>,
+        sides: &[usize],
+        context: &Context,
+    ) -> Array1<f32> {
         let mut distances = Array1::zeros(sides.len());
         for (half, cover) in self.covers.iter().enumerate() {
             let rows: Vec<usize> = (0..sides.len()).filter(|&row| sides[row] == half).collect();
             let own: Array2<f32> = points.select(Axis(0), &rows);
-            rows.into_iter().zip(cover.distances(own.view(), context)).for_each(|(row, distance)| distances[row] = distance);
+            rows.into_iter()
+                .zip(cover.distances(own.view(), context))
+                .for_each(|(row, distance)| distances[row] = distance);
         }
         distances
     }
 
     /// Fills in the novelty and the remoteness of a block of rows.
-    pub fn assess(&self, pipeline: &Pipeline, block: &Tensor, verdicts: &mut [Verdict], context: &Context) -> Result<()> {
-        let distances = self.distances(self.space.coordinates(block).view(), &halves(block), context);
+    pub fn assess(
+        &self,
+        pipeline: &Pipeline,
+        block: &Tensor,
+        verdicts: &mut [Verdict],
+        context: &Context,
+    ) -> Result<()> {
+        let distances =
+            self.distances(self.space.coordinates(block).view(), &halves(block), context);
         let scores = best_scores(pipeline, block, context)?;
         for ((verdict, distance), score) in verdicts.iter_mut().zip(distances).zip(scores) {
             verdict.strangeness = self.scale.strangeness_of(distance, score);
@@ -132,21 +171,34 @@ impl Novelty {
 
     /// Whether rows still look like the training rows.
     pub fn drift(&self, verdicts: &[Verdict]) -> Evaluation {
-        let mut ranks: Vec<f64> = verdicts.iter().map(|verdict| f64::from(verdict.remoteness)).filter(|rank| !rank.is_nan()).collect();
+        let mut ranks: Vec<f64> = verdicts
+            .iter()
+            .map(|verdict| f64::from(verdict.remoteness))
+            .filter(|rank| !rank.is_nan())
+            .collect();
         ranks.sort_unstable_by(f64::total_cmp);
         let Some(&median) = ranks.get(ranks.len() / 2) else { return Evaluation::default() };
         let (rows, known) = (ranks.len() as f64, self.scale.rows as f64);
-        let shift = ranks.iter().zip(0_u32..).map(|(rank, below)| rank - f64::from(below) / rows).fold(0.0, f64::max);
+        let shift = ranks
+            .iter()
+            .zip(0_u32..)
+            .map(|(rank, below)| rank - f64::from(below) / rows)
+            .fold(0.0, f64::max);
         let strays = ranks.iter().filter(|&&rank| rank > 0.99).count() as f64 / rows;
         // Kolmogorov and Smirnov's one-sided bound at 1%, and three deviations of a share of 1%.
         let chance = (1.0 / rows + 1.0 / known).sqrt();
-        let is_alike = shift <= MOST_SHIFT + 1.52 * chance && strays <= MOST_STRAYS + 0.3 * chance + 1.0 / known;
+        let is_alike = shift <= MOST_SHIFT + 1.52 * chance
+            && strays <= MOST_STRAYS + 0.3 * chance + 1.0 / known;
         let warning = format!(
             "the rows do not look like the training rows: {:.1}% are stranger than 99% of those, and the median row than {:.0}%; `predict --table` says which",
-            100.0 * strays, 100.0 * median
+            100.0 * strays,
+            100.0 * median
         );
         let figures = json!({ "looks_like_training": is_alike, "median_novelty": median, "novel_share": strays });
-        Evaluation { figures: fields(figures), warnings: (!is_alike).then_some(warning).into_iter().collect() }
+        Evaluation {
+            figures: fields(figures),
+            warnings: (!is_alike).then_some(warning).into_iter().collect(),
+        }
     }
 }
 
@@ -155,7 +207,9 @@ fn best_scores(pipeline: &Pipeline, block: &Tensor, context: &Context) -> Result
     if !pipeline.is_classifier() {
         return Ok(Array1::zeros(block.dim().0));
     }
-    let scores = with_rows(block, |rows| pipeline.model.output(Output::Scores, &pipeline.transform.view(rows, context)?, context))?;
+    let scores = with_rows(block, |rows| {
+        pipeline.model.output(Output::Scores, &pipeline.transform.view(rows, context)?, context)
+    })?;
     Ok(scores.map_axis(Axis(1), |row| row.fold(-1e30, |best, &score| score.min(1e30).max(best))))
 }
 
@@ -165,11 +219,22 @@ impl Scale {
             let sorted = quantiles(values);
             sorted[sorted.len() * 3 / 4] - sorted[sorted.len() / 4]
         };
-        let mut scale = Self { rows: distances.len(), distances: quantiles(distances.clone()), ..Self::default() };
+        let mut scale = Self {
+            rows: distances.len(),
+            distances: quantiles(distances.clone()),
+            ..Self::default()
+        };
         scale.floor = 1e-3 * scale.distances[scale.distances.len() / 2] + f32::MIN_POSITIVE;
-        let ratio = spread(distances.mapv(|distance| scale.strangeness_of(distance, 0.0))) / spread(scores.clone());
+        let ratio = spread(distances.mapv(|distance| scale.strangeness_of(distance, 0.0)))
+            / spread(scores.clone());
         scale.score_weight = if ratio.is_finite() { trust * ratio } else { 0.0 };
-        scale.strangeness = quantiles(distances.iter().zip(scores).map(|(&distance, score)| scale.strangeness_of(distance, score)).collect());
+        scale.strangeness = quantiles(
+            distances
+                .iter()
+                .zip(scores)
+                .map(|(&distance, score)| scale.strangeness_of(distance, score))
+                .collect(),
+        );
         scale
     }
 
@@ -198,9 +263,17 @@ fn rank(quantiles: &Array1<f32>, value: f32) -> f32 {
 
 impl Pipeline {
     /// Learns what the training rows `x` look like, besides those of the model that it started from.
-    pub fn with_novelty(self, x: &dyn Rows, earlier: Option<&Self>, context: &Context) -> crate::Result<Self> {
+    pub fn with_novelty(
+        self,
+        x: &dyn Rows,
+        earlier: Option<&Self>,
+        context: &Context,
+    ) -> crate::Result<Self> {
         let earlier = earlier.and_then(|earlier| earlier.novelty.as_deref());
-        Ok(Self { novelty: Some(Novelty::fit(&self, x, SAMPLE_ROWS, earlier, context)?.into()), ..self })
+        Ok(Self {
+            novelty: Some(Novelty::fit(&self, x, SAMPLE_ROWS, earlier, context)?.into()),
+            ..self
+        })
     }
 
     /// Whether it can tell a row's novelty; a model of format version 1 cannot.

@@ -31,17 +31,23 @@ impl Space {
         let (rows, columns) = (sample.row_count().min(TILE_ROWS), sample.column_count());
         let (block, mut filled) = (sample.block(0..rows)?, 0);
         for_each_value(&block, |_, _, _| filled += 1);
-        let is_of_counts = columns > TABLE_COLUMNS && filled as f64 <= (1.0 - COUNT_ZEROS) * (rows * columns) as f64;
+        let is_of_counts = columns > TABLE_COLUMNS
+            && filled as f64 <= (1.0 - COUNT_ZEROS) * (rows * columns) as f64;
         let sketch = sketch(&block, is_of_counts);
         let centre = sketch.map_axis(Axis(0), |column| quantile(column, 0.5));
         let gaps = (sketch - &centre).mapv(f32::abs);
-        let spread = |column: ArrayView1<f32>| Some(quantile(column, 0.9)).filter(|&spread| spread > 0.0).unwrap_or_else(|| quantile(column, 1.0));
+        let spread = |column: ArrayView1<f32>| {
+            Some(quantile(column, 0.9))
+                .filter(|&spread| spread > 0.0)
+                .unwrap_or_else(|| quantile(column, 1.0))
+        };
         let spreads = gaps.map_axis(Axis(0), spread);
         let varying: Array1<f32> = spreads.iter().copied().filter(|&spread| spread > 0.0).collect();
         let [least, usual, most] = [0.1, 0.5, 1.0].map(|share| quantile(varying.view(), share));
         let is_mixed = has_mixed_units || columns <= TABLE_COLUMNS && most > MIXED_UNITS * least;
         let usual = if usual > 0.0 { usual } else { 1.0 };
-        let scales = spreads.mapv(|own| (if is_mixed && own > 0.0 { own } else { usual }).recip().min(f32::MAX));
+        let scales = spreads
+            .mapv(|own| (if is_mixed && own > 0.0 { own } else { usual }).recip().min(f32::MAX));
         Ok(Self { is_of_counts, centre, scales })
     }
 
@@ -56,8 +62,14 @@ impl Space {
     pub(super) fn coordinates(&self, block: &Tensor) -> Array2<f32> {
         let mut rows = sketch(block, self.is_of_counts);
         for row in rows.contiguous_mut().chunks_mut(self.columns()) {
-            for ((value, centre), scale) in row.iter_mut().zip(self.centre.contiguous()).zip(self.scales.contiguous()) {
-                *value = if value.is_nan() { 0.0 } else { ((*value - centre) * scale).clamp(-LARGEST, LARGEST) };
+            for ((value, centre), scale) in
+                row.iter_mut().zip(self.centre.contiguous()).zip(self.scales.contiguous())
+            {
+                *value = if value.is_nan() {
+                    0.0
+                } else {
+                    ((*value - centre) * scale).clamp(-LARGEST, LARGEST)
+                };
             }
         }
         rows
@@ -90,7 +102,10 @@ fn sketch(block: &Tensor, is_of_counts: bool) -> Array2<f32> {
         match mixed(column as u64) {
             _ if value.is_nan() && (is_of_counts || columns > MOST_COLUMNS) => {}
             _ if columns <= MOST_COLUMNS => sums[(row, column)] = value,
-            bits => sums[(row, (bits >> 1) as usize % MOST_COLUMNS)] += if bits & 1 == 0 { value } else { -value },
+            bits => {
+                sums[(row, (bits >> 1) as usize % MOST_COLUMNS)] +=
+                    if bits & 1 == 0 { value } else { -value }
+            }
         }
     });
     for mut row in sums.outer_iter_mut().filter(|_| is_of_counts) {
@@ -119,10 +134,18 @@ pub(super) fn halves(block: &Tensor) -> Vec<usize> {
 /// Visits the values that are not 0.
 fn for_each_value(block: &Tensor, mut visit: impl FnMut(usize, usize, f32)) {
     for row in 0..block.dim().0 {
-        let mut visit = |column: usize, value: f32| if value != 0.0 { visit(row, column, value) };
+        let mut visit = |column: usize, value: f32| {
+            if value != 0.0 {
+                visit(row, column, value)
+            }
+        };
         match block {
-            Tensor::Sparse(sparse) => sparse.entries(row).for_each(|(column, value)| visit(column as usize, value)),
-            Tensor::Dense(dense) => dense.row(row).iter().enumerate().for_each(|(column, &value)| visit(column, value)),
+            Tensor::Sparse(sparse) => {
+                sparse.entries(row).for_each(|(column, value)| visit(column as usize, value))
+            }
+            Tensor::Dense(dense) => {
+                dense.row(row).iter().enumerate().for_each(|(column, &value)| visit(column, value))
+            }
         }
     }
 }

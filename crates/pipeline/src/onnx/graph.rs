@@ -31,12 +31,24 @@ impl Builder {
 
     /// Gives out the name of each row's greatest score: integers if all `names` are, and otherwise text.
     pub fn output_labels(&mut self, scores: Term, names: &[String]) {
-        let integer = |name: &String| name.parse().ok().filter(|number: &i64| number.to_string() == *name);
+        let integer =
+            |name: &String| name.parse().ok().filter(|number: &i64| number.to_string() == *name);
         let (table, element) = match names.iter().map(integer).collect::<Option<Vec<i64>>>() {
             Some(numbers) => (self.integers(numbers), Element::Int64),
-            None => (self.tensor(Element::String, &[names.len()], Tensor { string_data: names.into(), ..Tensor::default() }), Element::String),
+            None => (
+                self.tensor(
+                    Element::String,
+                    &[names.len()],
+                    Tensor { string_data: names.into(), ..Tensor::default() },
+                ),
+                Element::String,
+            ),
         };
-        let best = self.node("ArgMax", [self.name(scores)], [Attribute::int("axis", 1), Attribute::int("keepdims", 0)]);
+        let best = self.node(
+            "ArgMax",
+            [self.name(scores)],
+            [Attribute::int("axis", 1), Attribute::int("keepdims", 0)],
+        );
         self.node("Gather", [table, best], []);
         self.rename_last("label", element, None);
     }
@@ -57,21 +69,36 @@ impl Builder {
                 self.graph.input.push(ValueInfo::new("X", Element::Float, Some(width)));
                 self.cast("X".into(), Element::Double)
             }
-            Operation::Constant(ref values) => self.numbers(Element::Double, &[width], values.iter().flat_map(|v| v.to_le_bytes())),
-            Operation::Unary(function, x) => self.node(&format!("{function:?}"), [self.name(x)], []),
-            Operation::Binary(function, a, b) => self.node(&format!("{function:?}"), [self.name(a), self.name(b)], []),
+            Operation::Constant(ref values) => {
+                self.numbers(Element::Double, &[width], values.iter().flat_map(|v| v.to_le_bytes()))
+            }
+            Operation::Unary(function, x) => {
+                self.node(&format!("{function:?}"), [self.name(x)], [])
+            }
+            Operation::Binary(function, a, b) => {
+                self.node(&format!("{function:?}"), [self.name(a), self.name(b)], [])
+            }
             Operation::Fill(x, fillers) => {
                 let is_number = self.node("Equal", [self.name(x), self.name(x)], []);
                 self.node("Where", [is_number, self.name(x), self.name(fillers)], [])
             }
             Operation::Linear(x, ref weights) => {
-                let stored = self.numbers(Element::Float, &[x.width, width], weights.t().iter().flat_map(|v| v.to_le_bytes()));
+                let stored = self.numbers(
+                    Element::Float,
+                    &[x.width, width],
+                    weights.t().iter().flat_map(|v| v.to_le_bytes()),
+                );
                 let weights = self.cast(stored, Element::Double);
                 self.node("MatMul", [self.name(x), weights], [])
             }
             Operation::Blocks(x, ref matrices) => {
-                let (runs, swap) = (self.runs(x, matrices.dim().1), || [Attribute::ints("perm", &[1, 0, 2])]);
-                let matrices = self.numbers(Element::Double, matrices.shape(), matrices.iter().flat_map(|v| v.to_le_bytes()));
+                let (runs, swap) =
+                    (self.runs(x, matrices.dim().1), || [Attribute::ints("perm", &[1, 0, 2])]);
+                let matrices = self.numbers(
+                    Element::Double,
+                    matrices.shape(),
+                    matrices.iter().flat_map(|v| v.to_le_bytes()),
+                );
                 let by_run = self.node("Transpose", [runs], swap());
                 let products = self.node("MatMul", [by_run, matrices], []);
                 let by_row = self.node("Transpose", [products], swap());
@@ -83,17 +110,26 @@ impl Builder {
                     let axes = self.integers([2]);
                     return self.node("ReduceSum", [runs, axes], [flat]);
                 }
-                self.node(&format!("Reduce{function:?}"), [runs], [Attribute::ints("axes", &[2]), flat])
+                self.node(
+                    &format!("Reduce{function:?}"),
+                    [runs],
+                    [Attribute::ints("axes", &[2]), flat],
+                )
             }
             Operation::Pick(x, ref places) => {
                 let places = self.integers(places.iter().map(|&place| place as i64));
                 self.node("Gather", [self.name(x), places], across())
             }
-            Operation::Join(ref terms) => self.node("Concat", Vec::from_iter(terms.iter().map(|&term| self.name(term))), across()),
+            Operation::Join(ref terms) => self.node(
+                "Concat",
+                Vec::from_iter(terms.iter().map(|&term| self.name(term))),
+                across(),
+            ),
             Operation::Softmax(x) => self.node("Softmax", [self.name(x)], across()),
             // Runtimes have their own Hardmax for f32 alone.
             Operation::Hardmax(x) => {
-                let (best, places) = (self.node("ArgMax", [self.name(x)], across()), self.integers(0..width as i64));
+                let (best, places) =
+                    (self.node("ArgMax", [self.name(x)], across()), self.integers(0..width as i64));
                 let is_best = self.node("Equal", [best, places], []);
                 self.cast(is_best, Element::Double)
             }
@@ -110,9 +146,19 @@ impl Builder {
         self.node("Cast", [x], [Attribute::int("to", element as i64)])
     }
 
-    fn node(&mut self, operator: &str, inputs: impl Into<Vec<String>>, attributes: impl Into<Vec<Attribute>>) -> String {
+    fn node(
+        &mut self,
+        operator: &str,
+        inputs: impl Into<Vec<String>>,
+        attributes: impl Into<Vec<Attribute>>,
+    ) -> String {
         let name = format!("value_{}", self.graph.node.len());
-        self.graph.node.push(Node { input: inputs.into(), output: vec![name.clone()], op_type: operator.into(), attribute: attributes.into() });
+        self.graph.node.push(Node {
+            input: inputs.into(),
+            output: vec![name.clone()],
+            op_type: operator.into(),
+            attribute: attributes.into(),
+        });
         name
     }
 
@@ -121,13 +167,26 @@ impl Builder {
         self.numbers(Element::Int64, &[values.len()], values.iter().flat_map(|v| v.to_le_bytes()))
     }
 
-    fn numbers(&mut self, element: Element, shape: &[usize], bytes: impl Iterator<Item = u8>) -> String {
+    fn numbers(
+        &mut self,
+        element: Element,
+        shape: &[usize],
+        bytes: impl Iterator<Item = u8>,
+    ) -> String {
         self.tensor(element, shape, Tensor { raw_data: bytes.collect(), ..Tensor::default() })
     }
 
     fn tensor(&mut self, element: Element, shape: &[usize], values: Tensor) -> String {
-        let (name, dims) = (format!("constant_{}", self.graph.initializer.len()), shape.iter().map(|&length| length as i64).collect());
-        self.graph.initializer.push(Tensor { name: name.clone(), dims, data_type: element as i32, ..values });
+        let (name, dims) = (
+            format!("constant_{}", self.graph.initializer.len()),
+            shape.iter().map(|&length| length as i64).collect(),
+        );
+        self.graph.initializer.push(Tensor {
+            name: name.clone(),
+            dims,
+            data_type: element as i32,
+            ..values
+        });
         name
     }
 }

@@ -118,7 +118,10 @@ impl ValueInfo {
         let rows = Dimension { value: None, param: Some("rows".into()) };
         let columns = width.map(|width| Dimension { value: Some(width as i64), param: None });
         let shape = Some(Shape { dim: [rows].into_iter().chain(columns).collect() });
-        Self { name: name.into(), kind: Some(Type { tensor: Some(TensorType { element: element as i32, shape }) }) }
+        Self {
+            name: name.into(),
+            kind: Some(Type { tensor: Some(TensorType { element: element as i32, shape }) }),
+        }
     }
 }
 

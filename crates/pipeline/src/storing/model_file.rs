@@ -61,9 +61,24 @@ impl Pipeline {
             transform.output_columns() == model.columns() && names.len() == model.label_count();
         training::check::parts(fits, method.name)?;
         let (settings, tuning) = (record.get_json("settings")?, record.get_json("tuning")?);
-        let novelty = record.has_group("novelty").then(|| Novelty::get(record, "novelty")).transpose()?;
-        training::check::parts(novelty.iter().all(|novelty| novelty.suits(transform.columns())), "novelty")?;
-        let provenance = record.get_text("provenance").is_ok().then(|| record.get_json("provenance")).transpose()?;
-        Ok(Self { images, schema, tuning, novelty: novelty.map(Into::into), provenance, ..Self::new(method, transform, model, names, settings) })
+        let novelty =
+            record.has_group("novelty").then(|| Novelty::get(record, "novelty")).transpose()?;
+        training::check::parts(
+            novelty.iter().all(|novelty| novelty.suits(transform.columns())),
+            "novelty",
+        )?;
+        let provenance = record
+            .get_text("provenance")
+            .is_ok()
+            .then(|| record.get_json("provenance"))
+            .transpose()?;
+        Ok(Self {
+            images,
+            schema,
+            tuning,
+            novelty: novelty.map(Into::into),
+            provenance,
+            ..Self::new(method, transform, model, names, settings)
+        })
     }
 }

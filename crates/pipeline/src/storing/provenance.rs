@@ -37,23 +37,36 @@ impl Provenance {
     /// Of this release, which reads each of `files` once more.
     pub fn new<'a>(command: Option<String>, files: impl Iterator<Item = &'a Path>) -> Self {
         let mut seen = std::collections::HashSet::new();
-        let files: Vec<&Path> = files.filter(|path| !path.as_os_str().is_empty() && seen.insert(*path)).collect();
+        let files: Vec<&Path> =
+            files.filter(|path| !path.as_os_str().is_empty() && seen.insert(*path)).collect();
         let input = |path: &&Path| InputFile {
             name: path.to_string_lossy().into(),
-            checksum: path.is_file().then(|| crc32(path).ok()).flatten().map(|sum| format!("crc32 {sum:08x}")),
+            checksum: path
+                .is_file()
+                .then(|| crc32(path).ok())
+                .flatten()
+                .map(|sum| format!("crc32 {sum:08x}")),
         };
-        Self { version: env!("CARGO_PKG_VERSION").into(), command, inputs: files.par_iter().map(input).collect() }
+        Self {
+            version: env!("CARGO_PKG_VERSION").into(),
+            command,
+            inputs: files.par_iter().map(input).collect(),
+        }
     }
 
     /// Adds the images that `name` lists, under one checksum.
     pub fn and_images(mut self, name: String, set: &ImageSet, context: &Context) -> Result<Self> {
-        self.inputs.push(InputFile { name, checksum: Some(fingerprint::of_images(set, &context.alone())?) });
+        self.inputs.push(InputFile {
+            name,
+            checksum: Some(fingerprint::of_images(set, &context.alone())?),
+        });
         Ok(self)
     }
 }
 
 fn crc32(path: &Path) -> io::Result<u32> {
-    let (mut reader, mut hasher) = (BufReader::with_capacity(1 << 18, File::open(path)?), Hasher::new());
+    let (mut reader, mut hasher) =
+        (BufReader::with_capacity(1 << 18, File::open(path)?), Hasher::new());
     while let bytes @ [_, ..] = reader.fill_buf()? {
         let count = bytes.len();
         hasher.update(bytes);

@@ -25,12 +25,16 @@ fn version_1_opens_and_predicts_as_it_did() {
 
 #[test]
 fn version_2_opens_and_predicts_as_it_did() {
-    answer_as_they_did(2, &["kmetrics.softmax", "kmetrics.prepared", "krbm.curved", "kflats.curved"]);
+    answer_as_they_did(
+        2,
+        &["kmetrics.softmax", "kmetrics.prepared", "krbm.curved", "kflats.curved"],
+    );
 }
 
 /// Each of the `variants` is a method's name, a dot and a word.
 fn answer_as_they_did(version: u32, variants: &[&str]) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../fixtures/models/v{version}"));
+    let folder =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../fixtures/models/v{version}"));
     let source = |name: &str| Source::parse(folder.join(name).as_os_str());
     let read = |name: &str| {
         Pass::over(&read_data(&source(name), &ReadOptions::default()).unwrap().rows)
@@ -42,11 +46,21 @@ fn answer_as_they_did(version: u32, variants: &[&str]) {
         let pipeline = Pipeline::load(&folder.join(format!("{method}.h5"))).unwrap();
         assert_eq!(Some(pipeline.method().name), method.split('.').next());
         let mut outputs = vec![(Output::Features, "features")];
-        outputs.extend((version > 1 && pipeline.gives_labels() && *method != "kmeans" && *method != "krbm-words").then_some((Output::Probabilities, "probabilities")));
+        outputs.extend(
+            (version > 1
+                && pipeline.gives_labels()
+                && *method != "kmeans"
+                && *method != "krbm-words")
+                .then_some((Output::Probabilities, "probabilities")),
+        );
         for (output, name) in outputs {
-            let found = Pass::over(&pipeline.output(output, &x, &context).unwrap()).collect().unwrap();
+            let found =
+                Pass::over(&pipeline.output(output, &x, &context).unwrap()).collect().unwrap();
             let expected = read(&format!("{method}.{name}.npy"));
-            assert!(found.dim() == expected.dim() && (found - &expected).iter().all(|v| v.abs() < 1e-4), "{name} of {method}");
+            assert!(
+                found.dim() == expected.dim() && (found - &expected).iter().all(|v| v.abs() < 1e-4),
+                "{name} of {method}"
+            );
         }
         if pipeline.gives_labels() {
             let expected =

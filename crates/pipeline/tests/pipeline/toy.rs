@@ -77,8 +77,14 @@ fn a_new_method_is_fitted_stored_loaded_scored_and_reported() {
         fit(&request("nearest-mean", json!({ "power": 1, "pca": 5 })), &x, &truth, &context);
     let loaded = saved(&fitted.unwrap()).1;
     assert_learnt(&loaded, &x, &truth, "loaded");
-    let insight =
-        report::of_rows(&loaded, Some((&x, Some(&truth))), None, false, &context).unwrap();
+    let insight = report::of_rows(
+        &loaded,
+        Some(report::Data { rows: &x, truth: Some(&truth), ids: None }),
+        None,
+        false,
+        &context,
+    )
+    .unwrap();
     let page = report::page(&insight).unwrap();
     assert!(
         page.contains("ksub train mean DATA --labels LABELS --power 1.0 --seed 0 --pca 5"),

@@ -22,7 +22,10 @@ const MOST_NAMED_BARS: usize = 24;
 
 type Drawing<T = ()> = Result<T, DrawingAreaErrorKind<io::Error>>;
 
-fn svg(size: (u32, u32), draw: impl FnOnce(&DrawingArea<SVGBackend, Shift>) -> Drawing) -> io::Result<String> {
+fn svg(
+    size: (u32, u32),
+    draw: impl FnOnce(&DrawingArea<SVGBackend, Shift>) -> Drawing,
+) -> io::Result<String> {
     let mut text = String::new();
     draw(&SVGBackend::with_string(&mut text, size).into_drawing_area())
         .map_err(io::Error::other)?;
@@ -48,7 +51,10 @@ pub fn dotted(label: Option<usize>, name: &str) -> String {
 fn legend<'a>(names: impl ExactSizeIterator<Item = (Option<usize>, &'a String)>) -> String {
     let is_shown = names.len() <= MOST_NAMES;
     let items = names.filter(|(_, name)| is_shown && !name.is_empty());
-    format!("<ul>{}</ul>", items.map(|(label, name)| format!("<li>{}</li>", dotted(label, name))).collect::<String>())
+    format!(
+        "<ul>{}</ul>",
+        items.map(|(label, name)| format!("<li>{}</li>", dotted(label, name))).collect::<String>()
+    )
 }
 
 /// The span of the finite values on each axis, with a margin.
@@ -115,14 +121,24 @@ pub fn points(series: &Series) -> io::Result<String> {
     svg(MAP_SIZE, |area| {
         let mut chart = ChartBuilder::on(area).margin(4).build_cartesian_2d(x, y)?;
         for (_, label, points) in series {
-            chart.draw_series(points.iter().map(|&point| Circle::new(point, 3, ink(*label).mix(0.6).filled())))?;
+            chart.draw_series(
+                points.iter().map(|&point| Circle::new(point, 3, ink(*label).mix(0.6).filled())),
+            )?;
         }
-        let style = TextStyle::from(("sans-serif", if series.len() > MOST_NAMES { 16 } else { 22 })).pos(Pos::new(HPos::Center, VPos::Center));
+        let style =
+            TextStyle::from(("sans-serif", if series.len() > MOST_NAMES { 16 } else { 22 }))
+                .pos(Pos::new(HPos::Center, VPos::Center));
         let name = |(name, _, points): &(String, _, Vec<(f64, f64)>)| {
             let few = &points[..points.len().min(200)];
-            let remoteness = |a: &(f64, f64)| few.iter().map(|b| (a.0 - b.0).hypot(a.1 - b.1).sqrt()).sum::<f64>();
+            let remoteness = |a: &(f64, f64)| {
+                few.iter().map(|b| (a.0 - b.0).hypot(a.1 - b.1).sqrt()).sum::<f64>()
+            };
             let place = few.iter().min_by(|a, b| remoteness(a).total_cmp(&remoteness(b)))?;
-            Some(Text::new(printable(&name.chars().take(MAP_NAME).collect::<String>()), *place, style.clone()))
+            Some(Text::new(
+                printable(&name.chars().take(MAP_NAME).collect::<String>()),
+                *place,
+                style.clone(),
+            ))
         };
         chart.draw_series(series.iter().filter_map(name)).map(drop)
     })
@@ -160,5 +176,9 @@ pub fn bars(counts: &[(String, u64)]) -> io::Result<String> {
         };
         chart.draw_series(counts.iter().enumerate().map(bar)).map(drop)
     })?;
-    Ok(if has_short_names { chart } else { chart + &legend(counts.iter().enumerate().map(|(label, (name, _))| (Some(label), name))) })
+    Ok(if has_short_names {
+        chart
+    } else {
+        chart + &legend(counts.iter().enumerate().map(|(label, (name, _))| (Some(label), name)))
+    })
 }

@@ -35,9 +35,13 @@ pub fn page(insight: &Insight) -> io::Result<String> {
 }
 
 fn provenance(Provenance { version, command, inputs }: &Provenance) -> String {
-    let input = |input: &InputFile| format!("; {} ({})", input.name, input.checksum.as_deref().unwrap_or("a pipe"));
+    let input = |input: &InputFile| {
+        format!("; {} ({})", input.name, input.checksum.as_deref().unwrap_or("a pipe"))
+    };
     let made = format!("Made by ksub {version}{}", inputs.iter().map(input).collect::<String>());
-    let command = command.iter().map(|command| format!("<pre aria-label=\"The command, as it was typed\">{}</pre>", encode_text(command)));
+    let command = command.iter().map(|command| {
+        format!("<pre aria-label=\"The command, as it was typed\">{}</pre>", encode_text(command))
+    });
     format!("{}<p>{}</p>", command.collect::<String>(), escaped(&made))
 }
 

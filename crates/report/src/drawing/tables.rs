@@ -21,7 +21,9 @@ fn example(Example { name, picture }: &Example) -> io::Result<String> {
 }
 
 fn cell(cell: &Cell) -> io::Result<String> {
-    let fact = |(name, remark): &(String, String)| format!("<div>{} <small>{}</small></div>", escaped(name), escaped(remark));
+    let fact = |(name, remark): &(String, String)| {
+        format!("<div>{} <small>{}</small></div>", escaped(name), escaped(remark))
+    };
     Ok(match cell {
         Cell::Text(text) => escaped(text).into(),
         Cell::Label(label, name) => format!("<div>{}</div>", dotted(Some(*label), name)),
@@ -31,9 +33,21 @@ fn cell(cell: &Cell) -> io::Result<String> {
 }
 
 pub fn table(headings: &[&str], rows: &[Vec<Cell>]) -> io::Result<String> {
-    let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(cell).collect()).collect::<io::Result<_>>()?;
-    let used: Vec<usize> = (0..headings.len()).filter(|&column| rows.iter().any(|row| !row[column].is_empty())).collect();
-    let head: String = used.iter().map(|&column| format!("<th>{}</th>", headings[column])).collect();
-    let line = |row: &Vec<String>| format!("<tr>{}</tr>\n", used.iter().map(|&column| format!("<td>{}</td>", row[column])).collect::<String>());
-    Ok(format!("<table class=\"facts\"><thead><tr>{head}</tr></thead>{}</table>", rows.iter().map(line).collect::<String>()))
+    let rows: Vec<Vec<String>> =
+        rows.iter().map(|row| row.iter().map(cell).collect()).collect::<io::Result<_>>()?;
+    let used: Vec<usize> = (0..headings.len())
+        .filter(|&column| rows.iter().any(|row| !row[column].is_empty()))
+        .collect();
+    let head: String =
+        used.iter().map(|&column| format!("<th>{}</th>", headings[column])).collect();
+    let line = |row: &Vec<String>| {
+        format!(
+            "<tr>{}</tr>\n",
+            used.iter().map(|&column| format!("<td>{}</td>", row[column])).collect::<String>()
+        )
+    };
+    Ok(format!(
+        "<table class=\"facts\"><thead><tr>{head}</tr></thead>{}</table>",
+        rows.iter().map(line).collect::<String>()
+    ))
 }

@@ -72,7 +72,9 @@ pub fn precision_recall(
     let series = curves
         .into_iter()
         .take(MOST_CURVES)
-        .map(|(precision, name, class, points)| (format!("{name} ({precision:.3})"), Some(class), points))
+        .map(|(precision, name, class, points)| {
+            (format!("{name} ({precision:.3})"), Some(class), points)
+        })
         .collect();
     Panel::new(
         "Precision and recall",

@@ -27,13 +27,18 @@ fn moments(x: &dyn Rows, rows: &[usize]) -> Result<Moments> {
     let mut add = |column: usize, value: f32| {
         if value != 0.0 && value.is_finite() {
             let ([present, mean, square], value) = (&mut sums[column], f64::from(value));
-            (*present, *mean, *square) = (*present + weight, *mean + weight * value, *square + weight * value * value);
+            (*present, *mean, *square) =
+                (*present + weight, *mean + weight * value, *square + weight * value * value);
         }
     };
     for rows in rows.chunks(64) {
         match Subset::new(x, rows).block(0..rows.len())? {
-            Tensor::Sparse(sparse) => (0..rows.len()).flat_map(|row| sparse.entries(row)).for_each(|(column, value)| add(column as usize, value)),
-            Tensor::Dense(dense) => dense.outer_iter().for_each(|row| row.iter().enumerate().for_each(|(column, &value)| add(column, value))),
+            Tensor::Sparse(sparse) => (0..rows.len())
+                .flat_map(|row| sparse.entries(row))
+                .for_each(|(column, value)| add(column as usize, value)),
+            Tensor::Dense(dense) => dense.outer_iter().for_each(|row| {
+                row.iter().enumerate().for_each(|(column, &value)| add(column, value))
+            }),
         }
     }
     Ok(sums)
@@ -48,17 +53,38 @@ impl<'a> Columns<'a> {
 
     /// The columns in which `members` differ most, each with their figure against that of all rows.
     pub fn of_part(&self, members: &[usize]) -> Result<Vec<(String, String)>> {
-        let drawn: Vec<usize> = Random::new(0).subset(members.len(), SAMPLE_ROWS.1).into_iter().map(|place| members[place]).collect();
+        let drawn: Vec<usize> = Random::new(0)
+            .subset(members.len(), SAMPLE_ROWS.1)
+            .into_iter()
+            .map(|place| members[place])
+            .collect();
         let own = moments(self.x, &drawn)?;
         let effect = |(own, [present, mean, square]): (&[f64; 3], &[f64; 3])| match self.are_terms {
             true => (own[0] - present) / (present + 0.01).sqrt(),
-            false => (own[1] - mean).abs() / (square - mean * mean).max(1e-12 * square + f64::MIN_POSITIVE).sqrt(),
+            false => {
+                (own[1] - mean).abs()
+                    / (square - mean * mean).max(1e-12 * square + f64::MIN_POSITIVE).sqrt()
+            }
         };
-        let mut ranked: Vec<(usize, f64)> = own.iter().zip(&self.whole).map(effect).enumerate().filter(|column| column.1 >= LEAST_EFFECT).collect();
+        let mut ranked: Vec<(usize, f64)> = own
+            .iter()
+            .zip(&self.whole)
+            .map(effect)
+            .enumerate()
+            .filter(|column| column.1 >= LEAST_EFFECT)
+            .collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let spell = |sums: &[f64; 3]| if self.are_terms { format!("{:.0}%", 100.0 * sums[0]) } else { number(format!("{:.2e}", sums[1]).parse().unwrap_or(sums[1])) };
+        let spell = |sums: &[f64; 3]| {
+            if self.are_terms {
+                format!("{:.0}%", 100.0 * sums[0])
+            } else {
+                number(format!("{:.2e}", sums[1]).parse().unwrap_or(sums[1]))
+            }
+        };
         let fact = |(column, _): (usize, f64)| {
-            let name = self.names.map_or_else(|| format!("column {}", column + 1), |names| names[column].clone());
+            let name = self
+                .names
+                .map_or_else(|| format!("column {}", column + 1), |names| names[column].clone());
             (name, format!("{} ({})", spell(&own[column]), spell(&self.whole[column])))
         };
         Ok(ranked.into_iter().take(LISTED).map(fact).collect())

@@ -53,7 +53,12 @@ fn tally<T: Ord>(items: impl Iterator<Item = T>) -> Vec<(T, usize)> {
 /// For each word of the ids of `rows`, the share of them that has it.
 fn word_shares<'a>(ids: &[&'a str], rows: &[usize]) -> Vec<(&'a str, f64)> {
     let drawn = Random::new(0).subset(rows.len(), WORDED_IDS);
-    let words = |&place: &usize| ids[rows[place]].split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1).collect::<BTreeSet<_>>();
+    let words = |&place: &usize| {
+        ids[rows[place]]
+            .split(|c: char| !c.is_alphabetic())
+            .filter(|word| word.len() > 1)
+            .collect::<BTreeSet<_>>()
+    };
     let counts = tally(drawn.iter().flat_map(words)).into_iter().filter(|word| word.1 > 2);
     counts.map(|(word, count)| (word, count as f64 / drawn.len() as f64)).collect()
 }
@@ -64,8 +69,12 @@ impl Answers<'_> {
     }
 
     fn examples(&self, rows: impl Iterator<Item = usize>) -> Cell {
-        let name = |row: usize| self.ids.as_ref().map_or_else(|| format!("row {}", row + 1), |ids| ids[row].into());
-        Cell::Examples(rows.map(|row| Example { name: name(row), picture: (self.picture)(row) }).collect())
+        let name = |row: usize| {
+            self.ids.as_ref().map_or_else(|| format!("row {}", row + 1), |ids| ids[row].into())
+        };
+        Cell::Examples(
+            rows.map(|row| Example { name: name(row), picture: (self.picture)(row) }).collect(),
+        )
     }
 
     /// `rows` in rising order of `measure`.
@@ -85,20 +94,38 @@ impl Answers<'_> {
 
     /// A line for each cluster or class.
     pub fn profiles(&self) -> Result<Panel> {
-        let mut groups: Vec<_> = self.groups().into_iter().enumerate().filter(|(_, members)| !members.is_empty()).collect();
+        let mut groups: Vec<_> = self
+            .groups()
+            .into_iter()
+            .enumerate()
+            .filter(|(_, members)| !members.is_empty())
+            .collect();
         groups.sort_by_key(|(_, members)| Reverse(members.len()));
         let all: Vec<usize> = (0..self.labels.len()).collect();
-        let usual: BTreeMap<&str, f64> = self.ids.iter().flat_map(|ids| word_shares(ids, &all)).collect();
+        let usual: BTreeMap<&str, f64> =
+            self.ids.iter().flat_map(|ids| word_shares(ids, &all)).collect();
         let profile = |(label, members): &(usize, Vec<usize>)| {
             let size = members.len() as f64;
-            let confidence = members.iter().map(|&row| f64::from(self.verdicts[row].confidence)).sum::<f64>() / size;
-            let classes = tally(self.truth.iter().flat_map(|truth| members.iter().filter_map(|&row| truth[row])));
-            let classes = classes.into_iter().take(3).filter(|class| 20 * class.1 >= members.len()).map(|(name, count)| (name.into(), percent(count as f64 / size)));
+            let confidence =
+                members.iter().map(|&row| f64::from(self.verdicts[row].confidence)).sum::<f64>()
+                    / size;
+            let classes = tally(
+                self.truth.iter().flat_map(|truth| members.iter().filter_map(|&row| truth[row])),
+            );
+            let classes = classes
+                .into_iter()
+                .take(3)
+                .filter(|class| 20 * class.1 >= members.len())
+                .map(|(name, count)| (name.into(), percent(count as f64 / size)));
             let words = self.ids.iter().flat_map(|ids| word_shares(ids, members));
-            let words = words.filter(|(word, share)| *share >= 0.04 && *share > 2.0 * usual.get(word).unwrap_or(&0.0));
+            let words = words.filter(|(word, share)| {
+                *share >= 0.04 && *share > 2.0 * usual.get(word).unwrap_or(&0.0)
+            });
             let rivals = tally(members.iter().map(|&row| self.verdicts[row].rival as usize));
             // The very best rows are often near copies, so these are spread over the best quarter.
-            let typical = self.ranked(members, |verdict| verdict.remoteness.max(0.0) - 2.0 * verdict.confidence.max(0.0));
+            let typical = self.ranked(members, |verdict| {
+                verdict.remoteness.max(0.0) - 2.0 * verdict.confidence.max(0.0)
+            });
             let doubtful = self.ranked(members, |verdict| verdict.confidence);
             let has_rivals = self.has_confidence() && rivals[0].0 != *label;
             Ok(vec![
@@ -106,34 +133,107 @@ impl Answers<'_> {
                 Cell::Facts(vec![(members.len().to_string(), percent(size / all.len() as f64))]),
                 Cell::Text(percent(confidence)),
                 Cell::Facts(classes.collect()),
-                Cell::Facts(words.take(5).map(|(word, share)| (word.into(), percent(share))).collect()),
-                Cell::Facts(self.columns.as_ref().map(|columns| columns.of_part(members)).transpose()?.unwrap_or_default()),
-                self.examples(typical.into_iter().step_by((members.len() / (4 * TYPICAL)).max(1)).take(TYPICAL)),
+                Cell::Facts(
+                    words.take(5).map(|(word, share)| (word.into(), percent(share))).collect(),
+                ),
+                Cell::Facts(
+                    self.columns
+                        .as_ref()
+                        .map(|columns| columns.of_part(members))
+                        .transpose()?
+                        .unwrap_or_default(),
+                ),
+                self.examples(
+                    typical
+                        .into_iter()
+                        .step_by((members.len() / (4 * TYPICAL)).max(1))
+                        .take(TYPICAL),
+                ),
                 self.examples(doubtful.into_iter().take(if has_rivals { BORDERLINE } else { 0 })),
                 if has_rivals { self.label(rivals[0].0) } else { Cell::Text(String::new()) },
             ])
         };
-        let (title, kind) = if self.pipeline.is_classifier() { ("What each class is", "Class") } else { ("What each cluster is", "Cluster") };
-        let headings = vec![kind, "Rows", "Confidence", "True classes", "Words in the ids", "Set apart by", "Typical", "Borderline", "Nearest rival"];
-        let limit = if groups.len() > MOST_LABELS { format!(" Only the {MOST_LABELS} largest of {} are shown.", groups.len()) } else { String::new() };
-        let note = format!("The largest first. A column's mean, or the share of rows that have a term, stands before that of all rows. The rival is the most frequent second choice.{limit}");
-        Ok(Panel::new(title, note, Content::Table(headings, groups.iter().take(MOST_LABELS).map(profile).collect::<Result<_>>()?)))
+        let (title, kind) = if self.pipeline.is_classifier() {
+            ("What each class is", "Class")
+        } else {
+            ("What each cluster is", "Cluster")
+        };
+        let headings = vec![
+            kind,
+            "Rows",
+            "Confidence",
+            "True classes",
+            "Words in the ids",
+            "Set apart by",
+            "Typical",
+            "Borderline",
+            "Nearest rival",
+        ];
+        let limit = if groups.len() > MOST_LABELS {
+            format!(" Only the {MOST_LABELS} largest of {} are shown.", groups.len())
+        } else {
+            String::new()
+        };
+        let note = format!(
+            "The largest first. A column's mean, or the share of rows that have a term, stands before that of all rows. The rival is the most frequent second choice.{limit}"
+        );
+        Ok(Panel::new(
+            title,
+            note,
+            Content::Table(
+                headings,
+                groups.iter().take(MOST_LABELS).map(profile).collect::<Result<_>>()?,
+            ),
+        ))
     }
 
     /// The rows least like the training rows.
     pub fn outliers(&self) -> Result<Option<Panel>> {
-        let known: Vec<usize> = (0..self.labels.len()).filter(|&row| !self.verdicts[row].novelty.is_nan()).collect();
+        let known: Vec<usize> =
+            (0..self.labels.len()).filter(|&row| !self.verdicts[row].novelty.is_nan()).collect();
         let line = |row: usize| {
-            let mut columns = self.columns.as_ref().map(|columns| columns.of_part(&[row])).transpose()?.unwrap_or_default();
+            let mut columns = self
+                .columns
+                .as_ref()
+                .map(|columns| columns.of_part(&[row]))
+                .transpose()?
+                .unwrap_or_default();
             columns.truncate(2);
             let Verdict { novelty, confidence, .. } = self.verdicts[row];
-            let label = if self.pipeline.gives_labels() { self.label(self.labels[row]) } else { Cell::Text(String::new()) };
-            Ok(vec![self.examples([row].into_iter()), label, Cell::Text(format!("{novelty:.3}")), Cell::Text(percent(confidence.into())), Cell::Facts(columns)])
+            let label = if self.pipeline.gives_labels() {
+                self.label(self.labels[row])
+            } else {
+                Cell::Text(String::new())
+            };
+            Ok(vec![
+                self.examples([row].into_iter()),
+                label,
+                Cell::Text(format!("{novelty:.3}")),
+                Cell::Text(percent(confidence.into())),
+                Cell::Facts(columns),
+            ])
         };
-        let lines: Vec<_> = self.ranked(&known, |verdict| -verdict.strangeness).into_iter().take(OUTLIERS).map(line).collect::<Result<_>>()?;
+        let lines: Vec<_> = self
+            .ranked(&known, |verdict| -verdict.strangeness)
+            .into_iter()
+            .take(OUTLIERS)
+            .map(line)
+            .collect::<Result<_>>()?;
         let strays = known.iter().filter(|&&row| self.verdicts[row].novelty > 0.99).count();
-        let note = format!("The rows least like the training rows. {} have a novelty above 0.99, where 1% is usual.", percent(strays as f64 / known.len() as f64));
-        Ok((!lines.is_empty()).then(|| Panel::new("Outliers", note, Content::Table(vec!["Row", "Label", "Novelty", "Confidence", "Set apart by"], lines))))
+        let note = format!(
+            "The rows least like the training rows. {} have a novelty above 0.99, where 1% is usual.",
+            percent(strays as f64 / known.len() as f64)
+        );
+        Ok((!lines.is_empty()).then(|| {
+            Panel::new(
+                "Outliers",
+                note,
+                Content::Table(
+                    vec!["Row", "Label", "Novelty", "Confidence", "Set apart by"],
+                    lines,
+                ),
+            )
+        }))
     }
 
     /// For each row with a true class, whether it got that class, or a cluster in which that class leads.
@@ -141,24 +241,55 @@ impl Answers<'_> {
         let (truth, names) = (self.truth.as_ref()?, self.pipeline.label_names());
         let meaning = |(members, name): (Vec<usize>, _)| match self.pipeline.is_classifier() {
             true => Some(String::as_str(name)),
-            false => tally(members.iter().filter_map(|&row| truth[row])).first().map(|class| class.0),
+            false => {
+                tally(members.iter().filter_map(|&row| truth[row])).first().map(|class| class.0)
+            }
         };
-        let meanings: Vec<Option<&str>> = self.groups().into_iter().zip(names).map(meaning).collect();
-        Some((0..truth.len()).filter(|&row| truth[row].is_some()).map(|row| (row, truth[row] == meanings[self.labels[row]])).collect())
+        let meanings: Vec<Option<&str>> =
+            self.groups().into_iter().zip(names).map(meaning).collect();
+        Some(
+            (0..truth.len())
+                .filter(|&row| truth[row].is_some())
+                .map(|row| (row, truth[row] == meanings[self.labels[row]]))
+                .collect(),
+        )
     }
 
     /// The most frequent kinds of mistake.
     pub fn mistakes(&self) -> Option<Panel> {
-        let (truth, wrong) = (self.truth.as_ref()?, self.rights()?.into_iter().filter(|row| !row.1).map(|row| row.0).collect::<Vec<_>>());
-        let (wrong, kind) = (self.ranked(&wrong, |verdict| -verdict.confidence), |&row: &usize| (truth[row], self.labels[row]));
+        let (truth, wrong) = (
+            self.truth.as_ref()?,
+            self.rights()?.into_iter().filter(|row| !row.1).map(|row| row.0).collect::<Vec<_>>(),
+        );
+        let (wrong, kind) = (self.ranked(&wrong, |verdict| -verdict.confidence), |&row: &usize| {
+            (truth[row], self.labels[row])
+        });
         let line = |(pair, count): ((Option<&str>, usize), usize)| {
             let rows = wrong.iter().copied().filter(|row| kind(row) == pair);
-            vec![Cell::Facts(vec![(pair.0.unwrap_or_default().into(), String::new())]), self.label(pair.1), Cell::Text(count.to_string()), self.examples(rows.take(TYPICAL / 2 + 2))]
+            vec![
+                Cell::Facts(vec![(pair.0.unwrap_or_default().into(), String::new())]),
+                self.label(pair.1),
+                Cell::Text(count.to_string()),
+                self.examples(rows.take(TYPICAL / 2 + 2)),
+            ]
         };
         let lines = tally(wrong.iter().map(kind)).into_iter().take(CONFUSIONS).map(line).collect();
-        let what = if self.pipeline.is_classifier() { "are wrong" } else { "lie in a cluster that another class leads" };
-        let note = format!("{} rows {what}. The surest of them come first: check their labels.", wrong.len());
-        (!wrong.is_empty()).then(|| Panel::new("Mistakes", note, Content::Table(vec!["True class", "Taken for", "Rows", "Examples"], lines)))
+        let what = if self.pipeline.is_classifier() {
+            "are wrong"
+        } else {
+            "lie in a cluster that another class leads"
+        };
+        let note = format!(
+            "{} rows {what}. The surest of them come first: check their labels.",
+            wrong.len()
+        );
+        (!wrong.is_empty()).then(|| {
+            Panel::new(
+                "Mistakes",
+                note,
+                Content::Table(vec!["True class", "Taken for", "Rows", "Examples"], lines),
+            )
+        })
     }
 
     /// Accuracy against confidence; without true classes, how many rows are sure.
@@ -168,16 +299,48 @@ impl Answers<'_> {
         }
         let Some(rights) = self.rights() else {
             let share = |step: u32| {
-                let sure = self.verdicts.iter().filter(|verdict| verdict.confidence >= step as f32 / 50.0).count();
+                let sure = self
+                    .verdicts
+                    .iter()
+                    .filter(|verdict| verdict.confidence >= step as f32 / 50.0)
+                    .count();
                 (f64::from(step) / 50.0, sure as f64 / self.verdicts.len() as f64)
             };
             let note = "The rows that --min-confidence would keep. With labels, this shows whether the confidence holds.";
-            return Some(Panel::new("Confidence", note, Content::Lines(["least confidence", "share of rows"], vec![(String::new(), None, (0..50).map(share).collect())])));
+            return Some(Panel::new(
+                "Confidence",
+                note,
+                Content::Lines(
+                    ["least confidence", "share of rows"],
+                    vec![(String::new(), None, (0..50).map(share).collect())],
+                ),
+            ));
         };
-        let (is_right, confidence): (Vec<bool>, Vec<f32>) = rights.into_iter().map(|(row, is_right)| (is_right, self.verdicts[row].confidence)).unzip();
+        let (is_right, confidence): (Vec<bool>, Vec<f32>) = rights
+            .into_iter()
+            .map(|(row, is_right)| (is_right, self.verdicts[row].confidence))
+            .unzip();
         let reliability = Reliability::new(&is_right, &confidence).ok()?;
-        let meaning = if self.pipeline.is_classifier() { "" } else { " A cluster's confidence is in the partition, which need not follow these classes." };
-        let note = format!("On the diagonal, rows of confidence p are right with chance p; below it the model is too sure. The mean gap is {}.{meaning}", percent(reliability.calibration_error()));
-        Some(Panel::new("Confidence", note, Content::Lines(["confidence", "accuracy"], vec![(String::new(), None, reliability.points(BIN_ROWS.min(is_right.len() / BIN_ROWS)))])))
+        let meaning = if self.pipeline.is_classifier() {
+            ""
+        } else {
+            " A cluster's confidence is in the partition, which need not follow these classes."
+        };
+        let note = format!(
+            "On the diagonal, rows of confidence p are right with chance p; below it the model is too sure. The mean gap is {}.{meaning}",
+            percent(reliability.calibration_error())
+        );
+        Some(Panel::new(
+            "Confidence",
+            note,
+            Content::Lines(
+                ["confidence", "accuracy"],
+                vec![(
+                    String::new(),
+                    None,
+                    reliability.points(BIN_ROWS.min(is_right.len() / BIN_ROWS)),
+                )],
+            ),
+        ))
     }
 }

@@ -40,7 +40,8 @@ pub fn illustrate_classifier(
     };
     insight.figures.insert("images".into(), scored().count().into());
     let usable = Vec::from_iter(scored());
-    let panels = explain(classifier, files, truth, (&usable, &predicted(&usable)?), &scores, context)?;
+    let panels =
+        explain(classifier, files, truth, (&usable, &predicted(&usable)?), &scores, context)?;
     insight.panels.splice(..0, panels);
     if !truth.classes().is_empty() {
         insight.figures.extend(single_figures(classifier.evaluate(&scores, truth)?.figures));
@@ -89,15 +90,25 @@ pub fn illustrate_classifier(
 }
 
 /// The panels that rows have too, for the `usable` images and their `labels`.
-fn explain(classifier: ImageClassifier, files: &ImageFiles, truth: &Truth, (usable, labels): (&[usize], &Labels), scores: &Array2<f32>, context: &Context) -> Result<Vec<Panel>> {
+fn explain(
+    classifier: ImageClassifier,
+    files: &ImageFiles,
+    truth: &Truth,
+    (usable, labels): (&[usize], &Labels),
+    scores: &Array2<f32>,
+    context: &Context,
+) -> Result<Vec<Panel>> {
     let all = classifier.verdicts(files, Asked::ALL, context)?;
-    let paths: Vec<_> = usable.iter().map(|&image| files.paths()[image].to_string_lossy()).collect();
+    let paths: Vec<_> =
+        usable.iter().map(|&image| files.paths()[image].to_string_lossy()).collect();
     let answers = Answers {
         pipeline: classifier.pipeline,
         labels: labels.ids(),
         verdicts: &usable.iter().map(|&image| all[image]).collect::<Vec<_>>(),
         truth: match truth {
-            Truth::Classes { names, ids } => Some(usable.iter().map(|&image| Some(names[ids[image]?].as_str())).collect()),
+            Truth::Classes { names, ids } => {
+                Some(usable.iter().map(|&image| Some(names[ids[image]?].as_str())).collect())
+            }
             _ => None,
         },
         ids: Some(paths.iter().map(|path| &**path).collect()),
@@ -105,8 +116,15 @@ fn explain(classifier: ImageClassifier, files: &ImageFiles, truth: &Truth, (usab
         columns: None,
     };
     let drawn = Random::new(0).subset(usable.len(), MAP_ROWS);
-    let (images, own): (Vec<usize>, Vec<usize>) = drawn.iter().map(|&row| (usable[row], labels.ids()[row])).unzip();
-    let mut panels = Vec::from_iter(map(scores.select(Axis(0), &images), &own, labels.names(), "by the class scores", context)?);
+    let (images, own): (Vec<usize>, Vec<usize>) =
+        drawn.iter().map(|&row| (usable[row], labels.ids()[row])).unzip();
+    let mut panels = Vec::from_iter(map(
+        scores.select(Axis(0), &images),
+        &own,
+        labels.names(),
+        "by the class scores",
+        context,
+    )?);
     panels.push(classes::sizes(labels, "Class sizes"));
     panels.extend(answers.confidence());
     panels.push(answers.profiles()?);
@@ -116,8 +134,15 @@ fn explain(classifier: ImageClassifier, files: &ImageFiles, truth: &Truth, (usab
 
 /// The means of square blocks of `pixels`.
 fn thumbnail(pixels: &Array2<u8>) -> Array3<u8> {
-    let side = pixels.nrows().max(pixels.ncols()).div_ceil(THUMBNAIL_SIDE).min(pixels.nrows().min(pixels.ncols())).max(1);
-    let mean = |block: ndarray::ArrayView2<u8>| (block.iter().map(|&level| usize::from(level)).sum::<usize>() / block.len()) as u8;
+    let side = pixels
+        .nrows()
+        .max(pixels.ncols())
+        .div_ceil(THUMBNAIL_SIDE)
+        .min(pixels.nrows().min(pixels.ncols()))
+        .max(1);
+    let mean = |block: ndarray::ArrayView2<u8>| {
+        (block.iter().map(|&level| usize::from(level)).sum::<usize>() / block.len()) as u8
+    };
     ndarray::Zip::from(pixels.exact_chunks((side, side))).map_collect(mean).insert_axis(Axis(2))
 }
 

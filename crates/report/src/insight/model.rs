@@ -14,7 +14,13 @@ impl Insight {
     /// A model's command and training curves.
     pub fn of(pipeline: &Pipeline) -> Self {
         let title = pipeline.method().name.into();
-        Self { title, command: command(pipeline), provenance: pipeline.provenance().cloned(), panels: curves(pipeline), ..Self::default() }
+        Self {
+            title,
+            command: command(pipeline),
+            provenance: pipeline.provenance().cloned(),
+            panels: curves(pipeline),
+            ..Self::default()
+        }
     }
 }
 

@@ -85,8 +85,15 @@ impl Panel {
         series: Vec<(String, Vec<f64>)>,
     ) -> Option<Self> {
         let are_labels = series.len() > 1;
-        let numbered = |(label, (name, values)): (usize, (String, Vec<f64>))| (name, are_labels.then_some(label), (1..).map(f64::from).zip(values).collect());
-        let series: Series = series.into_iter().enumerate().filter(|(_, (_, values))| values.len() > 2).map(numbered).collect();
+        let numbered = |(label, (name, values)): (usize, (String, Vec<f64>))| {
+            (name, are_labels.then_some(label), (1..).map(f64::from).zip(values).collect())
+        };
+        let series: Series = series
+            .into_iter()
+            .enumerate()
+            .filter(|(_, (_, values))| values.len() > 2)
+            .map(numbered)
+            .collect();
         (!series.is_empty())
             .then(|| Self::new(title, note, Content::Lines(["epoch", figure], series)))
     }

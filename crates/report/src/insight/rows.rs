@@ -86,12 +86,20 @@ fn leading_weights(pipeline: &Pipeline) -> Result<Vec<Array2<f32>>> {
 }
 
 /// Adds the figures of `data` to `insight`, and returns its panels.
-fn apply(pipeline: &Pipeline, data: Data, shape: Option<PictureShape>, insight: &mut Insight, context: &Context) -> Result<Vec<Panel>> {
+fn apply(
+    pipeline: &Pipeline,
+    data: Data,
+    shape: Option<PictureShape>,
+    insight: &mut Insight,
+    context: &Context,
+) -> Result<Vec<Panel>> {
     let (Data { rows: x, truth, ids }, names) = (data, pipeline.label_names());
     let prediction = pipeline.predict(x, context)?;
     insight.figures.insert("rows".into(), x.row_count().into());
     if truth.is_some() || !pipeline.is_classifier() || pipeline.has_novelty() {
-        insight.figures.extend(single_figures(pipeline.examine(x, &prediction, truth, context)?.figures));
+        insight
+            .figures
+            .extend(single_figures(pipeline.examine(x, &prediction, truth, context)?.figures));
     }
     let labels = &prediction.labels;
     let answers = Answers {
@@ -102,17 +110,24 @@ fn apply(pipeline: &Pipeline, data: Data, shape: Option<PictureShape>, insight: 
         ids: ids.map(|ids| ids.iter().collect()),
         picture: &|row| Some(shape?.draw(gather(x, &[row]).ok()?.row(0))),
         // No pixel means anything alone.
-        columns: shape.is_none().then(|| Columns::of(x, pipeline.schema().names.as_deref())).transpose()?,
+        columns: shape
+            .is_none()
+            .then(|| Columns::of(x, pipeline.schema().names.as_deref()))
+            .transpose()?,
     };
     if !pipeline.gives_labels() {
         return Ok(Vec::from_iter(answers.outliers()?));
     }
-    let [few, drawn] = [TILE_ROWS, MAP_ROWS].map(|count| Random::new(0).subset(x.row_count(), count));
+    let [few, drawn] =
+        [TILE_ROWS, MAP_ROWS].map(|count| Random::new(0).subset(x.row_count(), count));
     let is_standardized = pipeline.settings().get("standardize").is_some_and(|is_on| is_on == true);
     let points = Space::fit(&Subset::new(x, &few), is_standardized)?.place(x, &drawn)?;
     let own: Vec<usize> = drawn.iter().map(|&row| labels.ids()[row]).collect();
     let mut panels = Vec::from_iter(map(points, &own, names, "in the data", context)?);
-    panels.push(classes::sizes(labels, if pipeline.is_classifier() { "Class sizes" } else { "Cluster sizes" }));
+    panels.push(classes::sizes(
+        labels,
+        if pipeline.is_classifier() { "Class sizes" } else { "Cluster sizes" },
+    ));
     panels.extend(answers.confidence());
     panels.push(answers.profiles()?);
     panels.extend(answers.outliers()?.into_iter().chain(answers.mistakes()));
@@ -120,9 +135,16 @@ fn apply(pipeline: &Pipeline, data: Data, shape: Option<PictureShape>, insight: 
         panels.push(classes::confusion(truth, labels, pipeline.is_classifier())?);
     }
     if let Some(truth) = truth.filter(|_| pipeline.is_classifier()) {
-        let (ranked, known) = (Random::new(0).subset(x.row_count(), RANKED_SCORES / names.len()), truth.ids_among(names));
-        let scores = Pass::over(&pipeline.output(Output::Scores, &Subset::new(x, &ranked), context)?).collect()?;
-        panels.push(classes::precision_recall(names, scores.view(), |row, class| Some(known[ranked[row]] == Some(class))));
+        let (ranked, known) = (
+            Random::new(0).subset(x.row_count(), RANKED_SCORES / names.len()),
+            truth.ids_among(names),
+        );
+        let scores =
+            Pass::over(&pipeline.output(Output::Scores, &Subset::new(x, &ranked), context)?)
+                .collect()?;
+        panels.push(classes::precision_recall(names, scores.view(), |row, class| {
+            Some(known[ranked[row]] == Some(class))
+        }));
     }
     Ok(panels)
 }

@@ -92,7 +92,18 @@ pub fn partition(
 fn by_layout(graph: &Graph, k: usize, seed: u64, context: &Context) -> Result<Vec<usize>> {
     let count = k.max(spectral::parts::LAYOUT_DIMS + 1).min(graph.nodes());
     let vectors = leading_eigenvectors(graph.links(), count, LAYOUT_STEPS.0, seed, context)?.0;
-    by_kmeans(&layout(graph, vectors.view(), (spectral::parts::LAYOUT_DIMS, LAYOUT_STEPS.1), seed, context)?, k, seed, context)
+    by_kmeans(
+        &layout(
+            graph,
+            vectors.view(),
+            (spectral::parts::LAYOUT_DIMS, LAYOUT_STEPS.1),
+            seed,
+            context,
+        )?,
+        k,
+        seed,
+        context,
+    )
 }
 
 /// A rough k-means partition.

@@ -402,7 +402,10 @@ impl<'a> Assigner<'a> {
     /// Each component's anchor, in the data's own units.
     pub fn anchors(&self) -> Array2<f32> {
         let shape = (self.layout.count(), self.frame.columns());
-        self.frame.unstandardise(Array2::from_shape_fn(shape, |(row, column)| self.components.flat(row).0[column]).view())
+        self.frame.unstandardise(
+            Array2::from_shape_fn(shape, |(row, column)| self.components.flat(row).0[column])
+                .view(),
+        )
     }
 
     /// The components that won rows, each with those rows.

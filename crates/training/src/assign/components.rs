@@ -49,7 +49,11 @@ pub trait Components: Send + Sync {
 
     /// Adds each one's error for `x`, which is in their frame, to `formula`.
     fn formula(&self, formula: &mut Formula, x: Term) -> Term {
-        formula.errors(x, &Vec::from_iter((0..self.count()).map(|component| self.flat(component))), None)
+        formula.errors(
+            x,
+            &Vec::from_iter((0..self.count()).map(|component| self.flat(component))),
+            None,
+        )
     }
 
     /// One component's error for one row, by the plain formula.

@@ -10,11 +10,18 @@ use crate::Components;
 
 impl Formula {
     /// Each component's error for `x`, which is in their frame. RBMs have `hidden_biases`.
-    pub fn errors(&mut self, x: Term, components: &dyn Components, hidden_biases: Option<&[ArrayView1<f32>]>) -> Term {
+    pub fn errors(
+        &mut self,
+        x: Term,
+        components: &dyn Components,
+        hidden_biases: Option<&[ArrayView1<f32>]>,
+    ) -> Term {
         let count = components.count();
-        let dim = (0..count).map(|component| components.flat(component).1.nrows()).max().unwrap_or(0);
+        let dim =
+            (0..count).map(|component| components.flat(component).1.nrows()).max().unwrap_or(0);
         // Smaller components are padded with directions of length 0.
-        let (mut anchors, mut weights) = (Array2::zeros((count, x.width)), Array2::zeros((count * dim, x.width)));
+        let (mut anchors, mut weights) =
+            (Array2::zeros((count, x.width)), Array2::zeros((count * dim, x.width)));
         let (mut grams, mut norms) = (Array3::zeros((count, dim, dim)), Vec::new());
         let [mut offsets, mut biases] = [(); 2].map(|()| Array2::<f64>::zeros((count, dim)));
         for component in 0..count {
@@ -30,7 +37,8 @@ impl Formula {
                 biases.slice_mut(s![component, ..size]).assign(&hidden[component].mapv(f64::from));
             }
         }
-        let (square, products) = (self.reduce(Reduction::SumSquare, x, x.width), self.linear(x, anchors.view()));
+        let (square, products) =
+            (self.reduce(Reduction::SumSquare, x, x.width), self.linear(x, anchors.view()));
         let distances = self.with(Binary::Add, products, &norms);
         let distances = self.binary(Binary::Add, distances, square);
         if dim == 0 {
@@ -43,7 +51,8 @@ impl Formula {
             let hidden = self.unary(Unary::Sigmoid, input);
             self.with(Binary::Sub, hidden, &[0.5])
         });
-        let (decoded, twice) = (self.push(Operation::Blocks(t, grams), t.width), self.binary(Binary::Add, y, y));
+        let (decoded, twice) =
+            (self.push(Operation::Blocks(t, grams), t.width), self.binary(Binary::Add, y, y));
         let factors = self.binary(Binary::Sub, decoded, twice);
         let terms = self.binary(Binary::Mul, t, factors);
         let gains = self.reduce(Reduction::Sum, terms, dim);
@@ -53,7 +62,8 @@ impl Formula {
     /// The least of the values of each group. No group is empty.
     pub fn least_of(&mut self, x: Term, groups: &[Vec<usize>]) -> Term {
         let most = groups.iter().map(Vec::len).max().unwrap_or(1);
-        let padded = self.pick(x, groups.iter().flat_map(|group| group.iter().copied().cycle().take(most)));
+        let padded =
+            self.pick(x, groups.iter().flat_map(|group| group.iter().copied().cycle().take(most)));
         self.reduce(Reduction::Min, padded, most)
     }
 }

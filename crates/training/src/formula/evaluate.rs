@@ -41,7 +41,12 @@ impl Operation {
                 (&[a], b) => out.extend(b.iter().map(|&b| function.of(a, b))),
                 (a, b) => out.extend(a.iter().zip(b).map(|(&a, &b)| function.of(a, b))),
             },
-            Self::Fill(x, fillers) => out.extend(of(x).iter().zip(of(fillers)).map(|(&x, &filler)| if x.is_nan() { filler } else { x })),
+            Self::Fill(x, fillers) => out.extend(
+                of(x)
+                    .iter()
+                    .zip(of(fillers))
+                    .map(|(&x, &filler)| if x.is_nan() { filler } else { x }),
+            ),
             Self::Linear(x, weights) => {
                 for weights in weights.contiguous().chunks_exact(x.width) {
                     out.push(dot(of(x), weights));
@@ -53,7 +58,9 @@ impl Operation {
                     out.push(dot(&x[place / size * size..][..size], weights));
                 }
             }
-            Self::Reduce(function, x, run) => out.extend(of(x).chunks_exact(*run).map(|values| function.of(values))),
+            Self::Reduce(function, x, run) => {
+                out.extend(of(x).chunks_exact(*run).map(|values| function.of(values)))
+            }
             Self::Pick(x, places) => out.extend(places.iter().map(|&place| of(x)[place])),
             Self::Join(terms) => out.extend(terms.iter().flat_map(of)),
             Self::Softmax(x) => {
@@ -72,13 +79,15 @@ impl Operation {
 
 #[inline(always)]
 fn dot<T: Copy + Into<f64>>(x: &[f64], weights: &[T]) -> f64 {
-    let ((x, rest), (weights, last), mut sums) = (x.as_chunks::<CHAINS>(), weights.as_chunks::<CHAINS>(), [0.0; CHAINS]);
+    let ((x, rest), (weights, last), mut sums) =
+        (x.as_chunks::<CHAINS>(), weights.as_chunks::<CHAINS>(), [0.0; CHAINS]);
     for (x, weights) in x.iter().zip(weights) {
         for chain in 0..CHAINS {
             sums[chain] = x[chain].mul_add(weights[chain].into(), sums[chain]);
         }
     }
-    let fours: [f64; 4] = std::array::from_fn(|i| (sums[i] + sums[i + 4]) + (sums[i + 8] + sums[i + 12]));
+    let fours: [f64; 4] =
+        std::array::from_fn(|i| (sums[i] + sums[i + 4]) + (sums[i + 8] + sums[i + 12]));
     rest.iter().zip(last).map(|(x, &weight)| x * weight.into()).chain(fours).sum()
 }
 

@@ -121,7 +121,10 @@ impl Formula {
 
 #[allow(missing_docs, reason = "each makes the operation of its name")]
 impl Formula {
-    pub fn constant<'a, T: Copy + Into<f64> + 'a>(&mut self, values: impl IntoIterator<Item = &'a T>) -> Term {
+    pub fn constant<'a, T: Copy + Into<f64> + 'a>(
+        &mut self,
+        values: impl IntoIterator<Item = &'a T>,
+    ) -> Term {
         let values: Array1<f64> = values.into_iter().map(|&value| value.into()).collect();
         let width = values.len();
         self.push(Operation::Constant(values), width)
@@ -136,7 +139,12 @@ impl Formula {
     }
 
     /// [`binary`](Self::binary), with a constant second.
-    pub fn with<'a, T: Copy + Into<f64> + 'a>(&mut self, function: Binary, x: Term, values: impl IntoIterator<Item = &'a T>) -> Term {
+    pub fn with<'a, T: Copy + Into<f64> + 'a>(
+        &mut self,
+        function: Binary,
+        x: Term,
+        values: impl IntoIterator<Item = &'a T>,
+    ) -> Term {
         let constant = self.constant(values);
         self.binary(function, x, constant)
     }

@@ -9,6 +9,12 @@ use tensor::Backend;
 use super::journal::Step;
 use crate::{Error, Journal, Ranks, Result};
 
+/// A smaller limit only steers streaming, since the program and its buffers take about this much.
+const LEAST_LIMIT: u64 = 100_000_000;
+/// What a weight takes while it is trained: itself, its f64 sums and a few copies. All methods were
+/// measured near this.
+const TRAINING_BYTES: usize = 28;
+
 type Listener = dyn Fn(&Progress) + Send + Sync;
 
 /// One step of a long job.
@@ -91,7 +97,7 @@ impl Context {
     /// Refuses a job for which `what` takes so many `bytes`, if that is past the limit.
     pub fn afford(&self, bytes: usize, what: impl fmt::Display) -> Result<()> {
         match self.limit {
-            Some(limit) if bytes as u64 > limit => Err(Error::setting(
+            Some(limit) if bytes as u64 > limit.max(LEAST_LIMIT) => Err(Error::setting(
                 "--memory",
                 format!(
                     "is {} MB, but {what} would take about {} MB; allow more, or give fewer columns or a smaller model",
@@ -101,6 +107,11 @@ impl Context {
             )),
             _ => Ok(()),
         }
+    }
+
+    /// [`afford`](Self::afford), for a model of so many `weights` with its sums, moments and copies.
+    pub fn afford_training(&self, weights: usize, what: &str) -> Result<()> {
+        self.afford(weights.saturating_mul(TRAINING_BYTES), format_args!("training {what}"))
     }
 
     pub fn budget(&self) -> u64 {

@@ -32,16 +32,23 @@ impl Meaning {
         match (column.logical_type_ref(), column.converted_type(), column.physical_type()) {
             (Some(LogicalType::Float16), ..) => Self::Half,
             (Some(LogicalType::Uuid), ..) => Self::Uuid,
-            (Some(LogicalType::Timestamp(time)), ..) if time.unit == TimeUnit::NANOS => Self::Time(1),
-            (Some(LogicalType::Timestamp(time)), ..) if time.unit == TimeUnit::MICROS => Self::Time(1000),
+            (Some(LogicalType::Timestamp(time)), ..) if time.unit == TimeUnit::NANOS => {
+                Self::Time(1)
+            }
+            (Some(LogicalType::Timestamp(time)), ..) if time.unit == TimeUnit::MICROS => {
+                Self::Time(1000)
+            }
             (_, Old::TIMESTAMP_MICROS, _) => Self::Time(1000),
-            (Some(LogicalType::Timestamp(_)), ..) | (_, Old::TIMESTAMP_MILLIS, _) => Self::Time(1_000_000),
+            (Some(LogicalType::Timestamp(_)), ..) | (_, Old::TIMESTAMP_MILLIS, _) => {
+                Self::Time(1_000_000)
+            }
             (_, Old::DATE, _) => Self::Time(86_400 * NANOSECONDS),
             (.., Type::INT96) => Self::Time(1),
             (_, Old::DECIMAL, _) => Self::Decimal(column.type_scale()),
             (_, Old::UINT_32 | Old::UINT_64, _) => Self::Unsigned,
             // pandas types a column that has only nulls so.
-            (Some(LogicalType::Unknown), ..) | (.., Type::BYTE_ARRAY | Type::FIXED_LEN_BYTE_ARRAY) => Self::Text,
+            (Some(LogicalType::Unknown), ..)
+            | (.., Type::BYTE_ARRAY | Type::FIXED_LEN_BYTE_ARRAY) => Self::Text,
             _ => Self::Plain,
         }
     }
@@ -55,9 +62,15 @@ impl Meaning {
         match self {
             Self::Decimal(digits @ 1..) => C::of_double(value as f64 / 10_f64.powi(digits)),
             Self::Time(unit) => {
-                let (seconds, rest) = ((value * unit).div_euclid(NANOSECONDS), (value * unit).rem_euclid(NANOSECONDS));
-                let time = DateTime::from_timestamp(seconds as i64, rest as u32).map(|time| time.naive_utc());
-                let spelt = time.map(|time| if unit > NANOSECONDS { time.date().to_string() } else { time.to_string() });
+                let (seconds, rest) = (
+                    (value * unit).div_euclid(NANOSECONDS),
+                    (value * unit).rem_euclid(NANOSECONDS),
+                );
+                let time = DateTime::from_timestamp(seconds as i64, rest as u32)
+                    .map(|time| time.naive_utc());
+                let spelt = time.map(|time| {
+                    if unit > NANOSECONDS { time.date().to_string() } else { time.to_string() }
+                });
                 C::of_text(spelt.unwrap_or_default().as_bytes())
             }
             _ => C::of_integer(value),
@@ -67,9 +80,14 @@ impl Meaning {
     fn bytes<C: Cell>(self, bytes: &[u8]) -> C {
         match (self, bytes) {
             (Self::Half, &[low, high]) => C::of_float(f16::from_le_bytes([low, high]).into()),
-            (Self::Decimal(_), [first, rest @ ..]) => self.integer(rest.iter().fold(i128::from(*first as i8), |value, &byte| value << 8 | i128::from(byte))),
+            (Self::Decimal(_), [first, rest @ ..]) => self.integer(
+                rest.iter()
+                    .fold(i128::from(*first as i8), |value, &byte| value << 8 | i128::from(byte)),
+            ),
             (Self::Uuid, _) => {
-                let spell = |(place, byte)| format!("{}{byte:02x}", if [4, 6, 8, 10].contains(&place) { "-" } else { "" });
+                let spell = |(place, byte)| {
+                    format!("{}{byte:02x}", if [4, 6, 8, 10].contains(&place) { "-" } else { "" })
+                };
                 C::of_text(bytes.iter().enumerate().map(spell).collect::<String>().as_bytes())
             }
             _ => C::of_text(bytes),
@@ -88,21 +106,45 @@ pub trait Cell: Sized {
 }
 
 impl Cell for f32 {
-    fn null() -> Self { Self::NAN }
-    fn of_float(value: f32) -> Self { value }
-    fn of_double(value: f64) -> Self { value as Self }
-    fn of_integer(value: i128) -> Self { i64::try_from(value).map_or_else(|_| value as Self, |value| value as Self) }
-    fn of_bool(value: bool) -> Self { value.into() }
-    fn of_text(_: &[u8]) -> Self { Self::NAN }
+    fn null() -> Self {
+        Self::NAN
+    }
+    fn of_float(value: f32) -> Self {
+        value
+    }
+    fn of_double(value: f64) -> Self {
+        value as Self
+    }
+    fn of_integer(value: i128) -> Self {
+        i64::try_from(value).map_or_else(|_| value as Self, |value| value as Self)
+    }
+    fn of_bool(value: bool) -> Self {
+        value.into()
+    }
+    fn of_text(_: &[u8]) -> Self {
+        Self::NAN
+    }
 }
 
 impl Cell for String {
-    fn null() -> Self { Self::new() }
-    fn of_float(value: f32) -> Self { value.to_string() }
-    fn of_double(value: f64) -> Self { value.to_string() }
-    fn of_integer(value: i128) -> Self { value.to_string() }
-    fn of_bool(value: bool) -> Self { if value { "True" } else { "False" }.into() }
-    fn of_text(text: &[u8]) -> Self { Self::from_utf8_lossy(text).into() }
+    fn null() -> Self {
+        Self::new()
+    }
+    fn of_float(value: f32) -> Self {
+        value.to_string()
+    }
+    fn of_double(value: f64) -> Self {
+        value.to_string()
+    }
+    fn of_integer(value: i128) -> Self {
+        value.to_string()
+    }
+    fn of_bool(value: bool) -> Self {
+        if value { "True" } else { "False" }.into()
+    }
+    fn of_text(text: &[u8]) -> Self {
+        Self::from_utf8_lossy(text).into()
+    }
 }
 
 /// Reads a column from its first row on.
@@ -123,7 +165,11 @@ struct Levels {
 
 impl Cursor {
     pub fn new(column: ColumnDescPtr, pages: Box<dyn PageReader>) -> Self {
-        let levels = Levels { definitions: Vec::new(), full: column.max_def_level(), repetitions: Vec::new() };
+        let levels = Levels {
+            definitions: Vec::new(),
+            full: column.max_def_level(),
+            repetitions: Vec::new(),
+        };
         Self { meaning: Meaning::of(&column), levels, reader: get_column_reader(column, pages) }
     }
 
@@ -135,18 +181,37 @@ impl Cursor {
             ColumnReader::FloatColumnReader(reader) => levels.read(reader, rows, C::of_float),
             ColumnReader::DoubleColumnReader(reader) => levels.read(reader, rows, C::of_double),
             ColumnReader::BoolColumnReader(reader) => levels.read(reader, rows, C::of_bool),
-            ColumnReader::Int32ColumnReader(reader) => levels.read(reader, rows, |value| meaning.integer(if is_unsigned { value.cast_unsigned().into() } else { value.into() })),
-            ColumnReader::Int64ColumnReader(reader) => levels.read(reader, rows, |value| meaning.integer(if is_unsigned { value.cast_unsigned().into() } else { value.into() })),
-            ColumnReader::Int96ColumnReader(reader) => levels.read(reader, rows, |value| meaning.integer(value.to_nanos().into())),
-            ColumnReader::ByteArrayColumnReader(reader) => levels.read(reader, rows, |value| meaning.bytes(value.data())),
-            ColumnReader::FixedLenByteArrayColumnReader(reader) => levels.read(reader, rows, |value| meaning.bytes(value.data())),
+            ColumnReader::Int32ColumnReader(reader) => levels.read(reader, rows, |value| {
+                meaning.integer(if is_unsigned {
+                    value.cast_unsigned().into()
+                } else {
+                    value.into()
+                })
+            }),
+            ColumnReader::Int64ColumnReader(reader) => levels.read(reader, rows, |value| {
+                meaning.integer(if is_unsigned {
+                    value.cast_unsigned().into()
+                } else {
+                    value.into()
+                })
+            }),
+            ColumnReader::Int96ColumnReader(reader) => {
+                levels.read(reader, rows, |value| meaning.integer(value.to_nanos().into()))
+            }
+            ColumnReader::ByteArrayColumnReader(reader) => {
+                levels.read(reader, rows, |value| meaning.bytes(value.data()))
+            }
+            ColumnReader::FixedLenByteArrayColumnReader(reader) => {
+                levels.read(reader, rows, |value| meaning.bytes(value.data()))
+            }
         }
     }
 
     /// Whether each of the lists that were last read has this many cells.
     pub fn are_lists_of(&self, rows: usize, width: usize) -> bool {
         let repetitions = &self.levels.repetitions;
-        repetitions.len() == rows * width && repetitions.iter().step_by(width).all(|&level| level == 0)
+        repetitions.len() == rows * width
+            && repetitions.iter().step_by(width).all(|&level| level == 0)
     }
 
     /// The cells of each of those lists.
@@ -156,11 +221,23 @@ impl Cursor {
 }
 
 impl Levels {
-    fn read<T: DataType, C: Cell>(&mut self, reader: &mut ColumnReaderImpl<T>, rows: usize, convert: impl Fn(T::T) -> C) -> Outcome<Vec<C>> {
+    fn read<T: DataType, C: Cell>(
+        &mut self,
+        reader: &mut ColumnReaderImpl<T>,
+        rows: usize,
+        convert: impl Fn(T::T) -> C,
+    ) -> Outcome<Vec<C>> {
         let mut values = Vec::with_capacity(self.definitions.len().max(rows));
         self.definitions.clear();
         self.repetitions.clear();
-        let (found, _, cells) = guarded(|| reader.read_records(rows, Some(&mut self.definitions), Some(&mut self.repetitions), &mut values))?;
+        let (found, _, cells) = guarded(|| {
+            reader.read_records(
+                rows,
+                Some(&mut self.definitions),
+                Some(&mut self.repetitions),
+                &mut values,
+            )
+        })?;
         if found != rows {
             return Err(Fault::damaged("a column has fewer rows than its row group"));
         }
@@ -168,7 +245,9 @@ impl Levels {
         if values.len() == cells {
             return Ok(values.collect());
         }
-        let cell = |&level: &i16| (level == self.full).then(|| values.next()).flatten().unwrap_or_else(C::null);
+        let cell = |&level: &i16| {
+            (level == self.full).then(|| values.next()).flatten().unwrap_or_else(C::null)
+        };
         Ok(self.definitions.iter().map(cell).collect())
     }
 }

@@ -49,9 +49,19 @@ impl ParquetFile {
         let schema = metadata.file_metadata().schema_descr();
         let leaf = |number: usize| {
             let (column, root) = (schema.column(number), schema.get_column_root(number));
-            let is_alone = || (0..schema.num_columns()).filter(|&other| schema.get_column_root_idx(other) == schema.get_column_root_idx(number)).count() == 1;
+            let is_alone = || {
+                (0..schema.num_columns())
+                    .filter(|&other| {
+                        schema.get_column_root_idx(other) == schema.get_column_root_idx(number)
+                    })
+                    .count()
+                    == 1
+            };
             match (column.max_rep_level(), Meaning::of(&column).is_number()) {
-                (0, is_number) => Leaf { name: column.path().string(), kind: if is_number { Kind::Number } else { Kind::Text } },
+                (0, is_number) => Leaf {
+                    name: column.path().string(),
+                    kind: if is_number { Kind::Number } else { Kind::Text },
+                },
                 (1, true) if is_alone() => Leaf { name: root.name().into(), kind: Kind::List },
                 _ => Leaf { name: root.name().into(), kind: Kind::Other },
             }
@@ -59,8 +69,11 @@ impl ParquetFile {
         let (leaves, mut rows) = ((0..schema.num_columns()).map(leaf).collect::<Vec<_>>(), 0_usize);
         let mut groups = Vec::new();
         for group in metadata.row_groups() {
-            let end = usize::try_from(group.num_rows()).ok().and_then(|count| rows.checked_add(count));
-            let end = end.filter(|_| group.num_columns() == leaves.len()).ok_or_else(|| Fault::damaged("a row group contradicts the rest"))?;
+            let end =
+                usize::try_from(group.num_rows()).ok().and_then(|count| rows.checked_add(count));
+            let end = end
+                .filter(|_| group.num_columns() == leaves.len())
+                .ok_or_else(|| Fault::damaged("a row group contradicts the rest"))?;
             groups.push(std::mem::replace(&mut rows, end)..end);
         }
         if metadata.file_metadata().num_rows() != rows as i64 {
@@ -75,23 +88,42 @@ impl ParquetFile {
 
     /// Refuses so many `columns` of all rows if the file is too small to hold them.
     pub fn check_expansion(&self, columns: usize) -> Outcome<()> {
-        if (self.rows as u64).saturating_mul(4 * columns as u64) > expanded(self.bytes.0.length, ARRAY_EXPANSION) {
-            refuse!("it expands more than {ARRAY_EXPANSION} times, which is the limit; if it is real data, save it as HDF5 or .npy");
+        if (self.rows as u64).saturating_mul(4 * columns as u64)
+            > expanded(self.bytes.0.length, ARRAY_EXPANSION)
+        {
+            refuse!(
+                "it expands more than {ARRAY_EXPANSION} times, which is the limit; if it is real data, save it as HDF5 or .npy"
+            );
         }
         Ok(())
     }
 
     pub fn cursor(&self, group: usize, leaf: usize) -> Outcome<Cursor> {
         let chunk = self.metadata.row_group(group).column(leaf);
-        Ok(Cursor::new(chunk.column_descr_ptr(), self.bytes.pages(chunk, self.groups[group].len())?))
+        Ok(Cursor::new(
+            chunk.column_descr_ptr(),
+            self.bytes.pages(chunk, self.groups[group].len())?,
+        ))
     }
 
     pub fn stored_type(&self, leaf: usize) -> String {
-        self.metadata.file_metadata().schema_descr().column(leaf).physical_type().to_string().to_lowercase()
+        self.metadata
+            .file_metadata()
+            .schema_descr()
+            .column(leaf)
+            .physical_type()
+            .to_string()
+            .to_lowercase()
     }
 
     fn key(&self, key: &str) -> Option<&str> {
-        self.metadata.file_metadata().key_value_metadata()?.iter().find(|entry| entry.key == key)?.value.as_deref()
+        self.metadata
+            .file_metadata()
+            .key_value_metadata()?
+            .iter()
+            .find(|entry| entry.key == key)?
+            .value
+            .as_deref()
     }
 
     fn pandas_index(&self) -> Vec<Value> {
@@ -100,7 +132,9 @@ impl ParquetFile {
     }
 
     fn leaf_named(&self, name: &str) -> Option<usize> {
-        self.leaves.iter().position(|leaf| leaf.name == name && matches!(leaf.kind, Kind::Number | Kind::Text))
+        self.leaves
+            .iter()
+            .position(|leaf| leaf.name == name && matches!(leaf.kind, Kind::Number | Kind::Text))
     }
 
     /// The columns in which pandas or ksub stored an index.
@@ -117,17 +151,21 @@ impl ParquetFile {
 
     /// The name of a column, which is empty for an index that has none.
     pub fn heading(&self, leaf: usize) -> &str {
-        Some(self.leaves[leaf].name.as_str()).filter(|name| !name.starts_with("__index_level_")).unwrap_or_default()
+        Some(self.leaves[leaf].name.as_str())
+            .filter(|name| !name.starts_with("__index_level_"))
+            .unwrap_or_default()
     }
 
     /// The ids in the columns `levels`. Without any, pandas' index if that is a range, which it does not store.
     pub fn ids(&self, levels: &[usize]) -> Outcome<Option<RowIds>> {
         let Some(&first) = levels.first() else {
             let counted = |range: &Value| {
-                let [start, step, stop] = ["start", "step", "stop"].map(|key| range[key].as_i64().map(i128::from));
+                let [start, step, stop] =
+                    ["start", "step", "stop"].map(|key| range[key].as_i64().map(i128::from));
                 let (start, step, stop) = (start?, step?, stop?);
                 // A tool that filters a file may leave the description of the old index.
-                let is_current = step != 0 && (stop - start + step - step.signum()) / step == self.rows as i128;
+                let is_current =
+                    step != 0 && (stop - start + step - step.signum()) / step == self.rows as i128;
                 let ids = (0..self.rows as i128).map(|row| (start + row * step).to_string());
                 is_current.then(|| RowIds::new(range["name"].as_str().unwrap_or_default(), ids))
             };
@@ -144,16 +182,34 @@ impl ParquetFile {
     }
 
     /// Visits each row's cells in these columns. Nulls are empty.
-    pub fn for_each_text(&self, leaves: &[usize], mut visit: impl FnMut(usize, &[&str]) -> Outcome<()>) -> Outcome<()> {
-        if let Some(leaf) = leaves.iter().map(|&leaf| &self.leaves[leaf]).find(|leaf| matches!(leaf.kind, Kind::List | Kind::Other)) {
-            refuse!("{} holds lists, which are neither labels nor ids; name another column", crate::error::quoted(&leaf.name));
+    pub fn for_each_text(
+        &self,
+        leaves: &[usize],
+        mut visit: impl FnMut(usize, &[&str]) -> Outcome<()>,
+    ) -> Outcome<()> {
+        if let Some(leaf) = leaves
+            .iter()
+            .map(|&leaf| &self.leaves[leaf])
+            .find(|leaf| matches!(leaf.kind, Kind::List | Kind::Other))
+        {
+            refuse!(
+                "{} holds lists, which are neither labels nor ids; name another column",
+                crate::error::quoted(&leaf.name)
+            );
         }
         for (group, rows) in self.groups.iter().enumerate().filter(|(_, rows)| !rows.is_empty()) {
-            let mut cursors: Vec<Cursor> = leaves.iter().map(|&leaf| self.cursor(group, leaf)).collect::<Outcome<_>>()?;
+            let mut cursors: Vec<Cursor> =
+                leaves.iter().map(|&leaf| self.cursor(group, leaf)).collect::<Outcome<_>>()?;
             for run in runs(rows.len(), TEXT_ROWS) {
-                let columns: Vec<Vec<String>> = cursors.iter_mut().map(|cursor| cursor.read(run.len())).collect::<Outcome<_>>()?;
+                let columns: Vec<Vec<String>> = cursors
+                    .iter_mut()
+                    .map(|cursor| cursor.read(run.len()))
+                    .collect::<Outcome<_>>()?;
                 for (place, row) in run.enumerate() {
-                    visit(rows.start + row, &columns.iter().map(|cells| cells[place].as_str()).collect::<Vec<_>>())?;
+                    visit(
+                        rows.start + row,
+                        &columns.iter().map(|cells| cells[place].as_str()).collect::<Vec<_>>(),
+                    )?;
                 }
             }
         }

@@ -21,7 +21,9 @@ const HEADER_BYTES: usize = 512;
 impl From<ParquetError> for Fault {
     fn from(error: ParquetError) -> Self {
         match error {
-            ParquetError::External(cause) => cause.downcast::<io::Error>().map_or_else(Self::damaged, |error| (*error).into()),
+            ParquetError::External(cause) => {
+                cause.downcast::<io::Error>().map_or_else(Self::damaged, |error| (*error).into())
+            }
             error => Self::damaged(error),
         }
     }
@@ -66,11 +68,17 @@ impl Shared {
     /// The inflated pages of one column in one row group.
     pub fn pages(&self, chunk: &ColumnChunkMetaData, rows: usize) -> Outcome<Box<dyn PageReader>> {
         use CompressionCodec::{GZIP, SNAPPY, UNCOMPRESSED, ZSTD};
-        let open = |chunk: &ColumnChunkMetaData| guarded(|| SerializedPageReader::new(self.clone().into(), chunk, rows, None));
+        let open = |chunk: &ColumnChunkMetaData| {
+            guarded(|| SerializedPageReader::new(self.clone().into(), chunk, rows, None))
+        };
         match chunk.compression_codec() {
             UNCOMPRESSED | SNAPPY | GZIP => Ok(Box::new(open(chunk)?)),
             ZSTD => {
-                let raw = chunk.clone().into_builder().set_compression(Compression::UNCOMPRESSED).build()?;
+                let raw = chunk
+                    .clone()
+                    .into_builder()
+                    .set_compression(Compression::UNCOMPRESSED)
+                    .build()?;
                 let most_bytes = expanded(self.len(), ARRAY_EXPANSION).min(i32::MAX as u64);
                 Ok(Box::new(Zstandard { raw: open(&raw)?, most_bytes }))
             }
@@ -91,11 +99,15 @@ impl PageReader for Zstandard {
         let (bytes, plain) = match &mut page {
             None | Some(Page::DataPageV2 { is_compressed: false, .. }) => return Ok(page),
             Some(Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. }) => (buf, 0),
-            Some(Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len, .. }) => (buf, *def_levels_byte_len as usize + *rep_levels_byte_len as usize),
+            Some(Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len, .. }) => {
+                (buf, *def_levels_byte_len as usize + *rep_levels_byte_len as usize)
+            }
         };
         if let Some((levels, packed @ [_, ..])) = bytes.split_at_checked(plain) {
             let mut inflated = levels.to_vec();
-            rust_zstd::decode::DecompressReader::new(packed).take(self.most_bytes).read_to_end(&mut inflated)?;
+            rust_zstd::decode::DecompressReader::new(packed)
+                .take(self.most_bytes)
+                .read_to_end(&mut inflated)?;
             *bytes = inflated.into();
         }
         Ok(page)

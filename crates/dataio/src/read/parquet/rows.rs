@@ -28,7 +28,11 @@ const LEADING_ROWS: usize = 256;
 pub enum Values {
     Columns(Vec<usize>),
     /// A column of lists of this width, and which of their places are kept.
-    List { leaf: usize, width: usize, kept: Vec<usize> },
+    List {
+        leaf: usize,
+        width: usize,
+        kept: Vec<usize>,
+    },
 }
 
 /// The usual length of the first lists in the column `leaf`.
@@ -44,24 +48,47 @@ pub fn list_width(file: &ParquetFile, leaf: usize) -> Outcome<usize> {
 }
 
 /// The rows in memory, or in a temporary file if they may be streamed and take over half the budget.
-pub fn read_rows(file: &ParquetFile, values: &Values, subject: &str, options: &ReadOptions) -> Outcome<Matrix> {
+pub fn read_rows(
+    file: &ParquetFile,
+    values: &Values,
+    subject: &str,
+    options: &ReadOptions,
+) -> Outcome<Matrix> {
     let (width, band) = match values {
         Values::Columns(leaves) => (leaves.len(), BAND_COLUMNS),
         Values::List { kept, .. } => (kept.len(), kept.len()),
     };
     file.check_expansion(width)?;
-    let (budget, decoder) = (options.budget(), Decoder { file, values, tolerance: options.tolerance });
+    let (budget, decoder) =
+        (options.budget(), Decoder { file, values, tolerance: options.tolerance });
     let at_once = (budget.0 / 4 / JOB_BYTES).clamp(1, 1024) as usize;
-    if (options.stream || options.spill) && budget.check(2 * file.rows * width, size_of::<f32>()).is_err() {
+    if (options.stream || options.spill)
+        && budget.check(2 * file.rows * width, size_of::<f32>()).is_err()
+    {
         let copy = Banded::new([file.rows, width], band, size_of::<f32>())?;
-        let jobs: Vec<_> = (0..file.groups.len()).flat_map(|group| copy.bands().map(move |band| (group, band))).collect();
+        let jobs: Vec<_> = (0..file.groups.len())
+            .flat_map(|group| copy.bands().map(move |band| (group, band)))
+            .collect();
         in_order(&jobs, at_once, |(group, band)| {
-            decoder.decode(*group, band.clone(), |row, piece| copy.write(file.groups[*group].start + row, band, bytemuck::cast_slice(piece.as_standard_layout().contiguous())))
+            decoder.decode(*group, band.clone(), |row, piece| {
+                copy.write(
+                    file.groups[*group].start + row,
+                    band,
+                    bytemuck::cast_slice(piece.as_standard_layout().contiguous()),
+                )
+            })
         })?;
-        return Ok(Matrix::Streamed(Streamed::new(subject, Box::new(copy), file.rows, RowDecoder::trusting(width), budget)));
+        return Ok(Matrix::Streamed(Streamed::new(
+            subject,
+            Box::new(copy),
+            file.rows,
+            RowDecoder::trusting(width),
+            budget,
+        )));
     }
     budget.check(file.rows * width, size_of::<f32>())?;
-    let mut matrix = Array2::from_shape_vec((file.rows, width), zeros(file.rows * width)?).map_err(Fault::damaged)?;
+    let mut matrix = Array2::from_shape_vec((file.rows, width), zeros(file.rows * width)?)
+        .map_err(Fault::damaged)?;
     let (mut jobs, mut below) = (Vec::new(), matrix.view_mut());
     for (group, rows) in file.groups.iter().enumerate() {
         let mut right;
@@ -83,8 +110,14 @@ pub fn read_rows(file: &ParquetFile, values: &Values, subject: &str, options: &R
 }
 
 /// Runs so many `jobs` at once. The fault is the first job's that has one, on any number of threads.
-fn in_order<J: Sync>(jobs: &[J], at_once: usize, run: impl Fn(&J) -> Outcome<()> + Sync) -> Outcome<()> {
-    jobs.chunks(at_once).try_for_each(|jobs| jobs.par_iter().with_max_len(1).map(&run).find_first(Result::is_err).unwrap_or(Ok(())))
+fn in_order<J: Sync>(
+    jobs: &[J],
+    at_once: usize,
+    run: impl Fn(&J) -> Outcome<()> + Sync,
+) -> Outcome<()> {
+    jobs.chunks(at_once).try_for_each(|jobs| {
+        jobs.par_iter().with_max_len(1).map(&run).find_first(Result::is_err).unwrap_or(Ok(()))
+    })
 }
 
 struct Decoder<'a> {
@@ -95,20 +128,29 @@ struct Decoder<'a> {
 
 impl Decoder<'_> {
     /// Hands `take` these `columns` of a row group in pieces, each after its first row within the group.
-    fn decode(&self, group: usize, columns: Range<usize>, mut take: impl FnMut(usize, ArrayView2<f32>) -> Outcome<()>) -> Outcome<()> {
+    fn decode(
+        &self,
+        group: usize,
+        columns: Range<usize>,
+        mut take: impl FnMut(usize, ArrayView2<f32>) -> Outcome<()>,
+    ) -> Outcome<()> {
         let rows = &self.file.groups[group];
         let (leaves, width) = match self.values {
             _ if rows.is_empty() => return Ok(()),
             Values::Columns(leaves) => (&leaves[columns.clone()], columns.len()),
             Values::List { leaf, width, .. } => (std::slice::from_ref(leaf), *width),
         };
-        let mut cursors: Vec<Cursor> = leaves.iter().map(|&leaf| self.file.cursor(group, leaf)).collect::<Outcome<_>>()?;
+        let mut cursors: Vec<Cursor> =
+            leaves.iter().map(|&leaf| self.file.cursor(group, leaf)).collect::<Outcome<_>>()?;
         for run in runs(rows.len(), PIECE_VALUES.div_ceil(width)) {
             let (first, mut piece) = (rows.start + run.start, Vec::new());
             if let Values::List { leaf, kept, .. } = self.values {
                 piece = self.lists(&mut cursors[0], *leaf, first..first + run.len(), width)?;
                 if !kept.iter().copied().eq(0..width) {
-                    piece = piece.chunks(width).flat_map(|row| kept.iter().map(|&place| row[place])).collect();
+                    piece = piece
+                        .chunks(width)
+                        .flat_map(|row| kept.iter().map(|&place| row[place]))
+                        .collect();
                 }
                 self.check(&piece, *leaf, first, kept.len())?;
             } else {
@@ -116,16 +158,29 @@ impl Decoder<'_> {
                 for (place, (cursor, &leaf)) in cursors.iter_mut().zip(leaves).enumerate() {
                     let cells = cursor.read::<f32>(run.len())?;
                     self.check(&cells, leaf, first, 1)?;
-                    piece.chunks_exact_mut(width).zip(cells).for_each(|(row, cell)| row[place] = cell);
+                    piece
+                        .chunks_exact_mut(width)
+                        .zip(cells)
+                        .for_each(|(row, cell)| row[place] = cell);
                 }
             }
-            take(run.start, ArrayView2::from_shape((run.len(), columns.len()), &piece).map_err(Fault::damaged)?)?;
+            take(
+                run.start,
+                ArrayView2::from_shape((run.len(), columns.len()), &piece)
+                    .map_err(Fault::damaged)?,
+            )?;
         }
         Ok(())
     }
 
     /// The next `rows` of a column of lists. A null stands for a whole list of them.
-    fn lists(&self, cursor: &mut Cursor, leaf: usize, rows: Range<usize>, width: usize) -> Outcome<Vec<f32>> {
+    fn lists(
+        &self,
+        cursor: &mut Cursor,
+        leaf: usize,
+        rows: Range<usize>,
+        width: usize,
+    ) -> Outcome<Vec<f32>> {
         let cells = cursor.read::<f32>(rows.len())?;
         if cursor.are_lists_of(rows.len(), width) {
             return Ok(cells);
@@ -136,7 +191,10 @@ impl Decoder<'_> {
             match list[..] {
                 _ if length == width => filled.extend(list),
                 [only] if only.is_nan() => filled.resize(filled.len() + width, only),
-                _ => refuse!("{}: its list has {length} values, but others have {width}; give all one length", self.place(row, leaf)),
+                _ => refuse!(
+                    "{}: its list has {length} values, but others have {width}; give all one length",
+                    self.place(row, leaf)
+                ),
             }
         }
         Ok(filled)
@@ -145,7 +203,9 @@ impl Decoder<'_> {
     fn check(&self, values: &[f32], leaf: usize, first_row: usize, width: usize) -> Outcome<()> {
         let Some(index) = self.tolerance.first_refused(values) else { return Ok(()) };
         let cause = match values[index].is_nan() {
-            true => "a value is null or NaN; remove the row, fill in a number, or give --impute".into(),
+            true => {
+                "a value is null or NaN; remove the row, fill in a number, or give --impute".into()
+            }
             false => why_not_finite(&values[index].to_string()),
         };
         refuse!("{}: {cause}", self.place(first_row + index / width, leaf))
