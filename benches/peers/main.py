@@ -19,6 +19,7 @@ SPEED = {
     "sparse_kmeans": ("screening", "20news"),
     "umap_speed": ("neighbours", "varied mnist"),
     "kmetrics_speed": ("classification", "mnist"),
+    "parquet_speed": ("answers", ""),
     "sift_speed": ("dense_sift", "scene15"),
     "bow_speed": ("bag_of_words", "scene15"),
 }
@@ -26,12 +27,14 @@ TIMED = SPEED | {
     "beside_release": ("screening", "mnist"),
     "clear_million": ("clustering", ""),
     "many_classes": ("classification", ""),
+    "single_rows": ("answers", "varied"),
     "streaming": ("scale", ""),
     "threads": ("scale", "scene15"),
     "ten_times": ("scale", ""),
 }
 PARTS = TIMED | {
     "varied_classes": ("classification", "varied"),
+    "novel_digits": ("answers", "mnist"),
     "fashion_errors": ("classification", ""),
     "clustering_errors": ("clustering", "yaleb orl coil20 usps mnist"),
     "varied_peers": ("neighbours", "varied"),

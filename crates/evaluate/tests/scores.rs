@@ -98,3 +98,20 @@ proptest! {
         prop_assert!(counts.iter().max().unwrap() - counts.iter().min().unwrap() <= 1);
     }
 }
+
+#[test]
+fn scores_of_probabilities() {
+    // Of four pairs, two are won, one is lost and one is tied.
+    assert_eq!(
+        evaluate::roc_auc(&[true, true, false, false], &[3.0, 1.0, 1.0, 2.0]),
+        Ok(Some(0.625))
+    );
+    assert_eq!(evaluate::roc_auc(&[true], &[0.0]), Ok(None));
+    assert!(close(evaluate::log_loss(&[0.5, 0.125]).unwrap(), 4_f64.ln()));
+    let reliability =
+        evaluate::Reliability::new(&[true, false, true, true], &[1.0, 1.0, 0.75, 0.75]).unwrap();
+    assert!(close(reliability.calibration_error(), 1.5 / 4.0));
+    assert_eq!(reliability.points(2), [(0.75, 1.0), (1.0, 0.5)]);
+    // The classes' F1 are 2/3, 1 and 0.
+    assert!(close(Confusion::new(&[0, 0, 1], &[0, 2, 1]).unwrap().macro_f1(), 5.0 / 9.0));
+}

@@ -3,7 +3,7 @@
 use seeding::{Flat, Pieces, Shape, View, dense_rows};
 use training::{
     Context, Estimator, Examples, Frame, History, Moments, Result, Role, Rows, Tally, best_of,
-    check, sample, substream,
+    check, lean_sample, substream,
 };
 
 use crate::assign::assigner;
@@ -57,8 +57,8 @@ impl KFlats {
 
 /// The history of pieces, which are fitted in one step: their error on some of the rows.
 fn measure(x: &dyn Rows, pieces: &Pieces<Flat>, seed: u64, context: &Context) -> Result<History> {
-    let rows = sample(x, MEASURED_ROWS.min(dense_rows(x)), seed)?;
-    let points = pieces.view.apply_with(&rows, context)?;
+    let rows = lean_sample(x, MEASURED_ROWS.min(dense_rows(x)), seed)?;
+    let points = pieces.view.apply_with(&&*rows, context)?;
     let assigner = assigner(&pieces.frame, &pieces.components, context.chosen_backend());
     let best = assigner.tile(points.view(), 0, None)?;
     let mut tally = Tally::new(pieces.components.len());

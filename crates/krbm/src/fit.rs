@@ -2,7 +2,7 @@
 
 use rbm_core::parts::assigner;
 use seeding::{View, dense_rows};
-use training::{Context, Estimator, Examples, Result, Role, Rows, best_of, sample, substream};
+use training::{Context, Estimator, Examples, Result, Role, Rows, best_of, lean_sample, substream};
 
 use crate::model::KRbmModel;
 use crate::settings::KRbm;
@@ -47,7 +47,7 @@ impl KRbm {
             None => train(self, x, own, Freedom::Any(flat_dim), seed, context)?,
             Some(pieces) => {
                 let count = (PIECE_ROWS.0 * pieces.owners.len()).max(PIECE_ROWS.1);
-                let rows = sample(x, count.min(dense_rows(x).max(own.1.len())), seed)?;
+                let rows = &*lean_sample(x, count.min(dense_rows(x).max(own.1.len())), seed)?;
                 let points = pieces.view.apply_with(&rows, context)?;
                 let assigner =
                     assigner(&pieces.frame, &pieces.components, context.chosen_backend());
@@ -60,7 +60,7 @@ impl KRbm {
                 let owners = &Vec::from_iter(0..own.1.len());
                 let (machines, ..) = train(
                     self,
-                    &rows,
+                    rows,
                     own,
                     Freedom::Within { labels, owners },
                     seed,

@@ -5,7 +5,7 @@ use ndarray::{Array1, Axis};
 use rbm_core::parts::{Machine, data_frame, working_scale};
 use rbm_core::{Start, Visible};
 use seeding::{Findings, Flat, View};
-use training::{Context, Frame, Principal, Random, Record, Result, Rows, Stored, check, sample};
+use training::{Context, Frame, Principal, Random, Record, Result, Rows, Stored, check, lean_sample};
 
 use crate::settings::{Hidden, KRbm};
 
@@ -133,8 +133,8 @@ pub fn begin(
         pieces.as_other(frame, machines)
     });
     if pieces.is_some() {
-        let rows = sample(x, RESIDUAL_ROWS, seed)?;
-        error = flats.assigner(context).labels_and_error(&rows, context)?.1;
+        let rows = lean_sample(x, RESIDUAL_ROWS, seed)?;
+        error = flats.assigner(context).labels_and_error(&*rows, context)?.1;
     }
     let is_idle = flats.dim() == 0 && largest.is_none_or(|dim| dim == 0);
     let frame = binary_frame.unwrap_or_else(|| working_frame(parts, flat_frame, error, is_idle));

@@ -5,7 +5,7 @@ use ndarray::{Array2, Axis, s};
 use training::formula::{Answers, Binary, Formula, Term};
 use training::{
     Context, Error, Estimator, Examples, Fields, History, Model, Output, Pass, Result, Role, Rows,
-    check, group_by_label, sample, substream,
+    check, group_by_label, lean_sample, substream,
 };
 
 use crate::{KRbm, KRbmModel};
@@ -61,7 +61,7 @@ impl Estimator for TwoLevel {
             let first = self.first.for_weights().by_the_paper().fit_with(&x, context)?;
             let k = first.k();
             let seed = substream(self.first.seed, u64::MAX);
-            let chosen = sample(x, (ROWS_PER_WORD * k * words).max(LEAST_ROWS), seed)?;
+            let chosen = &*lean_sample(x, (ROWS_PER_WORD * k * words).max(LEAST_ROWS), seed)?;
             let hidden = first.transform_with(&chosen, context)?;
             let members = group_by_label(first.predict_with(&chosen, context)?, k);
             let dims = first.dims();

@@ -13,6 +13,13 @@ import pytest
 NAMES = np.array(["10", "9", "fern"])
 
 
+def contents(command, folder, model, data):
+    """What a model says of itself, but for what made it, and all its answers."""
+    command("predict", model, data, "--table", "t.csv", "--probabilities", "p.csv")
+    described = command("inspect", model) | {"command": None, "inputs": None}
+    return described, (folder / "t.csv").read_text(), (folder / "p.csv").read_text()
+
+
 @pytest.mark.parametrize(
     ("model", "words"),
     [
@@ -26,13 +33,13 @@ NAMES = np.array(["10", "9", "fern"])
         (ksub.LinearSVM(), "train svm"),
     ],
 )
-def test_one_seed_gives_one_model_file(command, tmp_path, planes, model, words):
+def test_one_seed_gives_one_model(command, tmp_path, planes, model, words):
     x, y = planes[0], NAMES[planes[1]]
     np.save(tmp_path / "x.npy", x)
     np.save(tmp_path / "y.npy", y)
     command(*words.split(), "x.npy", "--labels", "y.npy", "--seed", 7, "--model", "theirs.h5")
     model.set_params(random_state=7).fit(x, y).save(tmp_path / "ours.h5")
-    assert (tmp_path / "ours.h5").read_bytes() == (tmp_path / "theirs.h5").read_bytes()
+    assert contents(command, tmp_path, "ours.h5", "x.npy") == contents(command, tmp_path, "theirs.h5", "x.npy")
     command("predict", "ours.h5", "x.npy", "-o", "labels.npy")
     loaded = ksub.load(tmp_path / "theirs.h5")
     assert type(loaded) is type(model)
@@ -65,7 +72,7 @@ def test_image_models_travel_both_ways(command, tmp_path, fixtures):
         "theirs.h5",
     )
     ksub.ImageClassifier(words=4, sample=900, root=False).fit(folder).save(tmp_path / "ours.h5")
-    assert (tmp_path / "ours.h5").read_bytes() == (tmp_path / "theirs.h5").read_bytes()
+    assert contents(command, tmp_path, "ours.h5", folder) == contents(command, tmp_path, "theirs.h5", folder)
     assert ksub.load(tmp_path / "theirs.h5").score(*ksub.list_images(folder)) == 1
 
 

@@ -97,8 +97,9 @@ impl Descent {
         seed: u64,
         context: &Context,
     ) -> Result<Self> {
+        // CD-1 sums two phases, and keeps a momentum.
         context.afford_training(
-            machines.iter().map(|machine| (machine.hidden() + 1) * x.column_count()).sum(),
+            machines.iter().map(|machine| 3 * (machine.hidden() + 1) * x.column_count()).sum(),
             "the RBMs",
         )?;
         let picked = Random::new(seed).subset(x.row_count(), PROBE_ROWS);

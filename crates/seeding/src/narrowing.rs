@@ -5,12 +5,12 @@ use std::cmp::Reverse;
 
 use ndarray::Axis;
 use preprocess::{Stage, Transform};
-use training::{Frame, Random, Result, Rows};
+use training::{Frame, Random, Result, Rows, VERY_WIDE};
 
 use crate::{Flat, sample};
 
-/// Rows of more columns than the first number keep the second.
-const WIDTHS: (usize, usize) = (8192, 5000);
+/// As many words as the texts had on which the views were chosen.
+const KEPT_COLUMNS: usize = 5000;
 /// The rows in which the columns' uses are counted.
 const COUNTED_ROWS: usize = 20_000;
 
@@ -26,8 +26,8 @@ impl Narrowing {
     /// For flats of at most `dim` dimensions, if that is given.
     pub fn of(x: &dyn Rows, frame: &Frame, dim: Option<usize>, seed: u64) -> Result<Self> {
         let (columns, mut stages, mut frame) = (x.column_count(), Vec::new(), frame.clone());
-        let width = WIDTHS.1.max(4 * dim.unwrap_or(0));
-        if columns > WIDTHS.0.max(width)
+        let width = KEPT_COLUMNS.max(4 * dim.unwrap_or(0));
+        if columns > VERY_WIDE.max(width)
             && let Some(rows) = sample::if_sparse(
                 x,
                 &Random::new(seed).subset(x.row_count(), COUNTED_ROWS),

@@ -94,7 +94,7 @@ pub use run::journal::{Journal, LoopState};
 pub use run::pass::{MOST_TILE_ROWS, Pass, TILE_ROWS, Tile, for_each_part};
 pub use run::ranks::{Ranks, Recipients};
 pub use run::restarts::best_of;
-pub use run::sample::{gather, sample};
+pub use run::sample::{VERY_WIDE, gather, lean_sample, sample};
 pub use run::schedule::Schedule;
 pub use run::window::{Row, Window, Windows};
 pub use store::migrate::FORMAT_VERSION;

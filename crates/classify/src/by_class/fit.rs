@@ -182,6 +182,7 @@ impl<M: Reconstructs + Stored + Clone> Plan<'_, M> {
         context: &Context,
         fit: &(impl Fn(Class<M>, &Context) -> Result<M> + Sync),
     ) -> Result<Vec<M>> {
+        context.afford_training(classes.len() * k * (dim + 1) * x.column_count(), "the subspaces of all classes")?;
         let done = AtomicUsize::new(0);
         context.each(classes.len(), |class, inner| {
             let (rows, earlier) = (Subset::new(x, &classes[class]), earlier.get(class));
@@ -240,6 +241,9 @@ fn subspace_shape(
 
 /// The columns of `x`, less those that are constant or follow from others, as far as that bears on the dimension.
 fn rank(x: &dyn Rows, context: &Context) -> Result<usize> {
+    if x.column_count() > training::VERY_WIDE {
+        return Ok(x.column_count());
+    }
     let rows = sample(x, RANK_ROWS, 0)?;
     let rows = Moments::of(&rows, &context.silent()).map(|moments| {
         let factors = moments.variance.mapv(|v| if v > 0.0 { v.sqrt().recip() } else { 0.0 });

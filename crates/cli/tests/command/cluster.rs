@@ -76,7 +76,7 @@ fn streaming_gives_the_same_model() {
                 .1
                 .contains("streaming")
         );
-        assert!(shell.bytes("held.h5") == shell.bytes("streamed.h5"), "{job}");
+        assert!(shell.model("held.h5") == shell.model("streamed.h5"), "{job}");
     }
 }
 

@@ -99,7 +99,7 @@ fn the_model_file_is_the_same_at_any_thread_count_and_budget() {
     let shell = Shell::with_waves();
     shell.json(&format!("train bow train --model a.h5 {SMALL} --threads 1"));
     shell.json(&format!("train bow train --model b.h5 {SMALL} --threads 3 --memory 20K"));
-    assert!(shell.bytes("a.h5") == shell.bytes("b.h5"));
+    assert!(shell.model("a.h5") == shell.model("b.h5"));
 }
 
 #[test]
@@ -213,7 +213,7 @@ fn a_pasted_texture_is_found_without_masks() {
     let train = "train pixels --positive with --negative without --sample 2000";
     shell.json(&format!("{train} --model m.h5 --threads 1"));
     shell.json(&format!("{train} --model again.h5 --threads 3"));
-    assert!(shell.bytes("m.h5") == shell.bytes("again.h5"));
+    assert!(shell.model("m.h5") == shell.model("again.h5"));
     shell.json(&format!("{train} --model svm.h5 --classifier svm --longest-side 100 -q"));
     for model in ["m.h5", "svm.h5"] {
         let scored = shell.json(&format!("eval {model} new --labels masks"));

@@ -28,6 +28,31 @@ fn to_the_end((mut child, log): (Child, BufReader<ChildStderr>)) -> (Option<i32>
 }
 
 #[test]
+fn very_wide_rows_cluster_in_their_used_columns_and_a_model_past_the_budget_is_refused() {
+    let (shell, mut random) = (Shell::new(), training::Random::new(0));
+    let mut document = |row: usize| {
+        let own = random.subset(40, 12).into_iter().map(|word| 1 + 9000 * (row % 3) + word);
+        let words: Vec<usize> = own.chain([30_000 + row]).collect();
+        words.iter().fold((row % 3).to_string(), |line, word| format!("{line} {word}:1")) + "\n"
+    };
+    shell.write("wide.svm", (0..240).map(&mut document).collect::<String>());
+    for flags in ["", "--pieces 2", "--pieces 2 --view raw"] {
+        assert_eq!(
+            shell.json(&format!("cluster kflats wide.svm -k 3 --model m.h5 --memory 300M {flags}"))
+                ["error"],
+            0.0
+        );
+        assert_eq!(shell.json("eval m.h5 wide.svm")["error"], 0.0);
+    }
+    for job in ["cluster kmeans -k 200", "train kmetrics --restarts 3"] {
+        shell.refuses(
+            &format!("{job} wide.svm --memory 120M --model m.h5"),
+            &["--memory", "would take"],
+        );
+    }
+}
+
+#[test]
 fn more_shards_than_open_files_are_read() {
     let shell = Shell::new();
     shell.ok("synth -o one.h5 --rows 10 --columns 8 --dim 1 -k 2");

@@ -1,5 +1,6 @@
 //! The command, run as users run it.
 
+mod answers;
 mod classify;
 mod cluster;
 mod files;

@@ -6,8 +6,9 @@ use crate::shell::Shell;
 fn page(shell: &Shell, arguments: &str, headings: &[&str]) -> String {
     shell.ok(&format!("report {arguments} -o page.html"));
     let page = shell.text("page.html");
-    let found: Vec<&str> =
-        page.split("<h2>").skip(1).filter_map(|rest| rest.split('<').next()).collect();
+    // A short run has no curve.
+    let found = page.split("<h2>").skip(1).filter_map(|rest| rest.split('<').next());
+    let found: Vec<&str> = found.filter(|&heading| heading != "Training curve").collect();
     assert_eq!(found, headings);
     assert!(
         !page.contains("<script")
@@ -19,7 +20,7 @@ fn page(shell: &Shell, arguments: &str, headings: &[&str]) -> String {
 
 /// The page's command, with `files` in place of its capitals.
 fn command_of(page: &str, files: &[(&str, &str)]) -> String {
-    let command = page.split(">ksub ").nth(1).unwrap().split("</pre>").next().unwrap();
+    let command = page.split("<pre>ksub ").nth(1).unwrap().split("</pre>").next().unwrap();
     files.iter().fold(command.to_owned(), |command, (name, file)| command.replace(name, file))
 }
 
@@ -27,17 +28,17 @@ fn command_of(page: &str, files: &[(&str, &str)]) -> String {
 fn a_clustering_s_page_has_a_command_that_makes_the_model_again() {
     let shell = Shell::with_planes();
     shell.ok("cluster krbm data.h5 -k 3 --dim 2 --seed 4 --standardize --model m.h5");
-    let bare = page(&shell, "m.h5", &["Training curve"]);
+    let bare = page(&shell, "m.h5", &[]);
     shell.ok(&command_of(&bare, &[("DATA", "data.h5"), ("MODEL", "again.h5")]));
-    assert!(shell.bytes("m.h5") == shell.bytes("again.h5"));
+    assert!(shell.model("m.h5") == shell.model("again.h5"));
     let all = [
-        "Training curve",
+        "Map",
         "Cluster sizes",
-        "2-D view of the data",
-        "2-D view by the model",
+        "Confidence",
+        "What each cluster is",
+        "Outliers",
         "Confusion matrix",
         "Weights",
-        "Typical rows",
     ];
     page(&shell, "m.h5 data.h5 --labels :labels --picture 3x4", &all);
     shell.refuses("report m.h5 --picture 5x5 -o page.html", &["5x5", "12"]);
@@ -52,9 +53,44 @@ fn class_names_stay_text() {
     let page = page(
         &shell,
         "m.h5 t.csv",
-        &["Class sizes", "2-D view of the data", "Confusion matrix", "Precision and recall"],
+        &[
+            "Class sizes",
+            "Confidence",
+            "What each class is",
+            "Outliers",
+            "Confusion matrix",
+            "Precision and recall",
+        ],
     );
     assert!(page.contains("&lt;script&gt;alert(1)") && !page.contains("<b>"));
+}
+
+#[test]
+fn a_page_names_the_columns_the_outlier_and_the_mistake() {
+    let shell = Shell::new();
+    let line = |row: usize| {
+        format!(
+            "<r{row}>,{},{},{}\n",
+            10 * (row % 2) + row % 3,
+            row % 7,
+            ["<i>low", "high"][row % 2]
+        )
+    };
+    let table =
+        (0..60).map(line).fold("id,<u>size,noise,kind\n".to_owned(), |table, line| table + &line);
+    shell.write("t.csv", &table);
+    shell.write("new.csv", table + "stray,0,90,<i>low\nwrong,11,3,<i>low\n");
+    shell.ok("train svm t.csv --label-column kind --id-column id --model m.h5");
+    shell.ok("report m.h5 new.csv -o page.html");
+    let page = shell.text("page.html");
+    let first_line =
+        |heading: &str| page.split(heading).nth(1).unwrap().split("</tr>").nth(1).unwrap();
+    assert!(
+        first_line("What each class is").contains("&lt;u&gt;size")
+            && !first_line("What each class is").contains("noise")
+    );
+    assert!(first_line("Outliers").contains("stray") && first_line("Mistakes").contains("wrong"));
+    assert!(["<r1", "<u>", "<i>"].iter().all(|tag| !page.contains(tag)));
 }
 
 #[test]
@@ -64,8 +100,8 @@ fn image_models_show_patches_and_overlays() {
         &shell,
         "fixtures/models/v1/bow-krbm-words.h5 fixtures/images/test",
         &[
-            "Training curve",
             "Class sizes",
+            "What each class is",
             "Confusion matrix",
             "Precision and recall",
             "Typical patches",
@@ -75,7 +111,7 @@ fn image_models_show_patches_and_overlays() {
     let pixels = page(
         &shell,
         "fixtures/models/v1/pixels.h5 fixtures/images/patched --labels fixtures/images/masks",
-        &["Training curve", "Precision and recall", "Pixel scores"],
+        &["Precision and recall", "Pixel scores"],
     );
     shell.ok(&command_of(
         &pixels,

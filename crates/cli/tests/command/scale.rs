@@ -30,7 +30,7 @@ fn shards_are_one_data_set() {
         "--labels a.h5:labels --labels b.h5:labels",
     ] {
         shell.ok(&format!("train kflats a.h5 b.h5 {labels} --model parts.h5"));
-        assert!(shell.bytes("parts.h5") == shell.bytes("whole.h5"), "{labels}");
+        assert!(shell.model("parts.h5") == shell.model("whole.h5"), "{labels}");
     }
     assert_eq!(shell.ok("predict whole.h5 a.h5 b.h5"), shell.ok("predict whole.h5 data.h5"));
     assert_eq!(shell.json("eval whole.h5 a.csv b.csv --label-column last")["rows"], 300);
@@ -92,7 +92,7 @@ fn a_run_that_is_terminated_or_killed_resumes_to_the_same_model() {
         assert!(!shell.path(&format!("{signal}.h5")).exists());
         let log = shell.run(&job, 0).1;
         assert!(log.contains("resuming") && !log.contains("\"krbm 5/"));
-        assert!(shell.bytes(&format!("{signal}.h5")) == shell.bytes("alone.h5"), "{signal}");
+        assert!(shell.model(&format!("{signal}.h5")) == shell.model("alone.h5"), "{signal}");
     }
     shell.refuses(
         "cluster krbm data.h5 -k 2 --checkpoint INT.ckpt",
@@ -121,7 +121,7 @@ fn an_image_checkpoint_knows_its_images() {
             .1
             .contains("encoding 6/6")
     );
-    assert!(shell.bytes("a.h5") == shell.bytes("b.h5"));
+    assert!(shell.model("a.h5") == shell.model("b.h5"));
     shell.refuses(
         &format!("train bow fixtures/images/train {flags} b.h5"),
         &["6 images", "12 images"],

@@ -45,6 +45,14 @@ impl Shell {
         std::fs::read(self.path(name)).unwrap()
     }
 
+    /// All of a model file but the record of what made it.
+    pub fn model(&self, name: &str) -> Value {
+        let archive = dataio::Archive::new("model", training::FORMAT_VERSION);
+        let mut record = archive.load(&self.path(name)).unwrap().0;
+        record.put_text("provenance", "");
+        serde_json::to_value(record).unwrap()
+    }
+
     pub fn text(&self, name: &str) -> String {
         String::from_utf8(self.bytes(name)).unwrap()
     }

@@ -141,7 +141,7 @@ fn what_is_not_real_numbers_is_refused() {
     ] {
         refused(read_data(&fixture(name), &plain()), &[name, cause]);
     }
-    refused(read(b"PAR1\x15\x04", &plain()), &["Parquet"]);
+    refused(read(b"PAR1\x15\x04", &plain()), &["damaged"]);
     refused(read([1, 2, 3, 4, 5, 6, 7, 8], &plain()), &["neither text nor"]);
 }
 

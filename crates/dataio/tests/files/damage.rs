@@ -64,6 +64,20 @@ fn bytes_of(name: &str) -> Vec<u8> {
 }
 
 #[test]
+fn damaged_parquet() {
+    let (scratch, labels) = (Scratch::new(), dataio::Labels::from_texts(NAMES).unwrap());
+    dataio::write_rows(
+        &scratch.path("x.parquet"),
+        ("x", &matrix()),
+        Some(("label", &labels)),
+        None,
+    )
+    .unwrap();
+    survives(&fs::read(scratch.path("x.parquet")).unwrap(), &[""]);
+    survives(&bytes_of("../jobs/tickets.parquet"), &["", ":topic"]);
+}
+
+#[test]
 fn damaged_hdf5() {
     for name in ["earliest.h5", "latest.h5"] {
         survives(&bytes_of(name), &[":plain", ":lzf", ":growing", ":tall", ":group/big_endian"]);

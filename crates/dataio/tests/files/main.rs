@@ -7,6 +7,7 @@ mod identity;
 mod labels;
 mod matrices;
 mod outputs;
+mod parquet;
 mod properties;
 mod real_data;
 mod schema;

@@ -16,7 +16,9 @@ use self::space::halves;
 use crate::applying::verdicts::with_rows;
 use crate::{Evaluation, Pipeline, Verdict, fields};
 
+/// The sample, which is halved for rows of more columns than the second number.
 const SAMPLE_ROWS: usize = 3000;
+const WIDE_COLUMNS: usize = 1024;
 /// A tile of the sample holds about so many values.
 const TILE_VALUES: usize = 1 << 20;
 const QUANTILES: usize = 256;
@@ -64,7 +66,7 @@ impl Novelty {
     ) -> Result<Self> {
         training::stage!("novelty");
         let (mut random, context) = (Random::new(0), &context.silent());
-        let mut drawn = random.subset(x.row_count(), most_rows.min(SAMPLE_ROWS));
+        let mut drawn = random.subset(x.row_count(), most_rows.min(SAMPLE_ROWS >> u8::from(x.column_count() > WIDE_COLUMNS)));
         random.shuffle(&mut drawn);
         let tile_rows = (TILE_VALUES / x.column_count()).clamp(16, 256);
         let mut leading = drawn[..drawn.len().min(tile_rows)].to_vec();

@@ -48,9 +48,7 @@ fn answer_as_they_did(version: u32, variants: &[&str]) {
         let mut outputs = vec![(Output::Features, "features")];
         outputs.extend(
             (version > 1
-                && pipeline.gives_labels()
-                && *method != "kmeans"
-                && *method != "krbm-words")
+                && pipeline.gives_labels())
                 .then_some((Output::Probabilities, "probabilities")),
         );
         for (output, name) in outputs {
@@ -60,6 +58,17 @@ fn answer_as_they_did(version: u32, variants: &[&str]) {
             assert!(
                 found.dim() == expected.dim() && (found - &expected).iter().all(|v| v.abs() < 1e-4),
                 "{name} of {method}"
+            );
+        }
+        if version > 1 {
+            let verdicts = pipeline.verdicts(&x, pipeline::Asked::NOVELTY, &context).unwrap();
+            let expected = read(&format!("{method}.novelty.npy"));
+            assert!(
+                verdicts
+                    .iter()
+                    .zip(&expected)
+                    .all(|(found, expected)| (found.novelty - expected).abs() < 0.01),
+                "{method}"
             );
         }
         if pipeline.gives_labels() {
