@@ -42,7 +42,3 @@ pub use model::KMetricsModel;
 pub use settings::KMetrics;
 
 training::reexport_shared_types!();
-
-pub(crate) fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().map_or(default, |text| text.parse().unwrap())
-}

@@ -5,7 +5,9 @@ use ndarray::{Array1, Axis};
 use rbm_core::parts::{Machine, data_frame, working_scale};
 use rbm_core::{Start, Visible};
 use seeding::{Findings, Flat, View};
-use training::{Context, Frame, Principal, Random, Record, Result, Rows, Stored, check, lean_sample};
+use training::{
+    Context, Frame, Principal, Random, Record, Result, Rows, Stored, check, lean_sample,
+};
 
 use crate::settings::{Hidden, KRbm};
 

@@ -182,7 +182,10 @@ impl<M: Reconstructs + Stored + Clone> Plan<'_, M> {
         context: &Context,
         fit: &(impl Fn(Class<M>, &Context) -> Result<M> + Sync),
     ) -> Result<Vec<M>> {
-        context.afford_training(classes.len() * k * (dim + 1) * x.column_count(), "the subspaces of all classes")?;
+        context.afford_training(
+            classes.len() * k * (dim + 1) * x.column_count(),
+            "the subspaces of all classes",
+        )?;
         let done = AtomicUsize::new(0);
         context.each(classes.len(), |class, inner| {
             let (rows, earlier) = (Subset::new(x, &classes[class]), earlier.get(class));

@@ -15,7 +15,6 @@ use training::{
 use super::metric::{Metric, Rates};
 use super::slopes::{RIVALS, Slopes, Visit, gradient};
 use crate::bank::{Bank, LOGIT_SCALE};
-use crate::knob;
 use crate::noise::Noise;
 use crate::task::Task;
 
@@ -208,7 +207,6 @@ impl Sweep<'_> {
         let (task, context, backend) = (self.task, self.context, self.context.chosen_backend());
         let parts = batch.par_chunks(batch.len().div_ceil(2).min(GROUP_ROWS)).with_max_len(1);
         let own = context.share(parts.len());
-        let refresh = f64::from(knob("REFRESH", FULL_VISITS as f32));
         let score = |(number, part): (usize, &[(usize, f32)])| {
             let mut random = Random::new(substream(seed, number as u64));
             let rows = self.noisy(part, &mut random);
@@ -217,7 +215,7 @@ impl Sweep<'_> {
                 let rivals: [i64; RIVALS] =
                     std::array::from_fn(|place| member.rivals[(row, place)]);
                 let is_known =
-                    rivals[0] >= 0 && task.classes > RIVALS + 1 && random.uniform() >= refresh;
+                    rivals[0] >= 0 && task.classes > RIVALS + 1 && random.uniform() >= FULL_VISITS;
                 Visit {
                     class: task.labels[row],
                     rivals: is_known.then(|| rivals.map(|class| class as u32)),

@@ -66,7 +66,10 @@ impl Novelty {
     ) -> Result<Self> {
         training::stage!("novelty");
         let (mut random, context) = (Random::new(0), &context.silent());
-        let mut drawn = random.subset(x.row_count(), most_rows.min(SAMPLE_ROWS >> u8::from(x.column_count() > WIDE_COLUMNS)));
+        let mut drawn = random.subset(
+            x.row_count(),
+            most_rows.min(SAMPLE_ROWS >> u8::from(x.column_count() > WIDE_COLUMNS)),
+        );
         random.shuffle(&mut drawn);
         let tile_rows = (TILE_VALUES / x.column_count()).clamp(16, 256);
         let mut leading = drawn[..drawn.len().min(tile_rows)].to_vec();

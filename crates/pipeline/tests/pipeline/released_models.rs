@@ -47,8 +47,7 @@ fn answer_as_they_did(version: u32, variants: &[&str]) {
         assert_eq!(Some(pipeline.method().name), method.split('.').next());
         let mut outputs = vec![(Output::Features, "features")];
         outputs.extend(
-            (version > 1
-                && pipeline.gives_labels())
+            (version > 1 && pipeline.gives_labels())
                 .then_some((Output::Probabilities, "probabilities")),
         );
         for (output, name) in outputs {
