@@ -46,11 +46,15 @@ def parquet_speed(ksub: Ksub, _: Path) -> None:
         ksub("cluster", "kmeans", path, "-k", 20, "--restarts", 1, "--epochs", 2, "--model", "m.h5")
         write_embeddings(path, 20, is_list)
         theirs = min(seconds(lambda: pq.read_table(path, use_threads=False)) for _ in range(2))
-        print(f"{'a list' if is_list else 'columns'}, {path.stat().st_size / 1e9:.1f} GB: pyarrow {theirs:.1f} s")
+        print(
+            f"{'a list' if is_list else 'columns'}, {path.stat().st_size / 1e9:.1f} GB: pyarrow {theirs:.1f} s"
+        )
         for memory in ("8G", "512M"):
             run = ksub("predict", "m.h5", path, "--table", "t.parquet", "--memory", memory)
             read = run["seconds"]["read"]
-            print(f"  --memory {memory}: read {read:.1f} s, {theirs / read:.2f}x; in all {run['wall']:.1f} s, {run['peak_mb']:.0f} MB")
+            print(
+                f"  --memory {memory}: read {read:.1f} s, {theirs / read:.2f}x; in all {run['wall']:.1f} s, {run['peak_mb']:.0f} MB"
+            )
 
 
 def single_rows(_: Ksub, data: Path) -> None:
@@ -59,11 +63,20 @@ def single_rows(_: Ksub, data: Path) -> None:
 
     with np.load(data / "varied/packages.npz") as file:
         x, y = file["x"].astype(np.float32), file["y"]
-    for model in (ksub.KRBM(14), ksub.KMeans(14), ksub.KMetricsClassifier(), ksub.KFlatsClassifier(), ksub.LinearSVM()):
+    for model in (
+        ksub.KRBM(14),
+        ksub.KMeans(14),
+        ksub.KMetricsClassifier(),
+        ksub.KFlatsClassifier(),
+        ksub.LinearSVM(),
+    ):
         model.fit(x, y)
         times = []
         for row in range(2000):
             start = time.perf_counter()
             model.predict(x[row : row + 1])
             times.append(1e6 * (time.perf_counter() - start))
-        print(f"{type(model).__name__}: median {np.median(times):.0f} µs, mean {np.mean(times):.0f} µs", flush=True)
+        print(
+            f"{type(model).__name__}: median {np.median(times):.0f} µs, mean {np.mean(times):.0f} µs",
+            flush=True,
+        )

@@ -113,7 +113,10 @@ def kmetrics_speed(ksub: Ksub, data: Path) -> None:
     from sklearnex.svm import SVC as IntelSVC
 
     for name, svc in (("SVC", SVC(C=10)), ("intelex", IntelSVC(C=10, n_jobs=1))):
-        their_fit, their_predict = seconds(partial(svc.fit, x, y)), seconds(partial(svc.predict, test_x))
+        their_fit, their_predict = (
+            seconds(partial(svc.fit, x, y)),
+            seconds(partial(svc.predict, test_x)),
+        )
         print(f"{name}: error {1 - svc.score(test_x, test_y):.2%}")
         print(f"  fit {their_fit:.1f} s: {their_fit / fit:.1f}x")
         print(f"  predict {their_predict:.2f} s: {their_predict / predict:.0f}x", flush=True)
@@ -161,4 +164,6 @@ def many_classes(ksub: Ksub, _: Path) -> None:
         ksub("synth", "-o", "rows.h5", *shape)
         report = ksub("train", "kmetrics", "rows.h5", "--labels", ":labels", "--model", "m.h5")
         size = (ksub.folder / "m.h5").stat().st_size / 1e6
-        print(f"{classes} classes: {report['wall']:.1f} s, {report['peak_mb']:.0f} MB, model {size:.1f} MB")
+        print(
+            f"{classes} classes: {report['wall']:.1f} s, {report['peak_mb']:.0f} MB, model {size:.1f} MB"
+        )

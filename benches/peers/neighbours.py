@@ -113,6 +113,8 @@ def umap_speed(ksub: Ksub, data: Path) -> None:
         start = time.perf_counter()
         labels = by_umap(rows, k)
         theirs = time.perf_counter() - start
-        print(f"{name}: K-RBM {ours:.1f} s, error {report['error']:.1%}, {report['peak_mb']:.0f} MB")
+        print(
+            f"{name}: K-RBM {ours:.1f} s, error {report['error']:.1%}, {report['peak_mb']:.0f} MB"
+        )
         print(f"  UMAP + k-means {theirs:.1f} s, error {clustering_error(truth, labels):.1%}")
         print(f"  {theirs / ours:.1f}x", flush=True)

@@ -71,10 +71,16 @@ def ten_times(ksub: Ksub, _: Path) -> None:
     shape = ["-k", 10, "--dim", 5, "--columns", 50, "--noise", 0.5, "--coefficients", "zero-mean"]
     for rows in (50_000, 500_000):
         ksub("synth", "-o", f"{rows}.h5", *shape, "--rows", rows)
-    jobs: list[list[object]] = [["cluster", name, "-k", 10] for name in ("kmeans", "kflats", "krbm")]
-    jobs += [["train", name, "--labels", ":labels"] for name in ("kmetrics", "kflats", "krbm", "svm")]
+    jobs: list[list[object]] = [
+        ["cluster", name, "-k", 10] for name in ("kmeans", "kflats", "krbm")
+    ]
+    jobs += [
+        ["train", name, "--labels", ":labels"] for name in ("kmetrics", "kflats", "krbm", "svm")
+    ]
     for job in [*jobs, ["train", "rbm", "--dim", 20]]:
-        few, many = (ksub(*job, f"{rows}.h5", "--model", "m.h5")["wall"] for rows in (50_000, 500_000))
+        few, many = (
+            ksub(*job, f"{rows}.h5", "--model", "m.h5")["wall"] for rows in (50_000, 500_000)
+        )
         print(f"{job[0]} {job[1]}: {few:.2f} s, then {many / few:.1f}x", flush=True)
 
 

@@ -58,7 +58,9 @@ def many_centres(ksub: Ksub, data: Path) -> None:
             centres = peer.train(rows)
             theirs.append(time.perf_counter() - start)
         wall, error = min(report["wall"] for report in ours), ours[0]["reconstruction_error"]
-        print(f"{name}: ksub {wall:.2f} s, SuperKMeans {min(theirs):.2f} s: {min(theirs) / wall:.2f}x")
+        print(
+            f"{name}: ksub {wall:.2f} s, SuperKMeans {min(theirs):.2f} s: {min(theirs) / wall:.2f}x"
+        )
         print(f"  errors {error:.6g} and {mean_error(rows, centres):.6g}", flush=True)
 
 
@@ -85,7 +87,9 @@ def sparse_kmeans(ksub: Ksub, data: Path) -> None:
             times.append([own, seconds(partial(peer.fit, rows))])
         ours, theirs = np.min(times, 0)
         print(f"{name}: ksub {ours:.3f} s, scikit-learn {theirs:.3f} s: {theirs / ours:.2f}x")
-        print(f"  errors {report['reconstruction_error']:.5g} and {peer.inertia_ / rows.shape[0]:.5g};")
+        print(
+            f"  errors {report['reconstruction_error']:.5g} and {peer.inertia_ / rows.shape[0]:.5g};"
+        )
         print(f"  epochs {report['epochs']} and {peer.n_iter_}", flush=True)
 
 

@@ -22,11 +22,14 @@ fn recall(model: &KMetricsModel, class: usize, apart: f32) -> f64 {
 
 #[test]
 fn probabilities_are_near_the_true_posterior_under_either_loss() {
-    let (labels, apart) = (in_turn(1500, 0..3), 1.5);
-    let (x, new) = (gaussians(&labels, apart, 0), gaussians(&labels, apart, 1));
+    let apart = 1.5;
+    let new = gaussians(&in_turn(1500, 0..3), apart, 1);
     let likelihoods = new.select(Axis(1), &[0, 1, 2]).mapv(|value| (apart * value).exp());
     let posterior = &likelihoods / &likelihoods.sum_axis(Axis(1)).insert_axis(Axis(1));
-    for loss in [Loss::Softmax, Loss::Hinge] {
+    // Each on as many rows as it is the default for.
+    for (loss, rows) in [(Loss::Softmax, 20_000), (Loss::Hinge, 1500)] {
+        let labels = in_turn(rows, 0..3);
+        let x = gaussians(&labels, apart, 0);
         let found =
             KMetrics::new().loss(loss).fit(&x, &labels).unwrap().probabilities(&new).unwrap();
         assert!(found.sum_axis(Axis(1)).iter().all(|sum| (sum - 1.0).abs() < 1e-5));

@@ -13,7 +13,9 @@ from sklearn.datasets import load_digits, make_classification
 def test_k_means_has_scikit_learn_s_attributes(planes):
     x = planes[0]
     model = ksub.KMeans(5).fit(x)
-    assert model.inertia_ == pytest.approx(((x - model.cluster_centers_[model.labels_]) ** 2).sum(), 1e-4)
+    assert model.inertia_ == pytest.approx(
+        ((x - model.cluster_centers_[model.labels_]) ** 2).sum(), 1e-4
+    )
     scaled = ksub.KMeans(5, standardize=True).fit(x)
     assert np.allclose(scaled.cluster_centers_[2], x[scaled.labels_ == 2].mean(0), atol=1e-5)
 
@@ -41,7 +43,9 @@ def test_eval_gives_scikit_learn_s_scores(command, tmp_path):
     model.save(tmp_path / "m.h5")
     np.savez(tmp_path / "d.npz", x=x, y=y)
     found, shares = command("eval", "m.h5", "d.npz", "--labels", ":y"), model.predict_proba(x)
-    assert found["macro_f1"] == pytest.approx(metrics.f1_score(y, model.predict(x), average="macro"))
+    assert found["macro_f1"] == pytest.approx(
+        metrics.f1_score(y, model.predict(x), average="macro")
+    )
     assert found["log_loss"] == pytest.approx(metrics.log_loss(y, shares), 1e-4)
     assert found["roc_auc"] == pytest.approx(metrics.roc_auc_score(y, shares[:, 1]), 1e-4)
 
@@ -60,7 +64,9 @@ def test_every_parameter_is_explained():
             assert kind.__doc__.split(f"\n{name} : ")[1].splitlines()[1].strip()
 
 
-def test_a_finished_checkpoint_spares_the_training_and_serves_no_other_job(planes, tmp_path, capsys):
+def test_a_finished_checkpoint_spares_the_training_and_serves_no_other_job(
+    planes, tmp_path, capsys
+):
     model = ksub.KMeans(9, verbose=True, checkpoint=tmp_path / "job.ckpt")
     first = model.fit_predict(planes[0])
     assert "kmeans [" in capsys.readouterr().err

@@ -39,7 +39,9 @@ def test_one_seed_gives_one_model(command, tmp_path, planes, model, words):
     np.save(tmp_path / "y.npy", y)
     command(*words.split(), "x.npy", "--labels", "y.npy", "--seed", 7, "--model", "theirs.h5")
     model.set_params(random_state=7).fit(x, y).save(tmp_path / "ours.h5")
-    assert contents(command, tmp_path, "ours.h5", "x.npy") == contents(command, tmp_path, "theirs.h5", "x.npy")
+    assert contents(command, tmp_path, "ours.h5", "x.npy") == contents(
+        command, tmp_path, "theirs.h5", "x.npy"
+    )
     command("predict", "ours.h5", "x.npy", "-o", "labels.npy")
     loaded = ksub.load(tmp_path / "theirs.h5")
     assert type(loaded) is type(model)
@@ -72,7 +74,9 @@ def test_image_models_travel_both_ways(command, tmp_path, fixtures):
         "theirs.h5",
     )
     ksub.ImageClassifier(words=4, sample=900, root=False).fit(folder).save(tmp_path / "ours.h5")
-    assert contents(command, tmp_path, "ours.h5", folder) == contents(command, tmp_path, "theirs.h5", folder)
+    assert contents(command, tmp_path, "ours.h5", folder) == contents(
+        command, tmp_path, "theirs.h5", folder
+    )
     assert ksub.load(tmp_path / "theirs.h5").score(*ksub.list_images(folder)) == 1
 
 

@@ -17,7 +17,12 @@ KINDS = np.array(["oak", "érable", "松"])[np.arange(len(X)) % 3]
 
 
 def with_pyarrow(frame, path, codec):
-    options = {"row_group_size": 300, "data_page_size": 900, "data_page_version": "2.0", "write_page_checksum": True}
+    options = {
+        "row_group_size": 300,
+        "data_page_size": 900,
+        "data_page_version": "2.0",
+        "write_page_checksum": True,
+    }
     pq.write_table(pa.table(frame), path, compression=codec, **options)
 
 
@@ -112,7 +117,10 @@ def test_a_table_joins_back_on_ids_of_their_own_type(command, tmp_path, ids):
     table = pd.read_parquet(tmp_path / "t.parquet")
     assert list(table) == ["id", "label", "confidence", "novelty"]
     assert set(frame.join(table.set_index("id"))["label"]) == {0, 1}
-    for other in (pl.read_parquet(tmp_path / "t.parquet").rows(), duckdb.read_parquet(str(tmp_path / "t.parquet")).fetchall()):
+    for other in (
+        pl.read_parquet(tmp_path / "t.parquet").rows(),
+        duckdb.read_parquet(str(tmp_path / "t.parquet")).fetchall(),
+    ):
         assert [row[0] for row in other] == list(ids)
 
 

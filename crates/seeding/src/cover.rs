@@ -66,7 +66,8 @@ impl Cover {
             kept.push(rows);
         }
         let tested = [held_out, kept.concat()].map(|rows| thinned(&rows, HELD_OUT.1, seed));
-        let max_dim = dim.unwrap_or(MAX_DIM).min(points.ncols() - 1);
+        // A flat that nearly fills the space passes through other clusters by chance.
+        let max_dim = dim.unwrap_or(MAX_DIM.min(points.ncols() / 2)).min(points.ncols() - 1);
         let trial = |count: usize| {
             let (flats, owners) = pieces(points, &kept, count, max_dim, seed, context)?;
             let [held_out, known] = tested.each_ref().map(|rows| {

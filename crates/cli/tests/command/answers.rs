@@ -108,7 +108,7 @@ fn images_get_a_table_by_their_paths() {
     };
     let (own, masks) = (table("test"), table("masks"));
     assert!(own.starts_with("id,label,confidence,novelty\nfixtures/images/test/"));
-    assert!(mean(&column(&own, 3)) < 0.8 && mean(&column(&masks, 3)) > 0.95, "{own}{masks}");
+    assert!(mean(&column(&masks, 3)) > mean(&column(&own, 3)) + 0.2, "{own}{masks}");
 }
 
 #[test]

@@ -70,7 +70,11 @@ class Estimator(BaseEstimator):
         return hasattr(self, "_model")
 
     def _settings(self) -> str:
-        settings = {name: value for name, value in self.get_params(deep=False).items() if name not in RUNNING}
+        settings = {
+            name: value
+            for name, value in self.get_params(deep=False).items()
+            if name not in RUNNING
+        }
         if not isinstance(self.random_state, Integral):
             settings["random_state"] = check_random_state(self.random_state).randint(2**31 - 1)
         return json.dumps(

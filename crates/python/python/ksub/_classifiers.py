@@ -167,8 +167,7 @@ class KMetricsClassifier(_Classifier):
 
 
 class KFlatsClassifier(_Classifier):
-    """``k`` flats of dimension ``dim`` for each class; a row goes to the class of the nearest.
-    """
+    """``k`` flats of dimension ``dim`` for each class; a row goes to the class of the nearest."""
 
     _method = "kflats-classifier"
     # Pickles of earlier releases lack this parameter.
@@ -211,8 +210,7 @@ class KFlatsClassifier(_Classifier):
 
 
 class KRBMClassifier(_Classifier):
-    """``k`` RBMs for each class; a row goes to the class that reconstructs it best.
-    """
+    """``k`` RBMs for each class; a row goes to the class that reconstructs it best."""
 
     _method = "krbm-classifier"
     # Pickles of earlier releases lack this parameter.

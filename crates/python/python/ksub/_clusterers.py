@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 def _means(rows: Any, labels: NDArray[np.int64], count: int) -> Floats:
     """The mean of each cluster's rows."""
     weights = (1 / np.bincount(labels)[labels]).astype(rows.dtype)
-    means = sparse.csr_array((weights, (labels, np.arange(len(labels)))), (count, len(labels))) @ rows
+    means = (
+        sparse.csr_array((weights, (labels, np.arange(len(labels)))), (count, len(labels))) @ rows
+    )
     return np.asarray(means.toarray() if sparse.issparse(means) else means, np.float32)
 
 
@@ -80,7 +82,9 @@ class _Clusterer(ClusterMixin, _Reconstructor):
         self.labels_ = labels.astype(np.int64)
         self.inertia_ = self.reconstruction_error_ * len(labels)
         if not hasattr(self, "cluster_centers_"):
-            self.cluster_centers_ = _means(rows, self.labels_, len(json.loads(self._model.describe())["labels"]))
+            self.cluster_centers_ = _means(
+                rows, self.labels_, len(json.loads(self._model.describe())["labels"])
+            )
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[np.int64]:
@@ -280,8 +284,7 @@ class KMeans(_Clusterer):
 
 
 class RBM(_Reconstructor):
-    """One RBM of ``dim`` hidden units, whose probabilities ``transform`` gives.
-    """
+    """One RBM of ``dim`` hidden units, whose probabilities ``transform`` gives."""
 
     _method = "rbm"
 

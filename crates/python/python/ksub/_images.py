@@ -135,7 +135,9 @@ class ImageClassifier(Classes, TransformerMixin, Estimator):
             )
         labels = (names, numbers.tolist())
         with progress_bar(bool(self.verbose)) as draw:
-            model, warnings = _native.ImageModel.fit(self._settings(), images, labels, (self._threads(), draw))
+            model, warnings = _native.ImageModel.fit(
+                self._settings(), images, labels, (self._threads(), draw)
+            )
         self._adopt(model)
         warn_of(warnings)
         return self

@@ -9,7 +9,9 @@ WIDTH = 30
 
 def _draw(stage: str, done: int, total: int) -> None:
     bar = "#" * (WIDTH * done // max(total, 1))
-    print(f"\r{stage:>12} [{bar:{WIDTH}}] {f'{done}/{total}':15}", end="", file=sys.stderr, flush=True)
+    print(
+        f"\r{stage:>12} [{bar:{WIDTH}}] {f'{done}/{total}':15}", end="", file=sys.stderr, flush=True
+    )
 
 
 @contextmanager

@@ -65,7 +65,9 @@ class RowEstimator(Estimator):
         check_is_fitted(self)
         return bytes(self._model.to_onnx(path))
 
-    def report(self, path: FilePath, X: ArrayLike | None = None, y: ArrayLike | None = None) -> None:
+    def report(
+        self, path: FilePath, X: ArrayLike | None = None, y: ArrayLike | None = None
+    ) -> None:
         """Writes an HTML page on the model, the rows ``X`` and their true classes ``y``.
 
         A data frame's index names the rows.
@@ -75,7 +77,9 @@ class RowEstimator(Estimator):
         rows = None if X is None else self._new_rows(X)
         index = getattr(X, "index", None)
         ids = None if index is None or callable(index) else [str(name) for name in index]
-        self._model.report(path, rows, [None if y is None else spelt(np.ravel(y)), ids], self._threads())
+        self._model.report(
+            path, rows, [None if y is None else spelt(np.ravel(y)), ids], self._threads()
+        )
 
     def _labels(self, X: ArrayLike) -> NDArray[np.integer]:
         """The model's number for each row. One plain row skips the checks that cost more than it does."""
@@ -97,11 +101,15 @@ class RowEstimator(Estimator):
     ) -> None:
         names = list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
         if earlier is not None and self.checkpoint is not None:
-            raise ValueError("a checkpoint follows one fit, not partial_fit; save the model instead")
+            raise ValueError(
+                "a checkpoint follows one fit, not partial_fit; save the model instead"
+            )
         method = (self._method, self._settings(), self.checkpoint)
         with progress_bar(bool(self.verbose)) as draw:
             more = (unlabelled, weights, earlier)
-            model = _native.RowModel.fit(method, (lend(rows), names), labels, more, (self._threads(), draw))
+            model = _native.RowModel.fit(
+                method, (lend(rows), names), labels, more, (self._threads(), draw)
+            )
         description = self._adopt(model)
         warn_of_findings(description["findings"])
         warn_of(description["warnings"])
