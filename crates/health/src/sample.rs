@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ndarray::Array2;
-use training::{Random, Result, Rows, SparseRows, Tensor};
+use training::{Random, Result, Rows, SparseRows, Subset, Tensor};
 
 /// Enough for a median within a tenth of a deviation, and little beside any fit.
 const ROWS: usize = 256;
@@ -47,12 +46,14 @@ impl Sample {
         let width = if x.is_sparse() { 1 } else { x.column_count() };
         let count = (VALUES / width).clamp(FEWEST_ROWS, ROWS);
         let numbers = Random::new(0).subset(x.row_count(), count);
-        let (rows, columns, mut reaches) = match gather(x, &numbers)? {
+        let (rows, columns, mut reaches) = match Subset::with_missing(x, &numbers)
+            .block(0..numbers.len())?
+        {
             Tensor::Dense(dense) => {
                 let columns = dense.columns().into_iter().enumerate();
                 let columns =
                     columns.map(|(index, values)| Column::new(index, values.to_vec())).collect();
-                (Tensor::Dense(dense), columns, Vec::new())
+                (Tensor::Dense(dense.as_standard_layout().into_owned().into()), columns, Vec::new())
             }
             Tensor::Sparse(sparse) => {
                 let sizes =
@@ -89,22 +90,6 @@ impl Sample {
         }
         Ok(Self { numbers, rows, columns, pooled_reach })
     }
-}
-
-/// `training::gather` would refuse missing values.
-fn gather(x: &dyn Rows, numbers: &[usize]) -> Result<Tensor<'static>> {
-    if x.is_sparse() {
-        let mut rows = SparseRows::empty(x.column_count());
-        for &row in numbers {
-            rows.push_row(x.block(row..row + 1)?.into_sparse().entries(0));
-        }
-        return Ok(Tensor::Sparse(rows));
-    }
-    let mut rows = Array2::zeros((numbers.len(), x.column_count()));
-    for (mut target, &row) in rows.rows_mut().into_iter().zip(numbers) {
-        target.assign(&x.block(row..row + 1)?.into_dense().row(0));
-    }
-    Ok(Tensor::Dense(rows.into()))
 }
 
 fn filled_columns(sparse: &SparseRows) -> Vec<Column> {

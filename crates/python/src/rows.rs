@@ -125,6 +125,10 @@ impl RowModel {
         Ok(Self(interruptibly(py, threads, fit)?.with_schema(schema).with_provenance(provenance())))
     }
 
+    fn gives_probabilities(&self) -> bool {
+        self.0.has_probabilities(&training::Context::new())
+    }
+
     /// The label of one row, without starting a thread; `None` if `predict` must say.
     fn label_of(&self, row: PyReadonlyArray2<f32>) -> Option<usize> {
         self.0.label_of(row.as_array().to_slice()?)

@@ -58,7 +58,6 @@ impl Fitting {
         }
         let init = self.init.as_deref().map(Pipeline::load).transpose()?;
         given.insert("seed".into(), runtime.seed.into());
-        given.extend(input.reading.impute.then(|| ("impute".into(), true.into())));
         runtime.agree_on(format!("the settings {}", serde_json::json!(given)))?;
         let request = FitRequest { tune, init, ..FitRequest::new(method.name, given)? };
         let ((dataset, more), read_seconds) = timed(|| {

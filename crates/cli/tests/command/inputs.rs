@@ -171,6 +171,8 @@ fn missing_values_take_the_training_median() {
     shell.ok("predict m.h5 holes.csv --errors a.txt");
     shell.ok("predict m.h5 filled.csv --errors b.txt");
     assert_eq!(shell.text("a.txt"), shell.text("b.txt"));
+    shell.ok("predict m.h5 holes.csv --table table.csv");
+    shell.ok("report m.h5 t.csv -o report.html");
     shell.ok("convert t.csv --impute whole.txt");
     assert_eq!(shell.text("whole.txt").lines().nth(1), Some("2.0 30.0"));
     shell.ok("cluster kmeans filled.csv -k 2 --model plain.h5");

@@ -73,9 +73,10 @@ fn own_learners(
         let mut learner = Learner::new(class, &classes, metrics, random.seed());
         match snapshots.get(number) {
             Some(snapshot) => learner.resume(snapshot)?,
-            None => learner.metrics.assign(
-                task.start(restart, class, &classes[class], start_seed, context)?.0.view(),
-            )?,
+            None => {
+                let start = task.start(restart, class, &classes[class], start_seed, context)?.0;
+                learner.metrics.assign((start * start_scale(task, &classes[class])).view())?
+            }
         }
         Ok(learner)
     };
@@ -85,4 +86,12 @@ fn own_learners(
         .with_max_len(1)
         .map(begin)
         .collect()
+}
+
+/// A class of next to no weight is hardly visited, and would keep the high scores of its start. The
+/// root is so deep that ordinary weights change little.
+fn start_scale(task: &Task, members: &[usize]) -> f32 {
+    let (Some(weights), None) = (task.weights, task.earlier) else { return 1.0 };
+    let total: f32 = members.iter().map(|&row| weights[row]).sum();
+    (total / members.len() as f32).min(1.0).powf(0.125)
 }

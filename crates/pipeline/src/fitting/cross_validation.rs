@@ -45,13 +45,13 @@ impl FitRequest {
             let weights: Option<Vec<f32>> =
                 set.weights.map(|weights| train.iter().map(|&row| weights[row]).collect());
             let part = TrainingSet {
-                rows: &Subset::new(set.rows, &train),
+                rows: &Subset::with_missing(set.rows, &train),
                 labels: Some(&own),
                 weights: weights.as_deref(),
                 ..set
             };
             let (pipeline, unseen) =
-                (Pipeline::fit(self, part, context)?, Subset::new(set.rows, &test));
+                (Pipeline::fit(self, part, context)?, Subset::with_missing(set.rows, &test));
             let truth: Vec<Option<usize>> = test.iter().map(within).collect();
             let found = pipeline.verdicts(
                 &unseen,

@@ -74,7 +74,7 @@ impl Novelty {
         let tile_rows = (TILE_VALUES / x.column_count()).clamp(16, 256);
         let mut leading = drawn[..drawn.len().min(tile_rows)].to_vec();
         leading.sort_unstable();
-        let head = Subset::new(x, &leading);
+        let head = Subset::with_missing(x, &leading);
         let has_mixed_units =
             pipeline.settings.get("standardize").is_some_and(|is_on| is_on == true);
         let space = earlier.map_or_else(
@@ -85,7 +85,7 @@ impl Novelty {
         let (width, trust) = (space.columns(), (x.row_count() as f32 / TRUSTED_ROWS).min(1.0));
         // After each row's coordinates come its half and its best score.
         let sample = context.install(|| {
-            Pass::over(&Subset::new(x, &drawn)).tile_rows(tile_rows).within(context).map(
+            Pass::over(&Subset::with_missing(x, &drawn)).tile_rows(tile_rows).within(context).map(
                 width + 2,
                 |tile, out| {
                     let (mut coordinates, mut rest) = out.split_at(Axis(1), width);

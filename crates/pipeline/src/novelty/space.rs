@@ -53,7 +53,7 @@ impl Space {
 
     /// The coordinates of these `rows` of `x`.
     pub fn place(&self, x: &dyn Rows, rows: &[usize]) -> Result<Array2<f32>> {
-        Pass::over(&Subset::new(x, rows)).map(self.columns(), |tile, mut out| {
+        Pass::over(&Subset::with_missing(x, rows)).map(self.columns(), |tile, mut out| {
             out.assign(&self.coordinates(&tile.block));
             Ok(())
         })

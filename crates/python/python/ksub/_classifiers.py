@@ -40,6 +40,19 @@ class _Classifier(Classes, RowEstimator):
         return self._decisions(self._outputs("scores", X))
 
 
+class _ByClass(_Classifier):
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Rows × classes of scores, which are minus the errors; for two classes, the second's lead.
+
+        The lead is between the errors' logarithms, so that it ranks rows as ``predict_proba``
+        does. A model of format version 1 keeps the errors' difference.
+        """
+        scores = self._outputs("scores", X)
+        if scores.shape[1] == 2 and self._model.gives_probabilities():
+            scores = -np.log(np.maximum(-scores, np.finfo(np.float32).tiny))
+        return self._decisions(scores)
+
+
 class KMetricsClassifier(_Classifier):
     """Discriminative k-metrics: an RBF SVM's accuracy at a fraction of its cost.
 
@@ -166,7 +179,7 @@ class KMetricsClassifier(_Classifier):
         return json.dumps(settings)
 
 
-class KFlatsClassifier(_Classifier):
+class KFlatsClassifier(_ByClass):
     """``k`` flats of dimension ``dim`` for each class; a row goes to the class of the nearest."""
 
     _method = "kflats-classifier"
@@ -209,7 +222,7 @@ class KFlatsClassifier(_Classifier):
         self.checkpoint = checkpoint
 
 
-class KRBMClassifier(_Classifier):
+class KRBMClassifier(_ByClass):
     """``k`` RBMs for each class; a row goes to the class that reconstructs it best."""
 
     _method = "krbm-classifier"

@@ -91,9 +91,16 @@ class _Clusterer(ClusterMixin, _Reconstructor):
         """The cluster that reconstructs each row best."""
         return self._labels(X).astype(np.int64)
 
-    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+    def probabilities(self, X: ArrayLike) -> NDArray[np.float64]:
         """Rows × clusters of probabilities."""
         return in_float64(self._outputs("probabilities", X))
+
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        """The ``probabilities`` of dense rows."""
+        # scikit-learn's checks take whatever answers sparse rows here for a classifier.
+        if sparse.issparse(X):
+            raise TypeError("predict_proba takes no sparse rows; call probabilities(X) instead")
+        return self.probabilities(X)
 
     def errors(self, X: ArrayLike) -> Floats:
         """Rows × clusters of squared reconstruction errors."""

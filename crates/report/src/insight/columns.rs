@@ -32,7 +32,7 @@ fn moments(x: &dyn Rows, rows: &[usize]) -> Result<Moments> {
         }
     };
     for rows in rows.chunks(64) {
-        match Subset::new(x, rows).block(0..rows.len())? {
+        match Subset::with_missing(x, rows).block(0..rows.len())? {
             Tensor::Sparse(sparse) => (0..rows.len())
                 .flat_map(|row| sparse.entries(row))
                 .for_each(|(column, value)| add(column as usize, value)),

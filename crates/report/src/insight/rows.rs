@@ -121,7 +121,7 @@ fn apply(
     let [few, drawn] =
         [TILE_ROWS, MAP_ROWS].map(|count| Random::new(0).subset(x.row_count(), count));
     let is_standardized = pipeline.settings().get("standardize").is_some_and(|is_on| is_on == true);
-    let points = Space::fit(&Subset::new(x, &few), is_standardized)?.place(x, &drawn)?;
+    let points = Space::fit(&Subset::with_missing(x, &few), is_standardized)?.place(x, &drawn)?;
     let own: Vec<usize> = drawn.iter().map(|&row| labels.ids()[row]).collect();
     let mut panels = Vec::from_iter(map(points, &own, names, "in the data", context)?);
     panels.push(classes::sizes(
@@ -139,9 +139,12 @@ fn apply(
             Random::new(0).subset(x.row_count(), RANKED_SCORES / names.len()),
             truth.ids_among(names),
         );
-        let scores =
-            Pass::over(&pipeline.output(Output::Scores, &Subset::new(x, &ranked), context)?)
-                .collect()?;
+        let scores = Pass::over(&pipeline.output(
+            Output::Scores,
+            &Subset::with_missing(x, &ranked),
+            context,
+        )?)
+        .collect()?;
         panels.push(classes::precision_recall(names, scores.view(), |row, class| {
             Some(known[ranked[row]] == Some(class))
         }));

@@ -12,12 +12,19 @@ use crate::{Result, Rows, check};
 pub struct Subset<'a> {
     x: &'a dyn Rows,
     rows: &'a [usize],
+    is_checked: bool,
 }
 
 impl<'a> Subset<'a> {
     /// Every number in `rows` must be a row of `x`.
     pub fn new(x: &'a dyn Rows, rows: &'a [usize]) -> Self {
-        Self { x, rows }
+        Self { x, rows, is_checked: true }
+    }
+
+    /// The same, but missing values pass, for what comes before they are filled in.
+    #[doc(hidden)]
+    pub fn with_missing(x: &'a dyn Rows, rows: &'a [usize]) -> Self {
+        Self { x, rows, is_checked: false }
     }
 }
 
@@ -33,8 +40,10 @@ impl Rows for Subset<'_> {
     fn block(&self, range: Range<usize>) -> Result<Tensor<'_>> {
         let blocks = runs(&self.rows[range]).map(|run| {
             let block = self.x.block(run.clone())?;
-            // Only here is the row's number in the whole data known.
-            check::finite(&block, run.start)?;
+            if self.is_checked {
+                // Only here is the row's number in the whole data known.
+                check::finite(&block, run.start)?;
+            }
             Ok(block)
         });
         join(self, blocks)
