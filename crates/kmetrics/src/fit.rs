@@ -73,12 +73,22 @@ impl KMetrics {
         self.check()?;
         let classes = rows_by_class(x, labels)?.len();
         let all = Stack::new(vec![x as &dyn Rows, unlabelled])?;
+        let mut settings = self.clone();
+        if self.earlier.is_none() {
+            // Some of the spread labels are wrong, and the softmax would learn them.
+            settings.loss = self.implied_loss().or(Some(Loss::Hinge));
+        }
         context.install(|| {
             let propagated: Array1<i64> = context.once(|context| {
                 let labels = propagation::to_all_rows(&all, labels, classes, self.seed, context)?;
                 Ok(labels.into_iter().map(|class| class as i64).collect())
             })?;
-            self.fit_rows(&all, &propagated.mapv(|class| class as usize).to_vec(), None, context)
+            settings.fit_rows(
+                &all,
+                &propagated.mapv(|class| class as usize).to_vec(),
+                None,
+                context,
+            )
         })
     }
 

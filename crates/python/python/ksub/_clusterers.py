@@ -69,7 +69,7 @@ class _Clusterer(ClusterMixin, _Reconstructor):
     cluster_centers_: Floats
 
     def _adopt(self, model: Any) -> dict[str, Any]:
-        vars(self).pop("cluster_centers_", None)
+        self.__dict__.pop("cluster_centers_", None)
         if (centres := model.centres()) is not None:
             self.cluster_centers_ = centres
         return super()._adopt(model)
