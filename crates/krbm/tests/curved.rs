@@ -157,9 +157,13 @@ fn topics_are_found_in_word_counts_of_very_unequal_length() {
 
 #[test]
 fn an_open_k_is_exact_where_clusters_are_clear() {
-    for (k, (x, truth)) in
-        [(2, blobs(2, 60, 4)), (9, blobs(9, 40, 8)), (5, planes(5, 60, 12)), (2, rings(600, 0))]
-    {
+    for (k, (x, truth)) in [
+        (2, blobs(2, 60, 4)),
+        (9, blobs(9, 40, 8)),
+        (5, planes(5, 60, 12)),
+        (8, planes(8, 150, 20)),
+        (2, rings(600, 0)),
+    ] {
         let mut settings = KRbm::auto();
         let model = settings.fit(&x).unwrap();
         assert_eq!((model.k(), error(&truth, &model.predict(&x).unwrap())), (k, 0.0));

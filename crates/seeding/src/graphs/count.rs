@@ -12,7 +12,8 @@ use training::{Context, Random, Result, Rows, Subset, group_by_label};
 
 use super::contest::{self, Entry};
 use super::optimise::{Effort, partition};
-use super::views::{self, PLAIN, STANDARDISED};
+use super::spans;
+use super::views::{self, DIRECTIONS, PLAIN, STANDARDISED};
 use crate::{sample, support};
 
 /// Gaps are sought among so many rows. Few rows keep a long, thin cluster in one piece, and many show
@@ -29,6 +30,8 @@ const BOND_FLOOR: f64 = 0.005;
 const CLEAR_GAP: f64 = 4.0;
 /// The bond within a small community, which the hierarchy does not split.
 const INNER_BOND: f64 = 0.5;
+/// Short arcs never join two planes; under more noise, only longer ones show their plane.
+const ARC_RESOLUTIONS: [f64; 2] = [1.0, 0.2];
 const RUNNERS_UP: usize = 3;
 
 /// The chosen number of clusters.
@@ -49,7 +52,9 @@ pub fn choose(x: &dyn Rows, rows: &[usize], seed: u64, context: &Context) -> Res
     let rows = sample::thinned(rows, SAMPLES[1], seed);
     let views = views::fit(x, &rows, LIKELY_MOST, true, seed, context)?;
     let mut entries = Entry::all(views, &Subset::new(x, &rows), context)?;
-    let clear = clear_count(&entries, seed, context)?;
+    let directions = entries.pop_if(|entry| entry.view.name == DIRECTIONS);
+    let by_spans = directions.map_or(Ok(None), |entry| subspace_count(&entry, seed, context))?;
+    let clear = clear_count(&entries, by_spans, seed, context)?;
 
     let few = Random::new(seed).subset(rows.len(), (2 * SAMPLES[0]).max(10 * clear.unwrap_or(0)));
     entries.iter_mut().for_each(|entry| entry.points = entry.points.select(Axis(0), &few));
@@ -95,9 +100,16 @@ pub fn choose(x: &dyn Rows, rows: &[usize], seed: u64, context: &Context) -> Res
 
 /// The largest number at which some view has a clear gap. A view can hide a border between clusters,
 /// as angles do between two that lie one behind the other, but those used here make none up.
-fn clear_count(entries: &[Entry], seed: u64, context: &Context) -> Result<Option<usize>> {
-    let is_faithful = |entry: &&Entry| {
-        entry.view.metric == Metric::SignFree || [PLAIN, STANDARDISED].contains(&entry.view.name)
+fn clear_count(
+    entries: &[Entry],
+    by_spans: Option<usize>,
+    seed: u64,
+    context: &Context,
+) -> Result<Option<usize>> {
+    let is_faithful = |entry: &&Entry| match entry.view.metric {
+        // Spans count better than a gap, which may lie between the arcs of one plane.
+        Metric::SignFree => by_spans.is_none(),
+        _ => [PLAIN, STANDARDISED].contains(&entry.view.name),
     };
     let rows = entries[0].points.nrows();
     let sizes = if rows > 2 * SAMPLES[0] { &SAMPLES[..] } else { &SAMPLES[1..] };
@@ -118,7 +130,21 @@ fn clear_count(entries: &[Entry], seed: u64, context: &Context) -> Result<Option
         trials.into_par_iter().map(gap).collect::<Result<_>>()?;
     let by_gap = trials.iter().filter(|(gap, _)| gap.0 >= CLEAR_GAP).map(|(gap, _)| gap.1).max();
     // A thin curve has weak bonds all along it, and so no gap, but other curves have no link to it.
-    Ok(by_gap.or_else(|| trials.iter().filter_map(|trial| trial.1).min()))
+    Ok(by_gap.max(by_spans).or_else(|| trials.iter().filter_map(|trial| trial.1).min()))
+}
+
+/// The number of subspaces, if the communities among the rows' directions clearly span some.
+fn subspace_count(entry: &Entry, seed: u64, context: &Context) -> Result<Option<usize>> {
+    let nearest = Nearest::find(entry.points.view(), Metric::SignFree, LINKS, seed, context)?;
+    let graph = nearest.fuzzy_graph(LINKS);
+    for resolution in ARC_RESOLUTIONS {
+        let (labels, count) = communities(&graph, resolution, None, &mut Random::new(seed));
+        let parts = group_by_label(labels, count);
+        if let Some(count) = spans::count(&entry.points, &parts, context.chosen_backend())? {
+            return Ok(Some(count));
+        }
+    }
+    Ok(None)
 }
 
 /// The number of parts that no link joins, if there are several and none is a scrap.

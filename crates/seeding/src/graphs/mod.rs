@@ -4,6 +4,7 @@ mod blend;
 mod contest;
 pub mod count;
 mod optimise;
+mod spans;
 mod views;
 
 use ndarray::{Array1, Array2, Axis, s};

@@ -28,6 +28,8 @@ const LEAST_ENERGY: f64 = 1e-10;
 /// The names of the views that keep the data's distances, as they are and with even columns.
 pub const PLAIN: &str = "plain";
 pub const STANDARDISED: &str = "standardised";
+/// The name of the unit rows as they are, in which subspaces are counted. It does not compete.
+pub const DIRECTIONS: &str = "directions";
 
 /// One way of looking at the rows.
 #[derive(Clone, Debug)]
@@ -80,6 +82,9 @@ pub fn fit(
     for (name, share) in RIDGES {
         let gain = |energy: f64| (energy + share * count as f64 / k as f64).powf(-0.5);
         views.push(View { metric: Metric::SignFree, ..unit.view(name, most, gain, true)? });
+    }
+    if is_counting {
+        views.push(View { metric: Metric::SignFree, ..unit.view(DIRECTIONS, most, one, true)? });
     }
     Ok(views)
 }
