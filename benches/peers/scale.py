@@ -5,6 +5,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import h5py
 import numpy as np
 from command import Ksub, Report
 
@@ -21,6 +22,19 @@ def fastest(reports: list[Report]) -> Report:
     return min(reports, key=lambda report: report["wall"])
 
 
+def arrays(model: Path) -> dict[str, bytes]:
+    """All of a model's numbers. The files differ anyway, since each records its command."""
+    found = {}
+
+    def keep(name: str, entry: h5py.HLObject) -> None:
+        if isinstance(entry, h5py.Dataset) and entry.dtype.kind in "fiu":
+            found[name] = np.asarray(entry).tobytes()
+
+    with h5py.File(model) as file:
+        file.visititems(keep)
+    return found
+
+
 def streaming(ksub: Ksub, _: Path) -> None:
     for name, rows in (("large.h5", 4_000_000), ("tenth.h5", 400_000)):
         ksub("synth", "-o", name, *SYNTH, rows)
@@ -33,7 +47,7 @@ def streaming(ksub: Ksub, _: Path) -> None:
     for name in jobs:
         best = fastest([reports[name] for reports in rounds])
         print(f"{name}: {best['wall']:.1f} s, {best['peak_mb']:.0f} MB, error {best['error']:.3%}")
-    held, streamed = ((ksub.folder / name).read_bytes() for name in ("held.h5", "streamed.h5"))
+    held, streamed = (arrays(ksub.folder / name) for name in ("held.h5", "streamed.h5"))
     print(f"identical models: {held == streamed}")
 
 
@@ -55,7 +69,7 @@ def threads(ksub: Ksub, data: Path) -> None:
             [ksub(*job, "--model", f"{n}.h5", threads=n) for n in (1, 2)] for _ in range(ROUNDS)
         ]
         one, two = (fastest([pair[side] for pair in runs]) for side in (0, 1))
-        same = (ksub.folder / "1.h5").read_bytes() == (ksub.folder / "2.h5").read_bytes()
+        same = arrays(ksub.folder / "1.h5") == arrays(ksub.folder / "2.h5")
         with ThreadPoolExecutor() as pool:
             pair = [pool.submit(ksub, *job, "--model", f"{side}.h5") for side in "ab"]
         ceiling = 2 * one["wall"] / max(run.result()["wall"] for run in pair)

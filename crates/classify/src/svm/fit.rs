@@ -18,6 +18,8 @@ const C_CANDIDATES: [f32; 6] = [0.0625, 0.25, 1.0, 4.0, 16.0, 64.0];
 const FOLDS: usize = 5;
 /// Folds are held out in turn until this many rows have been.
 const ENOUGH_VALIDATION_ROWS: usize = 2000;
+/// The most rows that each `C` is tried on. Classes that no plane parts take every pass at every `C`.
+const MOST_TRIAL_ROWS: usize = 20_000;
 
 /// The costs that `--tune` tries; ties go to the earlier, which lie nearer to 1.
 const TUNED_COSTS: [f32; 9] = [1.0, 0.25, 4.0, 0.0625, 16.0, 0.015_625, 64.0, 256.0, 1024.0];
@@ -307,6 +309,10 @@ impl LinearSvm {
     ) -> Result<(f32, f64)> {
         let mut folds = targets.folds(FOLDS, self.seed);
         folds.truncate((ENOUGH_VALIDATION_ROWS * FOLDS).div_ceil(targets.signs.ncols()));
+        for fold in folds.iter_mut().filter(|fold| fold.train.len() > MOST_TRIAL_ROWS) {
+            let places = Random::new(self.seed).subset(fold.train.len(), MOST_TRIAL_ROWS);
+            fold.train = places.into_iter().map(|place| fold.train[place]).collect();
+        }
         let held_out: Vec<usize> = folds.iter().flat_map(|fold| fold.test.clone()).collect();
         let mut machines: Vec<_> =
             folds.iter().map(|fold| self.machines(space, targets, &fold.train)).collect();
