@@ -56,7 +56,7 @@ def members(group: h5py.Group) -> list[h5py.Group]:
 def through(stages: h5py.Group, rows: Matrix) -> Matrix:
     """The rows after a stored list of stages."""
     for stage in members(stages):
-        match stage.attrs["kind"]:
+        match stage["kind"].asstr()[()]:
             case "scale":
                 rows = rows * stage["factors"][:]
             case "normalize":

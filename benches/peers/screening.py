@@ -102,7 +102,7 @@ def beside_release(ksub: Ksub, data: Path) -> None:
     noise = np.random.default_rng(0).standard_normal((60_000, 784), np.float32)
     np.save(ksub.folder / "noise.npy", noise)
     for name, k, dim in (("mnist", 100, 16), ("subspaces", 20, 20), ("noise", 100, 16)):
-        flags = ["-k", k, "--dim", dim, "--start", "kmeans", "--epochs", 2, "--model", "m.h5"]
+        flags = ["-k", k, "--dim", dim, "--sample", 3000, "--epochs", 2, "--model", "m.h5"]
         release("cluster", "krbm", f"{name}.npy", *flags)
         sides = {"new.npy": ksub, "old.npy": release}
         reports = [
