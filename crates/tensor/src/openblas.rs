@@ -6,7 +6,6 @@ use std::ffi::c_int;
 use cblas_sys::{CBLAS_LAYOUT, CBLAS_TRANSPOSE};
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, CowArray, Ix2, LinalgScalar};
 use ndarray_linalg::{Eigh, JobSvd, SVDDC, UPLO};
-use openblas_src as _;
 
 unsafe extern "C" {
     safe fn openblas_set_num_threads(threads: c_int);

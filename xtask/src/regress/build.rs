@@ -15,13 +15,16 @@ use crate::shell::{self, Outcome, cargo, command};
 const OPTIONS: &str = r#"
 [profile.dev]
 opt-level = 3
+codegen-units = 1
 debug-assertions = false
 overflow-checks = false
 
 [profile.dev.package]
-"*" = { overflow-checks = true }
+"*" = { overflow-checks = true, codegen-units = 1 }
+clap_builder = { debug-assertions = false }
 ksub-dataio = { opt-level = 0 }
 ksub-imageio = { opt-level = 0 }
+ksub-tensor = { debug-assertions = false }
 "#;
 const KEPT_PROGRAMS: usize = 6;
 const BUILT_FROM: [&str; 6] = ["Cargo.toml", "Cargo.lock", ".cargo", "crates", "benches", "xtask"];
@@ -75,7 +78,7 @@ fn build(sources: &Sources, folder: &Path) -> Outcome<PathBuf> {
         if sources.contains_key(Path::new("xtask/features/Cargo.toml")) {
             build.args(["--package", "shared-features"]);
         }
-        build.env("CARGO_BUILD_BUILD_DIR", shell::target()?).env("CARGO_INCREMENTAL", "1");
+        build.env("CARGO_BUILD_BUILD_DIR", shell::target()?).env("CARGO_INCREMENTAL", "0");
         shell::run(build.arg("--target-dir").arg(folder.join("build")))?;
         fs::copy(folder.join("build/debug/ksub"), programs.join("incomplete"))?;
         fs::rename(programs.join("incomplete"), &program)?;
