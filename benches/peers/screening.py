@@ -15,6 +15,8 @@ from sklearn.preprocessing import normalize
 from superkmeans import SuperKMeans
 
 ROUNDS = 3
+# Two builds of one kernel differ by less than one run does from the next.
+CLOSE_ROUNDS = 12
 TEN_EPOCHS = ["--restarts", 1, "--tolerance", 0, "--epochs", 10]
 
 
@@ -107,7 +109,7 @@ def beside_release(ksub: Ksub, data: Path) -> None:
         sides = {"new.npy": ksub, "old.npy": release}
         reports = [
             [side("predict", "m.h5", f"{name}.npy", "-o", out) for out, side in sides.items()]
-            for _ in range(ROUNDS)
+            for _ in range(CLOSE_ROUNDS)
         ]
         new, old = np.min([[each["seconds"]["predict"] for each in pair] for pair in reports], 0)
         same = np.array_equal(*(np.load(ksub.folder / out) for out in sides))
