@@ -2,9 +2,10 @@
 
 use classify::{LinearSvm, LinearSvmModel, Solver, Truth};
 use ndarray::{Array2, ArrayView2};
-use training::{Context, Error, History, Model, Output, Result, Rows, check};
+use training::{Context, History, Model, Output, Result, Rows, check};
 use vision_features::Images;
 
+use crate::vectors::{OpenScratch, with_vectors};
 use crate::{Encoder, Encoding, Recipe, Vocabulary};
 
 /// The settings of an image classifier.
@@ -13,12 +14,19 @@ pub struct Bow {
     recipe: Recipe,
     svm: LinearSvm,
     seed: u64,
+    scratch: Option<OpenScratch>,
 }
 
 impl Bow {
     /// A classifier on this recipe's vectors.
     pub fn new(recipe: Recipe) -> Self {
-        Self { recipe, svm: LinearSvm::new(), seed: 0 }
+        Self { recipe, svm: LinearSvm::new(), seed: 0, scratch: None }
+    }
+
+    /// Where vectors go that the budget cannot hold.
+    #[doc(hidden)]
+    pub fn scratch(self, open: OpenScratch) -> Self {
+        Self { scratch: Some(open), ..self }
     }
 
     /// The SVM's `C`; unless set, it is chosen by cross-validation.
@@ -84,7 +92,9 @@ impl Bow {
                 false => Encoder::fit(&self.recipe, images, self.seed, context),
             })?;
             let svm = context.once(|context| {
-                with_rows(&encoder, images, context, |x| self.svm.fit_truth(x, truth, context))
+                with_vectors(encoder.view(images, context)?, self.scratch, context, |x| {
+                    self.svm.fit_truth(x, truth, context)
+                })
             })?;
             Ok(BowModel { encoder, svm })
         })
@@ -97,7 +107,9 @@ impl Bow {
         truth: Truth,
         context: &Context,
     ) -> Result<f64> {
-        with_rows(encoder, images, context, |x| self.svm.cross_validate(x, truth, context))
+        with_vectors(encoder.view(images, context)?, self.scratch, context, |x| {
+            self.svm.cross_validate(x, truth, context)
+        })
     }
 
     fn choose_machines(
@@ -108,7 +120,9 @@ impl Bow {
     ) -> Result<Encoder> {
         let candidates: &[usize] = match self.recipe.encoding {
             Encoding::Words => &[5, 8, 10, 20, 40],
-            Encoding::Fisher => &[8, 16, 24, 32],
+            // With products, a code is five times as long.
+            Encoding::Fisher if self.recipe.products => &[8, 16, 24, 32],
+            Encoding::Fisher => &[32, 64, 128, 192],
         };
         let fit = |machines: usize| {
             let recipe = Recipe { machines: Some(machines), ..self.recipe.clone() };
@@ -121,32 +135,6 @@ impl Bow {
             fit(machines).map(|next| if next.0 > best.0 { next } else { best })
         };
         Ok(candidates[1..].iter().try_fold(fit(candidates[0])?, keep_better)?.1)
-    }
-}
-
-/// Runs `work` on the images' vectors: held if the budget allows, and otherwise encoded again for
-/// each block of the Gram matrix.
-fn with_rows<T>(
-    encoder: &Encoder,
-    images: &dyn Images,
-    context: &Context,
-    work: impl FnOnce(&dyn Rows) -> Result<T>,
-) -> Result<T> {
-    let bytes = 4 * images.count() as u64 * encoder.columns() as u64;
-    let view = encoder.view(images, context)?;
-    // Ranks must take one route, though their budgets may differ.
-    let mut short_of_memory = [f64::from(u8::from(!context.can_hold(bytes)))];
-    context.sum_across(&mut short_of_memory)?;
-    match (short_of_memory == [0.0], LinearSvm::reads_by_blocks(&view)) {
-        (true, _) => work(&encoder.encode(images, context)?),
-        (false, true) => work(&view),
-        (false, false) => {
-            let megabytes = bytes.div_ceil(1 << 20);
-            let problem = format!(
-                "is below the {megabytes} MiB that the images' vectors need; raise it, or use fewer words or levels"
-            );
-            Err(Error::setting("memory", problem))
-        }
     }
 }
 

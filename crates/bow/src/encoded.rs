@@ -1,46 +1,25 @@
-//! Images as rows. Each thread holds one image's descriptors at a time.
+//! Images as rows. Each thread holds one batch of one image's descriptors at a time.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
-use classify::ChiSquaredMap;
-use ndarray::{Array2, s};
+use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
 use tensor::Contiguous;
 use training::{Context, Recipients, Result, Rows, Tensor};
 use vision_features::Images;
 
-use crate::codebook::Coder;
-use crate::encoder::CHI_SQUARED_ORDER;
-use crate::pooling::Pooling;
-use crate::{Encoder, Encoding};
+use crate::Encoder;
+use crate::channel::{Prepared, Room};
 
-/// Ranks exchange their vectors after this many each, which bounds the copies in flight.
-const IMAGES_FOR_EACH_RANK: usize = 128;
+/// A rank's part of a batch has so many images, or for very long vectors so many values.
+const BATCH: (usize, usize) = (256, 1 << 24);
 
 impl Encoder {
     /// A row for each image; zeros for one without descriptors.
     pub fn encode(&self, images: &dyn Images, context: &Context) -> Result<Array2<f32>> {
-        training::stage!("encode", images = images.count());
-        let encoded = self.view(images, context)?;
-        let block = |range| Ok(encoded.block(range)?.into_dense().into_owned());
-        let (count, ranks) = (images.count(), context.place().1);
-        context.install(|| {
-            if ranks == 1 {
-                return block(0..count);
-            }
-            let (mut rows, mut filled) = (Array2::zeros((count, self.columns())), 0);
-            while filled < count {
-                let own = context.share((count - filled).min(IMAGES_FOR_EACH_RANK * ranks));
-                for part in
-                    context.gather(block(filled + own.start..filled + own.end)?, Recipients::All)?
-                {
-                    rows.slice_mut(s![filled..filled + part.nrows(), ..]).assign(&part);
-                    filled += part.nrows();
-                }
-            }
-            Ok(rows)
-        })
+        self.view(images, context)?.collect()
     }
 
     /// The same rows, computed whenever they are read.
@@ -54,9 +33,8 @@ pub struct Encoded<'a> {
     encoder: &'a Encoder,
     images: &'a dyn Images,
     context: &'a Context,
-    coder: Box<dyn Coder + 'a>,
-    pooling: Pooling,
-    map: ChiSquaredMap,
+    channels: Vec<Prepared<'a>>,
+    rooms: Mutex<Vec<Room>>,
     done: AtomicUsize,
 }
 
@@ -66,37 +44,76 @@ impl<'a> Encoded<'a> {
         images: &'a dyn Images,
         context: &'a Context,
     ) -> Result<Self> {
-        let recipe = &encoder.recipe;
         context.chosen_backend().check()?;
+        let total: f32 = encoder.channels.iter().map(|channel| channel.kind.weight()).sum();
+        let channels = encoder.channels.iter().map(|channel| {
+            channel.prepare(&encoder.recipe, (channel.kind.weight() / total).sqrt(), context)
+        });
+        let channels = channels.collect::<Result<_>>()?;
         Ok(Self {
             encoder,
             images,
             context,
-            coder: encoder.codebook.coder(recipe, context),
-            pooling: Pooling::new(recipe.levels, recipe.bands),
-            map: ChiSquaredMap::new(CHI_SQUARED_ORDER)?,
+            channels,
+            rooms: Mutex::default(),
             done: AtomicUsize::new(0),
         })
     }
 
-    fn encode(&self, index: usize, sums: &mut Vec<f32>, out: &mut [f32]) -> Result<()> {
-        let found = self.encoder.descriptors(self.images.image(index)?.view());
-        let found = self.encoder.front.prepare(found, self.context)?;
-        let cells: Vec<usize> = found.centres.iter().map(|&at| self.pooling.cell_of(at)).collect();
-        sums.clear();
-        sums.resize(self.pooling.cells() * self.encoder.code_length, 0.0);
-        self.coder.add(found.values.view(), &cells, sums)?;
-        match self.encoder.recipe.encoding {
-            Encoding::Words => {
-                out.copy_from_slice(&self.map.apply(&self.pooling.histogram(sums, cells.len())));
-            }
-            Encoding::Fisher => self.pooling.fisher_vector(
-                sums,
-                self.encoder.codebook.size(),
-                self.encoder.recipe.balance,
-                out,
-            ),
+    /// All rows, on every rank.
+    pub(crate) fn collect(&self) -> Result<Array2<f32>> {
+        if self.context.place().1 == 1 {
+            training::stage!("encode", images = self.row_count());
+            return self.context.install(|| self.rows(0..self.row_count()));
         }
+        let mut all = Array2::zeros((self.row_count(), self.column_count()));
+        self.for_each_batch(|first, rows| {
+            all.slice_mut(s![first..first + rows.nrows(), ..]).assign(&rows);
+            Ok(())
+        })?;
+        Ok(all)
+    }
+
+    /// Hands `take` all rows in order, a batch at a time, with the number of its first. Ranks share the work.
+    pub(crate) fn for_each_batch(
+        &self,
+        mut take: impl FnMut(usize, ArrayView2<f32>) -> Result<()> + Send,
+    ) -> Result<()> {
+        training::stage!("encode", images = self.row_count());
+        let (count, context, ranks) = (self.row_count(), self.context, self.context.place().1);
+        let size = (BATCH.1 / self.column_count()).clamp(1, BATCH.0);
+        context.install(|| {
+            // Each rank takes a whole batch, so that their bounds do not depend on the ranks.
+            for start in (0..count).step_by(size * ranks) {
+                let first = count.min(start + context.place().0 * size);
+                let own = self.rows(first..count.min(first + size))?;
+                let parts =
+                    if ranks == 1 { vec![own] } else { context.gather(own, Recipients::All)? };
+                for (first, part) in (start..count).step_by(size).zip(parts) {
+                    take(first, part.view())?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn rows(&self, range: Range<usize>) -> Result<Array2<f32>> {
+        let mut rows = Array2::zeros((range.len(), self.column_count()));
+        let outs = rows.contiguous_mut().par_chunks_mut(self.column_count());
+        outs.zip(range).try_for_each(|(out, index)| self.encode(index, out))?;
+        Ok(rows)
+    }
+
+    fn encode(&self, index: usize, mut out: &mut [f32]) -> Result<()> {
+        let rooms = || self.rooms.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut room = rooms().pop().unwrap_or_default();
+        let image = self.encoder.recipe.fetch(self.images, index)?;
+        for prepared in &self.channels {
+            let own;
+            (own, out) = out.split_at_mut(prepared.channel.columns);
+            prepared.encode(image.view(), &mut room, own)?;
+        }
+        rooms().push(room);
         let done = self.done.fetch_add(1, Ordering::Relaxed) % self.images.count() + 1;
         self.context.report("encoding", done, self.images.count(), None)
     }
@@ -112,10 +129,6 @@ impl Rows for Encoded<'_> {
     }
 
     fn block(&self, range: Range<usize>) -> Result<Tensor<'_>> {
-        let mut rows = Array2::zeros((range.len(), self.column_count()));
-        let outs = rows.contiguous_mut().par_chunks_mut(self.column_count());
-        outs.zip(range)
-            .try_for_each_init(Vec::new, |sums, (out, index)| self.encode(index, sums, out))?;
-        Ok(Tensor::Dense(rows.into()))
+        Ok(Tensor::Dense(self.rows(range)?.into()))
     }
 }

@@ -1,32 +1,28 @@
 //! A fitted recipe.
 
-use ndarray::ArrayView2;
-use preprocess::Transform;
+use ndarray::{ArrayView2, ArrayView3, Axis};
 use training::{Context, Error, History, Result, check, substream};
-use vision_features::{Descriptors, Images};
+use vision_features::{DenseSift, Descriptors, Images, have_colour};
 
-use crate::front::{Extractor, Front};
-use crate::pooling::Pooling;
-use crate::{Codebook, Encoding, QuantisationError, Recipe};
+use crate::channel::{Channel, Kind};
+use crate::extractor::Extractor;
+use crate::{Codebook, Features, QuantisationError, Recipe};
 
 /// The most values in an image's vector.
 const MOST_COLUMNS: usize = 1 << 22;
-/// The χ² map's order: three values for each bin.
-pub(crate) const CHI_SQUARED_ORDER: usize = 1;
 const QUANTISATION_SAMPLE: usize = 20_000;
 
 /// Turns each image into one vector. It is fitted without labels.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Encoder {
     pub(crate) recipe: Recipe,
-    pub(crate) front: Front,
-    pub(crate) codebook: Codebook,
-    pub(crate) code_length: usize,
+    /// The main one is first.
+    pub(crate) channels: Vec<Channel>,
     columns: usize,
 }
 
 impl Encoder {
-    /// Fits the vocabulary on a sample of the images' descriptors. Fails on a setting out of range,
+    /// Fits the vocabularies on a sample of the images' descriptors. Fails on a setting out of range,
     /// or if no image has a descriptor.
     pub fn fit(recipe: &Recipe, images: &dyn Images, seed: u64, context: &Context) -> Result<Self> {
         training::stage!("vocabulary");
@@ -34,13 +30,40 @@ impl Encoder {
         if recipe.vocabulary == crate::Vocabulary::KRbm && recipe.machines.is_none() {
             return Err(Error::setting("machines", "must be given when there are no labels"));
         }
-        let (mut recipe, extractor) = (recipe.clone(), Extractor::new(recipe)?);
+        let colour = recipe.colour.map_or_else(|| have_colour(images), Ok)?;
+        let mut recipe = Recipe { colour: Some(colour), ..recipe.clone() };
         context.install(|| {
-            let sample = extractor.sample(images, recipe.sample, substream(seed, 0), context)?;
-            let front = Front::fit(&recipe, extractor, &sample, context)?;
-            let sample = front.prepare(sample, context)?.values;
-            let codebook = Codebook::fit(&mut recipe, &sample, substream(seed, 1), context)?;
-            Self::from_parts(recipe, front.transform, front.position_scale, codebook)
+            let mut channels = Vec::new();
+            for kind in Kind::all_of(&recipe) {
+                let stream = 2 * kind as u64;
+                let draw = |extractor: Extractor| {
+                    extractor.sample(
+                        (images, &recipe),
+                        recipe.sample,
+                        substream(seed, stream),
+                        context,
+                    )
+                };
+                let mut sample = draw(kind.extractor(&recipe)?)?;
+                if kind == Kind::Main && sample.is_none() && recipe.features == Features::Sift {
+                    // Images too small or too flat for SIFT may still differ in the other channels.
+                    for other in Kind::all_of(&recipe).skip(1) {
+                        if sample.is_none() && draw(other.extractor(&recipe)?)?.is_some() {
+                            sample = draw(Extractor::Sift(DenseSift::new(&[1], recipe.step)?))?;
+                        }
+                    }
+                }
+                match (sample, kind) {
+                    (Some(sample), _) => {
+                        let seed = substream(seed, stream + 1);
+                        channels.push(Channel::fit(kind, &mut recipe, sample, seed, context)?);
+                    }
+                    (None, Kind::Main) => return Err(no_descriptors()),
+                    (None, Kind::Texture) => recipe.texture = false,
+                    (None, Kind::Colour) => recipe.colour = Some(false),
+                }
+            }
+            Self::from_parts(recipe, channels)
         })
     }
 
@@ -56,7 +79,7 @@ impl Encoder {
 
     /// The epochs in which the vocabulary was fitted.
     pub fn history(&self) -> &History {
-        match &self.codebook {
+        match &self.channels[0].codebook {
             Codebook::Centres(model) => model.history(),
             Codebook::TwoLevel(model) => model.first_level().history(),
             Codebook::Mixture(model) => model.history(),
@@ -66,12 +89,18 @@ impl Encoder {
 
     /// The values in a descriptor.
     pub fn descriptor_columns(&self) -> usize {
-        self.front.extractor.columns()
+        self.channels[0].front.extractor.columns()
     }
 
     /// An image's descriptors, before any whitening or PCA.
     pub fn descriptors(&self, image: ArrayView2<u8>) -> Descriptors {
-        self.front.extractor.describe(image)
+        self.descriptors_of(image.insert_axis(Axis(2)))
+    }
+
+    /// The same for an image of height × width × channels.
+    #[doc(hidden)]
+    pub fn descriptors_of(&self, image: ArrayView3<u8>) -> Descriptors {
+        self.channels[0].front.extractor.describe(image)
     }
 
     /// The error of k-means or two-level words on a fixed sample of the images' descriptors;
@@ -81,32 +110,33 @@ impl Encoder {
         images: &dyn Images,
         context: &Context,
     ) -> Result<Option<QuantisationError>> {
-        if matches!(self.codebook, Codebook::Mixture(_) | Codebook::Machines(..)) {
+        let Channel { front, codebook, .. } = &self.channels[0];
+        if matches!(codebook, Codebook::Mixture(_) | Codebook::Machines(..)) {
             return Ok(None);
         }
         context.install(|| {
-            let sample = self.front.extractor.sample(images, QUANTISATION_SAMPLE, 0, context)?;
-            self.codebook.quantisation_error(&self.front.prepare(sample, context)?.values, context)
+            let sample =
+                front.extractor.sample((images, &self.recipe), QUANTISATION_SAMPLE, 0, context)?;
+            codebook.quantisation_error(
+                &front.prepare(sample.ok_or_else(no_descriptors)?, context),
+                context,
+            )
+        })
+    }
+
+    pub(crate) fn from_parts(recipe: Recipe, channels: Vec<Channel>) -> Result<Self> {
+        let columns =
+            channels.iter().fold(0, |sum: usize, channel| sum.saturating_add(channel.columns));
+        let wording = "at most 4194304; use fewer levels, words or hidden units";
+        check::within("the length of an image's vector", columns, 1..=MOST_COLUMNS, wording)?;
+        Ok(Self {
+            recipe: Recipe { colour: Some(recipe.has_colour()), ..recipe },
+            channels,
+            columns,
         })
     }
 }
 
-impl Encoder {
-    pub(crate) fn from_parts(
-        recipe: Recipe,
-        transform: Transform,
-        position_scale: f32,
-        codebook: Codebook,
-    ) -> Result<Self> {
-        recipe.check()?;
-        let front = Front::from_parts(Extractor::new(&recipe)?, transform, position_scale)?;
-        let code_length = codebook.length(recipe.encoding, front.columns()).unwrap_or(0);
-        check::parts(code_length > 0, "vocabulary")?;
-        let terms = if recipe.encoding == Encoding::Words { 2 * CHI_SQUARED_ORDER + 1 } else { 1 };
-        let regions = Pooling::new(recipe.levels, recipe.bands).regions();
-        let columns = code_length.saturating_mul(regions * terms);
-        let wording = "at most 4194304; use fewer levels, words or hidden units";
-        check::within("the length of an image's vector", columns, 1..=MOST_COLUMNS, wording)?;
-        Ok(Self { recipe, front, codebook, code_length, columns })
-    }
+fn no_descriptors() -> Error {
+    Error::setting("the images", "have no descriptors: they are too small, or too flat")
 }

@@ -50,20 +50,26 @@ impl Pooling {
         index(y, self.rows) * self.columns + index(x, self.columns)
     }
 
-    /// Weighted counts, as shares of all `descriptors`.
-    pub fn histogram(&self, sums: &[f32], descriptors: usize) -> Vec<f32> {
+    /// Weighted counts, times `factor`.
+    pub fn histogram(&self, sums: &[f32], factor: f32) -> Vec<f32> {
         let length = sums.len() / self.cells();
         let mut histogram = vec![0.0; self.regions() * length];
         for (region, out) in self.regions.iter().zip(histogram.chunks_exact_mut(length)) {
-            self.add_region(region, region.weight / descriptors.max(1) as f32, sums, out);
+            self.add_region(region, region.weight * factor, sums, out);
         }
         histogram
     }
 
     /// Fills the zeros of `out` with each region's signed square roots, all regions at one length
-    /// and the whole at length 1. An empty region stays zero. Within a region, each of `components`
+    /// and the whole at length `gain`. An empty region stays zero. Within a region, each of `components`
     /// equal parts is first divided by its length to the power `balance`.
-    pub fn fisher_vector(&self, sums: &[f32], components: usize, balance: f32, out: &mut [f32]) {
+    pub fn fisher_vector(
+        &self,
+        sums: &[f32],
+        (components, balance): (usize, f32),
+        gain: f32,
+        out: &mut [f32],
+    ) {
         let length = sums.len() / self.cells();
         for (region, out) in self.regions.iter().zip(out.chunks_exact_mut(length)) {
             self.add_region(region, 1.0, sums, out);
@@ -79,7 +85,7 @@ impl Pooling {
                             *value *= factor;
                         }
                     }
-                    let factor = (dot(out, out) * self.regions() as f32).max(1e-20).sqrt().recip();
+                    let factor = gain / (dot(out, out) * self.regions() as f32).max(1e-20).sqrt();
                     for value in out {
                         *value *= factor;
                     }
@@ -111,7 +117,7 @@ mod tests {
         let pooling = Pooling::new(2, true);
         let mut sums = vec![0.0; pooling.cells()];
         sums[pooling.cell_of([0.8, 0.4])] = 1.0;
-        let histogram = pooling.histogram(&sums, 1);
+        let histogram = pooling.histogram(&sums, 1.0);
         let counted: Vec<_> = histogram.into_iter().enumerate().filter(|bin| bin.1 > 0.0).collect();
         assert_eq!(counted, [(0, 0.25), (1 + 1, 0.25), (5 + 7, 0.5), (21 + 1, 0.25)]);
     }
@@ -119,7 +125,7 @@ mod tests {
     #[test]
     fn full_balance_gives_components_one_length() {
         let mut out = [0.0; 4];
-        Pooling::new(0, false).fisher_vector(&[9.0, -16.0, 900.0, 0.0], 2, 1.0, &mut out);
+        Pooling::new(0, false).fisher_vector(&[9.0, -16.0, 900.0, 0.0], (2, 1.0), 1.0, &mut out);
         assert!(
             out.iter().zip([0.6, -0.8, 1.0, 0.0]).all(|(a, b)| (a * 2_f32.sqrt() - b).abs() < 1e-6)
         );
@@ -130,8 +136,8 @@ mod tests {
         let mut out = [0.0; 10];
         Pooling::new(1, false).fisher_vector(
             &[9.0, -16.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0],
-            2,
-            0.0,
+            (2, 0.0),
+            1.0,
             &mut out,
         );
         let expected = [0.6, -0.8, 0.6, -0.8, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0];

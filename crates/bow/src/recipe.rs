@@ -7,7 +7,7 @@ training::choices! {
     /// A starting point for a [`Recipe`].
     #[derive(Default)]
     pub enum Preset {
-        /// RootSIFT at several scales, as Fisher vectors over a Gaussian mixture.
+        /// RootSIFT at several scales and fine texture, as Fisher vectors over Gaussian mixtures.
         #[default]
         Best = "best",
         /// The K-RBM paper's pipeline: SIFT at one scale, 1000 two-level words, a level-2 pyramid and
@@ -64,6 +64,13 @@ pub struct Recipe {
     pub vocabulary: Vocabulary,
     /// What is pooled.
     pub encoding: Encoding,
+    /// Whether small patches at three scales are coded too, by a vocabulary of their own.
+    #[serde(default)]
+    pub texture: bool,
+    /// Whether colour is used: its local statistics beside SIFT, or in the patches. With `None`, it is
+    /// if a quarter of the training images have it.
+    #[serde(default)]
+    pub colour: Option<bool>,
     /// For SIFT: the pixels in a spatial bin, at each scale.
     pub bin_sizes: Vec<usize>,
     /// For SIFT: whether it is RootSIFT.
@@ -78,6 +85,9 @@ pub struct Recipe {
     pub pca: Option<usize>,
     /// Whether each descriptor's place in the image is appended to it.
     pub positions: bool,
+    /// How far a place varies, beside the descriptors' widest column.
+    #[serde(default = "one")]
+    pub position_weight: f32,
     /// The words in all, or the Gaussians of a Fisher vector.
     pub words: usize,
     /// The RBMs, K₁; each gets K₂ = `words` / K₁ words. With `None`, [`Bow`](crate::Bow) chooses
@@ -87,6 +97,12 @@ pub struct Recipe {
     pub dim: usize,
     /// Whether the RBMs are trained with annealed soft assignment.
     pub soft: bool,
+    /// For Fisher vectors: the most RBMs that share a descriptor.
+    #[serde(default = "one")]
+    pub votes: usize,
+    /// For Fisher vectors: whether an RBM's code has the gradients by its weights too.
+    #[serde(default = "yes")]
+    pub products: bool,
     /// The nearest k-means or two-level words that share a descriptor's vote.
     pub neighbours: usize,
     /// The pyramid's last level: level `l` has 2ˡ × 2ˡ regions.
@@ -103,6 +119,15 @@ pub struct Recipe {
     pub epochs: usize,
 }
 
+// What recipes that were stored without these settings meant.
+fn one<T: From<u8>>() -> T {
+    1.into()
+}
+
+fn yes() -> bool {
+    true
+}
+
 impl Recipe {
     /// [`Preset::Best`] as it stands.
     pub fn best() -> Self {
@@ -112,6 +137,11 @@ impl Recipe {
     /// [`Preset::Paper`] as it stands.
     pub fn paper() -> Self {
         Self::new(Preset::Paper, Features::Sift, None, None)
+    }
+
+    /// The recipe for an [`Embedding`](crate::Embedding): the best one, pooled over the whole image.
+    pub fn unlabelled() -> Self {
+        Self { levels: 0, bands: false, ..Self::best() }
     }
 
     /// A preset with some of its parts replaced. The preset gives the descriptors' scales; the
@@ -135,17 +165,22 @@ impl Recipe {
             features,
             vocabulary,
             encoding,
-            bin_sizes: if is_paper { vec![6] } else { vec![2, 4, 6, 9] },
+            texture: false,
+            colour: None,
+            bin_sizes: if is_paper { vec![6] } else { vec![3, 5, 8, 12] },
             root: !is_paper,
-            least_contrast: if is_paper { 0.0 } else { 0.005 },
+            least_contrast: if is_paper { 0.0 } else { 0.007 },
             patch_size: 12,
             step: if is_paper { 6 } else { 5 },
             pca: None,
             positions: false,
+            position_weight: 1.0,
             words: 1000,
             machines: Some(20),
             dim: if features == Features::Sift { 20 } else { 36 },
             soft: false,
+            votes: 8,
+            products: false,
             neighbours: 3,
             levels: 2,
             bands: false,
@@ -156,17 +191,47 @@ impl Recipe {
         match encoding {
             Encoding::Words => words,
             Encoding::Fisher => Self {
-                pca: Some(64),
+                texture: !is_paper && features == Features::Sift,
+                pca: Some(62),
                 positions: true,
+                position_weight: if vocabulary == Vocabulary::Gmm { 2.0 } else { 1.5 },
                 words: 128,
-                machines: Some(32),
-                dim: 8,
-                // A machine's code is five times as long as a Gaussian's.
-                levels: usize::from(vocabulary == Vocabulary::Gmm),
+                machines: Some(128),
+                dim: 2,
+                levels: 1,
                 bands: true,
                 ..words
             },
         }
+    }
+
+    /// The same with the defaults of release 0.1, for the checkpoints that it wrote.
+    pub(crate) fn with_former_defaults(self, preset: Preset) -> Self {
+        let mut former = Self {
+            texture: false,
+            colour: Some(false),
+            position_weight: 1.0,
+            votes: 1,
+            products: true,
+            ..self
+        };
+        if preset == Preset::Best {
+            (former.bin_sizes, former.least_contrast) = (vec![2, 4, 6, 9], 0.005);
+        }
+        if former.encoding == Encoding::Fisher {
+            (former.pca, former.machines, former.dim) = (Some(64), Some(32), 8);
+            former.levels = usize::from(former.vocabulary == Vocabulary::Gmm);
+        }
+        former
+    }
+
+    pub(crate) fn has_colour(&self) -> bool {
+        self.colour == Some(true)
+    }
+
+    /// Whether colour statistics are a channel.
+    pub(crate) fn has_statistics(&self) -> bool {
+        self.has_colour() && self.features == Features::Sift
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -179,6 +244,8 @@ impl Recipe {
         check::within("machines", self.machines.unwrap_or(1), 1..=4096, "from 1 to 4096")?;
         check::within("dim", self.dim, 1..=1024, "from 1 to 1024 hidden units")?;
         check::within("neighbours", self.neighbours, 1..=32, "from 1 to 32")?;
+        check::within("votes", self.votes, 1..=32, "from 1 to 32")?;
+        check::within("position weight", self.position_weight, 0.0..=100.0, "from 0 to 100")?;
         check::within("balance", self.balance, 0.0..=1.0, "from 0 to 1")?;
         check::within("levels", self.levels, 0..=3, "from 0 to 3")?;
         check::at_least("sample", self.sample, 1)?;

@@ -1,7 +1,7 @@
 //! A preset and its overrides: the settings as the command and Python give them.
 
 use training::serde_json::{Value, json};
-use training::{Fields, Setting, fields, overlay};
+use training::{Fields, Setting, Settings, fields, overlay};
 
 use crate::{Bow, BowModel, Encoding, Features, Preset, Recipe, Solver, Vocabulary};
 
@@ -23,7 +23,7 @@ impl Setting for CountOrAuto {
 training::settings! {
     /// A classifier of images, by visual words or Fisher vectors.
     pub struct BowSettings: "Recipe (defaults come from the preset, and are printed)" {
-        /// best: RootSIFT Fisher vectors over Gaussians; paper: K-RBM words on SIFT (default best).
+        /// best: Fisher vectors of RootSIFT and texture; paper: K-RBM words on SIFT (default best).
         preset: Preset,
         /// The local descriptor (default sift).
         features: Features,
@@ -31,6 +31,10 @@ training::settings! {
         vocabulary: Vocabulary,
         /// What is pooled over each region.
         encoding: Encoding,
+        /// Whether small patches at three scales are coded too.
+        texture: bool => value("yes|no"),
+        /// Whether colour is used (default: if a quarter of the images have it).
+        pub colour: bool => value("yes|no"),
         /// Pixels in a SIFT bin, for each scale, such as 4,8.
         bin_sizes: Vec<usize> => value("SIZES"),
         /// Whether SIFT is RootSIFT.
@@ -45,6 +49,8 @@ training::settings! {
         pca: usize => value("N"),
         /// Whether each descriptor's place is appended to it.
         positions: bool => value("yes|no"),
+        /// How far a place varies, beside the descriptors' widest column.
+        position_weight: f32 => value("FACTOR"),
         /// Words in all (K1 × K2), or the Gaussians of a Fisher vector.
         words: usize => value("N"),
         /// RBMs (K1); auto chooses by cross-validation.
@@ -53,6 +59,10 @@ training::settings! {
         dim: usize => value("J"),
         /// Train the RBMs with annealed soft assignment.
         soft: bool = false,
+        /// Most RBMs that share a descriptor in a Fisher vector.
+        votes: usize => value("N"),
+        /// Whether an RBM's Fisher code has the gradients by its weights too.
+        products: bool => value("yes|no"),
         /// Nearest words that share a descriptor's vote.
         neighbours: usize => value("N"),
         /// Last level of the spatial pyramid; 0 is the whole image alone.
@@ -72,14 +82,30 @@ training::settings! {
         /// Seeds the random choices.
         seed: u64 = 0,
     }
+    state { has_former_defaults: bool, }
 }
 
+/// The settings that release 0.1 did not have.
+const ADDED: [&str; 5] = ["texture", "colour", "position_weight", "votes", "products"];
+
 impl BowSettings {
+    /// These settings, for a checkpoint of this `job`. One from release 0.1 goes on with its defaults.
+    pub fn resuming(self, job: &Fields) -> Self {
+        let given = self.to_fields();
+        let is_former = ADDED.iter().all(|&key| !job.contains_key(key) && !given.contains_key(key));
+        Self { has_former_defaults: is_former, ..self }
+    }
+
     /// The preset's recipe, with the overrides.
     pub fn recipe(&self) -> Recipe {
         let (preset, features) =
             (self.preset.unwrap_or_default(), self.features.unwrap_or(Features::Sift));
         let mut recipe = Recipe::new(preset, features, self.vocabulary, self.encoding);
+        if self.has_former_defaults {
+            recipe = recipe.with_former_defaults(preset);
+        }
+        recipe.colour = self.colour.or(recipe.colour);
+        overlay!(self => recipe: texture, position_weight, votes, products);
         overlay!(self => recipe: bin_sizes, root, least_contrast, patch_size, step, positions);
         overlay!(self => recipe: words, dim, neighbours, levels, bands, balance, sample, epochs);
         recipe.pca = self.pca.or(recipe.pca).filter(|&count| count > 0);
@@ -97,7 +123,12 @@ impl BowSettings {
     /// What a checkpoint must match.
     pub fn identify(&self) -> Fields {
         let svm = json!({ "cost": self.cost, "pegasos": self.solver == Some(Solver::Pegasos), "seed": self.seed });
-        fields(self.recipe()).into_iter().chain(fields(svm)).collect()
+        let is_known = |key: &str| !(self.has_former_defaults && ADDED.contains(&key));
+        fields(self.recipe())
+            .into_iter()
+            .filter(|(key, _)| is_known(key))
+            .chain(fields(svm))
+            .collect()
     }
 
     /// The values that `model` was fitted with, without those that its parts do not read.
@@ -106,6 +137,10 @@ impl BowSettings {
         let is_used = |key: &str| match key {
             "bin_sizes" | "root" | "least_contrast" => recipe.features == Features::Sift,
             "balance" => recipe.encoding == Encoding::Fisher,
+            "position_weight" => recipe.positions,
+            "votes" | "products" => {
+                (recipe.vocabulary, recipe.encoding) == (Vocabulary::KRbm, Encoding::Fisher)
+            }
             "patch_size" => recipe.features == Features::Patches,
             "machines" | "dim" | "soft" => recipe.vocabulary == Vocabulary::KRbm,
             "words" => recipe.encoding == Encoding::Words || recipe.vocabulary == Vocabulary::Gmm,

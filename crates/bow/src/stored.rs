@@ -2,28 +2,53 @@
 
 use training::{Record, Result, Stored, stored_by_field};
 
+use crate::channel::{Channel, Kind};
 use crate::codebook::{Codebook, Standardiser};
-use crate::{BowModel, Encoder};
+use crate::{BowModel, Embedding, Encoder};
 
-training::serde_as_stored!(Encoder, BowModel);
+training::serde_as_stored!(Encoder, BowModel, Embedding);
 
 stored_by_field!(Standardiser { prior, mean, whitening, residual_gains });
 
 impl Stored for Encoder {
     fn put(&self, record: &mut Record, at: &str) {
         record.put_json(&format!("{at}/recipe"), &self.recipe);
-        record.put_at(at, "descriptors", &self.front.transform);
-        record.put_at(at, "position_scale", &self.front.position_scale);
-        record.put_at(at, "vocabulary", &self.codebook);
+        for Channel { kind, front, codebook, .. } in &self.channels {
+            let at = &group(at, *kind);
+            record.put_at(at, "descriptors", &front.transform);
+            record.put_at(at, "position_scale", &front.position_scale);
+            record.put_at(at, "vocabulary", codebook);
+        }
     }
 
     fn get(record: &Record, at: &str) -> Result<Self> {
-        Self::from_parts(
-            record.get_json(&format!("{at}/recipe"))?,
-            record.get_at(at, "descriptors")?,
-            record.get_at(at, "position_scale")?,
-            record.get_at(at, "vocabulary")?,
-        )
+        let recipe = record.get_json(&format!("{at}/recipe"))?;
+        let channel = |kind: Kind| {
+            let at = &group(at, kind);
+            let front = (record.get_at(at, "descriptors")?, record.get_at(at, "position_scale")?);
+            Channel::from_parts(kind, &recipe, front, record.get_at(at, "vocabulary")?)
+        };
+        let channels = Kind::all_of(&recipe).map(channel).collect::<Result<_>>()?;
+        Self::from_parts(recipe, channels)
+    }
+}
+
+fn group(at: &str, kind: Kind) -> String {
+    match kind {
+        Kind::Main => at.into(),
+        Kind::Texture => format!("{at}/texture"),
+        Kind::Colour => format!("{at}/colour"),
+    }
+}
+
+impl Stored for Embedding {
+    fn put(&self, record: &mut Record, at: &str) {
+        self.encoder.put(record, at);
+        record.put_at(at, "reduction", &self.reduction);
+    }
+
+    fn get(record: &Record, at: &str) -> Result<Self> {
+        Self::from_parts(Encoder::get(record, at)?, record.get_at(at, "reduction")?)
     }
 }
 

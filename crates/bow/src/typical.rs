@@ -3,9 +3,10 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 use training::{Context, Random, Result, group_by_label};
-use vision_features::{Descriptors, Images};
+use vision_features::{Descriptors, Images, grey_levels};
 
-use crate::front::Extractor;
+use crate::channel::Channel;
+use crate::extractor::Extractor;
 use crate::{Encoder, Features, Recipe};
 
 const IMAGES: usize = 200;
@@ -41,8 +42,8 @@ impl Encoder {
         };
         let extractor = Extractor::new(&Recipe { bin_sizes, ..self.recipe.clone() })?;
         let describe = |index: usize| {
-            let image = images.image(index)?;
-            let found = extractor.describe(image.view());
+            let image = self.recipe.fetch(images, index)?;
+            let (found, image) = (extractor.describe(image.view()), grey_levels(image.view()));
             let found = found.select(
                 &Random::new(index as u64).subset(found.centres.len(), DESCRIPTORS_PER_IMAGE),
             );
@@ -57,8 +58,9 @@ impl Encoder {
         let (found, patches): (Vec<Descriptors>, Vec<Vec<_>>) =
             context.install(|| chosen.into_par_iter().map(describe).collect())?;
         let Some(found) = Descriptors::join(found) else { return Ok(Vec::new()) };
-        let (rows, patches) = (self.front.prepare(found, context)?.values, patches.concat());
-        let groups = group_by_label(self.codebook.nearest(&rows, context)?, self.codebook.size());
+        let Channel { front, codebook, .. } = &self.channels[0];
+        let (rows, patches) = (front.prepare(found, context), patches.concat());
+        let groups = group_by_label(codebook.nearest(&rows, context)?, codebook.size());
         let word = |(number, members): (usize, Vec<usize>)| {
             let own = rows.select(Axis(0), &members);
             let distances: Array1<f32> =

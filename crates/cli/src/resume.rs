@@ -35,6 +35,11 @@ impl Resuming {
         self.checkpoint.as_deref()
     }
 
+    /// What the checkpoint is of, if it exists.
+    pub fn job(&self) -> Option<Fields> {
+        self.path().and_then(Checkpoint::job)
+    }
+
     /// Runs `fit`, from where the checkpoint of the job that `identify` describes has it.
     pub fn run<T>(
         &self,

@@ -70,7 +70,7 @@ pub fn typed(declared: &[(Declaration, Value)], matches: &ArgMatches) -> Fields 
 }
 
 /// The flags of one struct of settings.
-pub struct Given<S>(Fields, PhantomData<S>);
+pub struct Given<S>(pub Fields, PhantomData<S>);
 
 impl<S> Given<S> {
     /// These with `others` and the seed.

@@ -1,5 +1,7 @@
 //! Lists of images: tables with a column of paths, and perhaps one of labels.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use dataio::{Separator, read_cells};
@@ -10,6 +12,33 @@ use crate::error::{Error, Result};
 const LABEL_HEADINGS: [&str; 6] = ["label", "labels", "class", "target", "category", "y"];
 
 type Entry = (PathBuf, Option<String>);
+
+/// Whether a file starts as a list does. A table of numbers whose rows are named after images does not.
+pub fn is_list(path: &Path) -> bool {
+    let mut start = Vec::new();
+    if !path.is_file()
+        || File::open(path).and_then(|f| f.take(4096).read_to_end(&mut start)).is_err()
+    {
+        return false;
+    }
+    let start = String::from_utf8_lossy(&start);
+    let cells =
+        |line| str::split(line, [',', ';', '\t', '|']).map(|cell| cell.trim().trim_matches('"'));
+    let lines: Vec<Vec<&str>> = start.lines().take(4).map(|line| cells(line).collect()).collect();
+    let names_image = |cell: &&str| {
+        let name = cell.rsplit_once(' ').filter(|end| end.1.parse::<u64>().is_ok());
+        ImageFormat::from_path(name.map_or(*cell, |parts| parts.0)).is_ok()
+    };
+    let Some(first) = lines.iter().position(|cells| cells.iter().any(names_image)) else {
+        return false;
+    };
+    let is_label = |cell: &&str| LABEL_HEADINGS.iter().any(|name| cell.eq_ignore_ascii_case(name));
+    match lines[first].iter().filter(|cell| cell.parse::<f64>().is_ok()).count() {
+        0 => true,
+        1 => first == 0 || lines[first - 1].iter().any(is_label),
+        _ => false,
+    }
+}
 
 /// A title, the header and the labels may be left out. A relative path starts from the list's
 /// folder or, failing that, from the working folder.

@@ -9,6 +9,9 @@ use crate::error::{Error, Result};
 use crate::set::{ImageSet, Truth};
 use crate::{folder, list, voc};
 
+/// Words in the names of folders that part a set for training and for testing.
+const SPLITS: [&str; 5] = ["train", "test", "val", "dev", "holdout"];
+
 impl ImageSet {
     /// Lists a folder with a subfolder for each class, a plain folder, a `path,label` list, one
     /// image, or a PASCAL VOC folder named as `DIR:trainval` or `DIR:test`. Fails if it is empty.
@@ -32,6 +35,41 @@ impl ImageSet {
             }
         };
         if set.paths.is_empty() { Err(Error::new(name, "it holds no images")) } else { Ok(set) }
+    }
+
+    /// Whether `name` is one that [`open`](Self::open) takes, rather than a file of rows.
+    #[doc(hidden)]
+    pub fn is_named_by(name: &Path) -> bool {
+        let holds_images = || {
+            let files = walkdir::WalkDir::new(name).follow_links(true).into_iter().flatten();
+            files.take(1000).any(|entry| is_image(entry.path()))
+        };
+        if name.is_dir() { voc::is_root(name) || holds_images() } else { list::is_list(name) }
+    }
+
+    /// Fails if the subfolders of `root` are not classes but splits, such as `train` and `test`, that
+    /// have the classes inside them.
+    #[doc(hidden)]
+    pub fn check_classes(&self, root: &Path) -> Result<()> {
+        let has = |name: &str, word: &str| name.to_lowercase().contains(word);
+        let names = self.truth.classes();
+        let are_splits = names.iter().all(|name| SPLITS.iter().any(|word| has(name, word)));
+        let training = names.iter().find(|name| has(name, SPLITS[0])).map(|name| root.join(name));
+        let has_classes = |folder: &PathBuf| {
+            self.paths
+                .iter()
+                .any(|path| path.strip_prefix(folder).is_ok_and(|p| p.iter().count() > 1))
+        };
+        match training.filter(|folder| are_splits && has_classes(folder)) {
+            Some(folder) => {
+                let (names, folder) = (names.join(", "), folder.display());
+                let problem = format!(
+                    "its folders ({names}) are splits, not classes; name one of them, such as {folder}"
+                );
+                Err(Error::new(root, problem))
+            }
+            None => Ok(()),
+        }
     }
 
     fn labelled(name: &Path, entries: Vec<(PathBuf, Option<String>)>) -> Result<Self> {

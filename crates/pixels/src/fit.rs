@@ -6,14 +6,25 @@ use ndarray::{Array2, Axis, concatenate};
 use preprocess::{Step, Transform};
 use rayon::prelude::*;
 use training::{Context, Random, Result, check, substream};
-use vision_features::Images;
+use vision_features::{Images, have_colour};
 
+use crate::map::in_margin;
 use crate::model::Scorer;
 use crate::surroundings::Surroundings;
 use crate::{Classifier, PixelsModel, Recipe};
 
 /// A sample draws at least this many points from each image that it looks at.
 const POINTS_PER_IMAGE: usize = 100;
+
+/// The points of an image that a sample may take.
+#[derive(Clone, Copy)]
+enum Part<'a> {
+    All,
+    Margin,
+    Interior,
+    /// Those that a model scores best.
+    Best(&'a PixelsModel),
+}
 
 /// The settings of a pixel model.
 #[derive(Clone, Debug)]
@@ -48,14 +59,55 @@ impl Pixels {
     ) -> Result<PixelsModel> {
         check::at_least("the number of positive images", positive.count(), 1)?;
         check::at_least("the number of negative images", negative.count(), 1)?;
+        self.recipe.check()?;
+        // Were only one set in colour, colour itself would be taken for the object.
+        let colour = match self.recipe.colour {
+            Some(given) => given,
+            None => have_colour(positive)? && have_colour(negative)?,
+        };
+        let recipe = Recipe { colour: Some(colour), ..self.recipe.clone() }.settled();
+        Self { recipe, ..*self }.fit_settled(positive, negative, context)
+    }
+
+    fn fit_settled(
+        &self,
+        positive: &dyn Images,
+        negative: &dyn Images,
+        context: &Context,
+    ) -> Result<PixelsModel> {
+        let count = self.recipe.sample;
+        let from_margins = (self.recipe.margin_share.unwrap_or(0.0) * count as f32) as usize;
+        let first_part = if from_margins > 0 { Part::Interior } else { Part::All };
         context.install(|| {
-            let background = self.sample(negative, None, substream(self.seed, 0), context)?;
+            let mut background = self.sample(
+                negative,
+                Part::All,
+                count - from_margins,
+                substream(self.seed, 0),
+                context,
+            )?;
+            if from_margins > 0 {
+                let margins = self.sample(
+                    positive,
+                    Part::Margin,
+                    from_margins,
+                    substream(self.seed, u64::MAX),
+                    context,
+                )?;
+                background = concatenate![Axis(0), background, margins];
+            }
             let round = |earlier: Option<&PixelsModel>, number: usize| {
                 let seed = substream(self.seed, 1 + number as u64);
                 let model = context.once(|context| {
                     self.train(
                         &background,
-                        self.sample(positive, earlier, seed, context)?,
+                        self.sample(
+                            positive,
+                            earlier.map_or(first_part, Part::Best),
+                            count,
+                            seed,
+                            context,
+                        )?,
                         seed,
                         context,
                     )
@@ -67,27 +119,40 @@ impl Pixels {
         })
     }
 
-    /// Random points of random images: any, or those that an `earlier` model scores best.
+    /// About `count` random points from this `part` of random images.
     fn sample(
         &self,
         images: &dyn Images,
-        earlier: Option<&PixelsModel>,
+        part: Part,
+        count: usize,
         seed: u64,
         context: &Context,
     ) -> Result<Array2<f32>> {
         let (recipe, surroundings) = (&self.recipe, Surroundings::new(&self.recipe)?);
-        let chosen =
-            Random::new(seed).subset(images.count(), recipe.sample.div_ceil(POINTS_PER_IMAGE));
-        let share = recipe.sample.div_ceil(chosen.len());
+        let chosen = Random::new(seed).subset(images.count(), count.div_ceil(POINTS_PER_IMAGE));
+        let share = count.div_ceil(chosen.len());
         let draw = |index: usize| {
             context.check_cancelled()?;
-            let image = images.image(index)?;
+            let image = match recipe.has_colour() {
+                true => images.channels(index)?,
+                false => images.image(index)?.insert_axis(Axis(2)),
+            };
             let rows = surroundings.describe(image.view())?;
             let mut points = Vec::from_iter(0..rows.nrows());
-            if let Some(model) = earlier {
-                let scores = model.map_of(&rows, image.dim(), &context.silent())?.scores;
-                points.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-                points.truncate((recipe.object_share * scores.len() as f32).ceil() as usize);
+            match part {
+                Part::All => {}
+                Part::Margin | Part::Interior => {
+                    let margin = in_margin((image.dim().0, image.dim().1), recipe.step);
+                    // An image of very few points may lack one of the two parts.
+                    if margin.contains(&true) && margin.contains(&false) {
+                        points.retain(|&point| margin[point] == matches!(part, Part::Margin));
+                    }
+                }
+                Part::Best(model) => {
+                    let scores = model.map_of(&rows, image.dim(), &context.silent())?.scores;
+                    points.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+                    points.truncate((recipe.object_share * scores.len() as f32).ceil() as usize);
+                }
             }
             Random::new(substream(seed, index as u64)).shuffle(&mut points);
             points.truncate(share);

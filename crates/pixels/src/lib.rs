@@ -4,6 +4,7 @@ mod fit;
 mod map;
 mod model;
 mod recipe;
+mod refine;
 mod settings;
 mod stored;
 mod surroundings;

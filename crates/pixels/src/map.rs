@@ -3,6 +3,11 @@
 use ndarray::Array2;
 use vision_features::smooth;
 
+use crate::refine::pool_by_colour;
+
+/// The share of a side, at each end, that is margin.
+const MARGIN: f32 = 0.1;
+
 /// An image's smoothed scores; higher means object.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ScoreMap {
@@ -33,15 +38,30 @@ impl Side {
     }
 }
 
+/// For each point of an image, row by row, whether it lies in the margin.
+pub fn in_margin((height, width): (usize, usize), step: usize) -> Vec<bool> {
+    let [across, down] = [width, height].map(|length| Side { length, step }.points());
+    let is_outer =
+        |at: usize, count: usize| (at.min(count - 1 - at) as f32) < MARGIN * (count - 1) as f32;
+    (0..across * down)
+        .map(|point| is_outer(point % across, across) || is_outer(point / across, down))
+        .collect()
+}
+
 impl ScoreMap {
+    /// With the points' `colours`, the scores follow those.
     pub(crate) fn new(
-        raw: &[f32],
+        mut raw: Vec<f32>,
+        colours: Option<Vec<[f32; 3]>>,
         (height, width): (usize, usize),
         step: usize,
         smoothing: f32,
     ) -> Self {
         let [across, down] = [width, height].map(|length| Side { length, step });
-        Self { scores: smooth(raw, across.points(), smoothing / step as f32), across, down }
+        if let Some(colours) = colours {
+            pool_by_colour(&mut raw, &colours, across.points());
+        }
+        Self { scores: smooth(&raw, across.points(), smoothing / step as f32), across, down }
     }
 
     /// The score at `(x, y)`, given as shares of the image's width and height.
@@ -75,7 +95,7 @@ mod tests {
     #[test]
     fn scores_are_interpolated_between_centred_points() {
         // Seven pixels have points at 1 and 5.
-        let map = ScoreMap::new(&[0.0, 4.0], (1, 7), 4, 0.0);
+        let map = ScoreMap::new(vec![0.0, 4.0], None, (1, 7), 4, 0.0);
         assert_eq!(
             map.render((1, 7), f32::round),
             ndarray::array![[0.0, 0.0, 1.0, 2.0, 3.0, 4.0, 4.0]]

@@ -2,7 +2,7 @@
 
 use classify::LinearSvmModel;
 use kmetrics::KMetricsModel;
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, ArrayView3, Axis};
 use preprocess::Transform;
 use training::{Context, History, Model, Output, Result, Rows, check};
 
@@ -56,13 +56,18 @@ impl PixelsModel {
         self.histories().pop()
     }
 
-    /// The scores of an image. Fails if it has no pixels.
+    /// The scores of a grey image. Fails if it has no pixels.
     pub fn scores(&self, image: ArrayView2<u8>) -> Result<ScoreMap> {
         self.scores_with(image, &Context::new())
     }
 
     /// [`scores`](Self::scores), run as `context` says.
     pub fn scores_with(&self, image: ArrayView2<u8>, context: &Context) -> Result<ScoreMap> {
+        self.colour_scores_with(image.insert_axis(Axis(2)), context)
+    }
+
+    /// The same for height × width × channels: red, green and blue, or one of grey.
+    pub fn colour_scores_with(&self, image: ArrayView3<u8>, context: &Context) -> Result<ScoreMap> {
         self.map_of(&self.surroundings.describe(image)?, image.dim(), context)
     }
 
@@ -75,11 +80,17 @@ impl PixelsModel {
     pub(crate) fn map_of(
         &self,
         rows: &Array2<f32>,
-        size: (usize, usize),
+        (height, width, _): (usize, usize, usize),
         context: &Context,
     ) -> Result<ScoreMap> {
         let leads = self.scorer.leads(&self.transform.apply_with(rows, context)?, context)?;
-        Ok(ScoreMap::new(&leads, size, self.recipe.step, self.recipe.smoothing))
+        Ok(ScoreMap::new(
+            leads,
+            self.surroundings.colours(rows),
+            (height, width),
+            self.recipe.step,
+            self.recipe.smoothing,
+        ))
     }
 }
 
@@ -98,6 +109,7 @@ impl PixelsModel {
             "pixel",
         )?;
         scorer.leads(&Array2::zeros((1, transform.output_columns())), &Context::new())?;
+        let recipe = recipe.settled();
         Ok(Self { recipe, surroundings, transform, scorer, score_scale })
     }
 

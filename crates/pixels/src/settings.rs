@@ -9,6 +9,8 @@ training::settings! {
     pub struct PixelSettings: "Recipe (the defaults are printed)" {
         /// What scores a point; svm is a linear baseline (default kmetrics).
         classifier: Classifier,
+        /// Whether colour is used (default: if a quarter of the images in each set have it).
+        pub colour: bool => value("yes|no"),
         /// Side of the patch around each point; 0 for none.
         patch_size: usize => value("PIXELS"),
         /// Bin size of each SIFT descriptor around each point, such as 4,8; 0 for none.
@@ -29,6 +31,8 @@ training::settings! {
         relabel: usize => value("ROUNDS"),
         /// Share of each positive image that those rounds keep.
         object_share: f32 => value("SHARE"),
+        /// Share of the background that is drawn from the margins of positive images (default 0.7 in colour, else 0).
+        margin_share: f32 => value("SHARE"),
         /// Deviation of the Gaussian that smooths the scores.
         smoothing: f32 => value("PIXELS"),
         /// Seeds the random choices.
@@ -42,13 +46,15 @@ impl PixelSettings {
         Pixels::new(self.recipe()).seed(self.seed)
     }
 
-    /// Every setting, with the value that is used.
-    pub fn used(&self) -> Fields {
-        fields(self.recipe()).into_iter().chain([("seed".into(), self.seed.into())]).collect()
+    /// Every setting of `recipe`, and the seed.
+    pub fn used(&self, recipe: &Recipe) -> Fields {
+        fields(recipe).into_iter().chain([("seed".into(), self.seed.into())]).collect()
     }
 
-    fn recipe(&self) -> Recipe {
-        let mut recipe = Recipe::default();
+    /// The default recipe, with the overrides.
+    pub fn recipe(&self) -> Recipe {
+        let mut recipe =
+            Recipe { colour: self.colour, margin_share: self.margin_share, ..Recipe::default() };
         overlay!(self => recipe: classifier, patch_size, bin_sizes, step, pca, k, dim, epochs);
         overlay!(self => recipe: sample, relabel, object_share, smoothing);
         recipe.bin_sizes.retain(|&size| size > 0);

@@ -1,15 +1,22 @@
 //! Descriptors of several sizes, all centred on the points of one grid that covers the image.
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, Array3, ArrayView3, Axis};
 use training::{Error, Result, check};
-use vision_features::{DensePatches, DenseSift};
+use vision_features::{DenseColour, DensePatches, DenseSift, grey_levels};
 
 use crate::Recipe;
+
+const COLOUR_CELLS: [usize; 2] = [8, 3];
+/// At full weight, colour would fill the principal components and leave none for shape.
+const STATISTICS_WEIGHT: f32 = 0.25;
+const COLOUR_PATCH_WEIGHT: f32 = 0.5;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Surroundings {
     patches: Option<DensePatches>,
     sifts: Vec<DenseSift>,
+    /// The finest is last.
+    statistics: Vec<DenseColour>,
 }
 
 impl Surroundings {
@@ -24,9 +31,13 @@ impl Surroundings {
         }
         let patches =
             (recipe.patch_size > 0).then(|| DensePatches::new(recipe.patch_size, recipe.step));
+        let patches = patches.transpose()?.map(|patches| patches.colour(recipe.has_colour()));
         let sift = |&bin: &usize| Ok(DenseSift::new(&[bin], recipe.step)?.root(true));
         let sifts = recipe.bin_sizes.iter().map(sift).collect::<Result<_>>()?;
-        Ok(Self { patches: patches.transpose()?, sifts })
+        let cells = COLOUR_CELLS.into_iter().filter(|_| recipe.has_colour());
+        let statistics =
+            cells.map(|cell| DenseColour::new(cell, recipe.step)).collect::<Result<_>>()?;
+        Ok(Self { patches, sifts, statistics })
     }
 
     pub fn columns(&self) -> usize {
@@ -34,21 +45,39 @@ impl Surroundings {
             .iter()
             .map(DensePatches::columns)
             .chain(self.sifts.iter().map(DenseSift::columns))
+            .chain(self.statistics.iter().map(DenseColour::columns))
             .sum()
     }
 
-    /// A row for each point, row by row. Each descriptor in it has about unit length.
-    pub fn describe(&self, image: ArrayView2<u8>) -> Result<Array2<f32>> {
-        check::at_least("an image's shorter side", image.nrows().min(image.ncols()), 1)?;
+    /// Each point's own brightness and hue, from its row; `None` without colour.
+    pub fn colours(&self, rows: &Array2<f32>) -> Option<Vec<[f32; 3]>> {
+        // The means of the middle cell, of nine with six values each.
+        let first = rows.ncols() - self.statistics.last()?.columns() + 4 * 6;
+        Some(
+            rows.outer_iter()
+                .map(|row| [0, 1, 2].map(|axis| row[first + axis] / STATISTICS_WEIGHT))
+                .collect(),
+        )
+    }
+
+    /// A row for each point, row by row. Before its weight, each descriptor in it has about unit length.
+    pub fn describe(&self, image: ArrayView3<u8>) -> Result<Array2<f32>> {
+        let (height, width, channels) = image.dim();
+        check::at_least("an image's shorter side", height.min(width).min(channels), 1)?;
+        let grey = grey_levels(image).insert_axis(Axis(2));
         let patches = self.patches.iter().map(|patches| {
-            let size = patches.least_side();
-            patches.describe(mirrored(image, size).view()).values / size as f32
+            let padded = mirrored(image, patches.least_side());
+            let weight = if self.statistics.is_empty() { 1.0 } else { COLOUR_PATCH_WEIGHT };
+            patches.describe_channels(padded.view()).values
+                / ((patches.columns() as f32).sqrt() / weight)
         });
-        let sifts = self
-            .sifts
-            .iter()
-            .map(|sift| sift.describe(mirrored(image, sift.least_side()).view()).values);
-        let parts: Vec<Array2<f32>> = patches.chain(sifts).collect();
+        let sifts = self.sifts.iter().map(|sift| {
+            sift.describe(mirrored(grey.view(), sift.least_side()).index_axis(Axis(2), 0)).values
+        });
+        let statistics = self.statistics.iter().map(|colour| {
+            colour.describe(mirrored(image, colour.least_side()).view()).values * STATISTICS_WEIGHT
+        });
+        let parts: Vec<Array2<f32>> = patches.chain(sifts).chain(statistics).collect();
         let mut rows = Array2::zeros((parts[0].nrows(), self.columns()));
         let mut rest = rows.view_mut();
         for part in parts {
@@ -61,7 +90,7 @@ impl Surroundings {
 }
 
 /// The image, reflected outwards until a window of `span` pixels can be centred on any of its pixels.
-fn mirrored(image: ArrayView2<u8>, span: usize) -> Array2<u8> {
+fn mirrored(image: ArrayView3<u8>, span: usize) -> Array3<u8> {
     let sources = |side: usize| -> Vec<usize> {
         let source = |at: usize| {
             let turned = (at as isize - (span / 2) as isize).rem_euclid(2 * side as isize) as usize;
@@ -69,6 +98,6 @@ fn mirrored(image: ArrayView2<u8>, span: usize) -> Array2<u8> {
         };
         (0..side + span - 1).map(source).collect()
     };
-    let (ys, xs) = (sources(image.nrows()), sources(image.ncols()));
-    Array2::from_shape_fn((ys.len(), xs.len()), |(y, x)| image[(ys[y], xs[x])])
+    let (ys, xs) = (sources(image.dim().0), sources(image.dim().1));
+    Array3::from_shape_fn((ys.len(), xs.len(), image.dim().2), |(y, x, c)| image[(ys[y], xs[x], c)])
 }

@@ -23,11 +23,12 @@ fn load(py: Python, path: PathBuf) -> PyResult<Py<PyAny>> {
     let pipeline = py.detach(|| Pipeline::load(&path)).map_err(run::raise)?;
     match pipeline.front_end() {
         None => rows::RowModel(pipeline).into_py_any(py),
-        Some(FrontEnd::Bow(_)) => images::ImageModel(pipeline).into_py_any(py),
-        Some(FrontEnd::Pixels(_)) => Err(PyValueError::new_err(format!(
-            "{}: a pixel model has no estimator; apply it with `ksub predict`",
-            path.display()
-        ))),
+        Some(FrontEnd::Bow(_) | FrontEnd::Clusters(_)) => {
+            images::ImageModel(pipeline).into_py_any(py)
+        }
+        Some(FrontEnd::Pixels(_)) => {
+            Err(PyValueError::new_err(format!("{}: {}", path.display(), images::no_estimator())))
+        }
     }
 }
 

@@ -5,6 +5,7 @@ mod insight {
     pub mod classes;
     pub mod columns;
     pub mod explain;
+    pub mod image_clusters;
     pub mod images;
     pub mod map;
     pub mod model;
@@ -22,6 +23,7 @@ mod drawing {
 }
 
 pub use drawing::page::page;
+pub use insight::image_clusters::illustrate_clusters;
 pub use insight::images::{illustrate_classifier, illustrate_finder};
 pub use insight::panels::{Cell, Content, Example, Insight, Panel, Series};
 pub use insight::rows::{Data, of_rows};

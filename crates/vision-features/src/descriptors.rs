@@ -1,7 +1,12 @@
 //! What is found in one image.
 
+use std::ops::ControlFlow;
+
 use ndarray::{Array2, Axis, aview2};
 use training::{Record, Result, Stored, check};
+
+/// Takes the values and the centres of one row of the grid at a time, and says whether to go on.
+pub type Sink<'a> = &'a mut dyn FnMut(&[f32], &[[f32; 2]]) -> ControlFlow<()>;
 
 /// The descriptors of one image, scale by scale and then row by row.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,7 +19,15 @@ pub struct Descriptors {
 }
 
 impl Descriptors {
-    pub(crate) fn new(values: Vec<f32>, columns: usize, centres: Vec<[f32; 2]>) -> Self {
+    /// All that `visit` hands to its sink.
+    #[doc(hidden)]
+    pub fn collect(columns: usize, visit: impl FnOnce(Sink) -> ControlFlow<()>) -> Self {
+        let (mut values, mut centres) = (Vec::new(), Vec::new());
+        _ = visit(&mut |more, places| {
+            values.extend_from_slice(more);
+            centres.extend_from_slice(places);
+            ControlFlow::Continue(())
+        });
         let values = Array2::from_shape_vec((centres.len(), columns), values);
         Self { values: values.expect("a row of values for each centre"), centres }
     }

@@ -1,6 +1,5 @@
-//! Gaussian blur.
+//! Separable filters.
 
-use tensor::vector::add_scaled;
 use tensor::vectorize;
 
 /// Blurs rows of `width` values by a Gaussian cut off at 4σ. The edges repeat outwards.
@@ -15,23 +14,50 @@ pub fn smooth(values: &[f32], width: usize, sigma: f32) -> Vec<f32> {
     let last_row = values.len() / width - 1;
     let mut smoothed = vec![0.0; values.len()];
     let mut padded = vec![0.0; width + 2 * radius];
+    let (mut rows, shifts) = (vec![0; taps.len()], Vec::from_iter(0..taps.len()));
     vectorize(
         #[inline(always)]
         || {
             for (y, out) in smoothed.chunks_exact_mut(width).enumerate() {
-                padded.fill(0.0);
-                for (tap, &weight) in taps.iter().enumerate() {
-                    let source = (y + tap).saturating_sub(radius).min(last_row);
-                    add_scaled(&mut padded[radius..], weight, &values[source * width..][..width]);
+                for (tap, start) in rows.iter_mut().enumerate() {
+                    *start = (y + tap).saturating_sub(radius).min(last_row) * width;
                 }
+                filter(&mut padded[radius..][..width], &taps, values, &rows);
                 let (first, last) = (padded[radius], padded[radius + width - 1]);
                 padded[..radius].fill(first);
                 padded[radius + width..].fill(last);
-                for (tap, &weight) in taps.iter().enumerate() {
-                    add_scaled(out, weight, &padded[tap..]);
-                }
+                filter(out, &taps, &padded, &shifts);
             }
         },
     );
     smoothed
+}
+
+/// `out[x] = Σ taps[i] · values[starts[i] + x]`. The sums stay in registers, a block at a time; the
+/// last block overlaps the one before it.
+#[inline(always)]
+pub(crate) fn filter(out: &mut [f32], taps: &[f32], values: &[f32], starts: &[usize]) {
+    #[inline(always)]
+    fn by_blocks<const BLOCK: usize>(
+        out: &mut [f32],
+        taps: &[f32],
+        values: &[f32],
+        starts: &[usize],
+    ) {
+        for first in (0..out.len()).step_by(BLOCK) {
+            let (first, mut sums) = (first.min(out.len() - BLOCK), [0.0; BLOCK]);
+            for (&weight, &start) in taps.iter().zip(starts) {
+                let terms = &values[start + first..][..BLOCK];
+                for place in 0..BLOCK {
+                    sums[place] = terms[place].mul_add(weight, sums[place]);
+                }
+            }
+            out[first..first + BLOCK].copy_from_slice(&sums);
+        }
+    }
+    match out.len() {
+        64.. => by_blocks::<64>(out, taps, values, starts),
+        16.. => by_blocks::<16>(out, taps, values, starts),
+        _ => by_blocks::<1>(out, taps, values, starts),
+    }
 }

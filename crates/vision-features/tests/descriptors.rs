@@ -3,8 +3,8 @@
 use std::f64::consts::TAU;
 
 use training::Random;
-use vision_features::ndarray::{Array1, Array2, s};
-use vision_features::{DensePatches, DenseSift};
+use vision_features::ndarray::{Array1, Array2, Array3, Axis, s};
+use vision_features::{DenseColour, DensePatches, DenseSift, have_colour};
 
 fn noise(height: usize, width: usize) -> Array2<u8> {
     let mut random = Random::new(5);
@@ -109,4 +109,50 @@ fn patches_match_their_definition() {
     let plain = (&patch - patch.mean().unwrap()) / (patch.var(0.0) + 10.0).sqrt();
     assert!(found.values.row(6).iter().zip(&plain).all(|(&a, b)| (f64::from(a) - b).abs() < 1e-5));
     assert_eq!(found.centres[6], [14.5 / 23.0, 8.5 / 17.0]);
+}
+
+fn coloured_noise() -> Array3<u8> {
+    noise(17, 69).into_shape_with_order((17, 23, 3)).unwrap()
+}
+
+#[test]
+fn colour_patches_match_their_definition() {
+    let (image, patches) = (coloured_noise(), DensePatches::new(5, 6).unwrap().colour(true));
+    let patch = image.slice(s![6..11, 12..17, ..]).mapv(f64::from);
+    let plain = (&patch - patch.mean().unwrap()) / (patch.var(0.0) + 10.0).sqrt();
+    let found = patches.describe_channels(image.view()).values;
+    assert_eq!(found.dim(), (12, 75));
+    assert!(found.row(6).iter().zip(&plain).all(|(&a, b)| (f64::from(a) - b).abs() < 1e-5));
+    let of_grey = patches.describe(image.index_axis(Axis(2), 0)).values;
+    assert_eq!(of_grey.slice(s![.., ..;3]), of_grey.slice(s![.., 2..;3]));
+}
+
+#[test]
+fn colour_statistics_match_their_definition() {
+    let image = coloured_noise();
+    let found = DenseColour::new(3, 7).unwrap().describe(image.view());
+    assert_eq!((found.values.dim(), found.centres[4]), ((6, 54), [11.5 / 23.0, 11.5 / 17.0]));
+    for cell in 0..9 {
+        let (y, x) = (7 + cell / 3 * 3, 7 + cell % 3 * 3);
+        let [r, g, b] = [0, 1, 2]
+            .map(|c| image.slice(s![y..y + 3, x..x + 3, c]).mapv(|v| f64::from(v) / 255.0));
+        let axes = [
+            (&r + &g + &b) / 3_f64.sqrt(),
+            (&r - &g) * 2_f64.sqrt(),
+            (&r + &g - 2.0 * b) * 2.0 / 6_f64.sqrt(),
+        ];
+        let plain = axes.iter().map(|a| a.mean().unwrap()).chain(axes.iter().map(|a| a.std(0.0)));
+        let own = found.values.slice(s![4, 6 * cell..6 * cell + 6]);
+        assert!(own.iter().zip(plain).all(|(&a, b)| (f64::from(a) - b).abs() < 1e-4));
+    }
+}
+
+#[test]
+fn a_set_has_colour_if_a_quarter_of_it_has() {
+    let tinted_scan =
+        Array3::from_shape_fn((9, 9, 3), |(y, _, channel)| (20 * y + 3 * channel) as u8);
+    let mut images = vec![coloured_noise(), tinted_scan.clone(), tinted_scan.clone(), tinted_scan];
+    assert!(have_colour(&images).unwrap());
+    images.push(Array3::zeros((9, 9, 1)));
+    assert!(!have_colour(&images).unwrap());
 }

@@ -1,20 +1,26 @@
 //! Fisher vectors over K-RBMs.
 //!
-//! A row's best machine splits it into a hidden code and a residual. Let `u` be the code, whitened
-//! over that machine's training rows, `r` the residual, standardised, and `y = (u, r)`. The
-//! machine's part of the vector is `y`, `(y² − 1)/√2` and each `uⱼ · y` less its mean, all over the
-//! root of the machine's prior: the gradients, in those coordinates, by its biases, variances and
-//! weights.
+//! A row is shared among the machines that reconstruct it best. Each splits it into a hidden code and a
+//! residual. Let `u` be the code, whitened over that machine's training rows, `r` the residual,
+//! standardised, and `y = (u, r)`. The machine's part of the vector is `y` and `(y² − 1)/√2`, and with
+//! products each `uⱼ · y` less its mean, all over the root of the machine's prior: the gradients, in
+//! those coordinates, by its biases, variances and weights.
 
-use krbm::KRbmModel;
-use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use kmeans::Share;
+use krbm::{KRbmModel, Visible};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rayon::prelude::*;
-use tensor::vector::add_scaled;
+use tensor::vector::{add_scaled, centred_sigmoid, dot};
 use tensor::{Backend, Contiguous, vectorize};
-use training::{Assigner, Context, Result, group_by_label};
+use training::{Assigner, Context, Result, TILE_ROWS};
 
-use super::Coder;
+use super::{Coder, screened};
+use crate::Recipe;
 
+/// A machine with the error `e` weighs `exp(−SHARPNESS · (e/e₁ − 1))`, where `e₁` is the least, and
+/// nothing once the exponent is below `−CUT_OFF`.
+const SHARPNESS: f32 = 8.0;
+const CUT_OFF: f32 = 5.0;
 /// Added to each variance, as a share of the mean variance of its kind.
 const VARIANCE_FLOOR: f32 = 1e-2;
 
@@ -46,59 +52,95 @@ fn split(
     (code, residual)
 }
 
+/// The parts of contiguous `rows` that go to each of at most `votes` among `count` machines.
+fn shares(
+    assigner: &Assigner,
+    count: usize,
+    votes: usize,
+    rows: ArrayView2<f32>,
+) -> Result<Vec<Share>> {
+    if votes == 1 {
+        let best = assigner.tile(rows, 0, None)?.into_iter().enumerate();
+        return Ok(best
+            .map(|(row, best)| Share { row, component: best.label as usize, weight: 1.0 })
+            .collect());
+    }
+    let (mut shares, mut near) = (Vec::new(), vec![(0.0, 0); count + 1]);
+    for (tile, rows) in rows.axis_chunks_iter(Axis(0), TILE_ROWS).enumerate() {
+        let mut errors = Array2::zeros((rows.nrows(), count));
+        let best = assigner.tile(rows, 0, Some(errors.view_mut()))?;
+        for ((row, errors), best) in
+            (tile * TILE_ROWS..).zip(errors.contiguous().chunks(count)).zip(best)
+        {
+            let least = best.error.max(1e-9);
+            let (limit, mut found) = (least * (1.0 + CUT_OFF / SHARPNESS), 0);
+            for (machine, &error) in errors.iter().enumerate() {
+                near[found] = (error, machine);
+                found += usize::from(error <= limit);
+            }
+            if found > votes {
+                near[..found]
+                    .select_nth_unstable_by(votes, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+            }
+            let near = &mut near[..found.min(votes)];
+            near.iter_mut().for_each(|n| n.0 = (-SHARPNESS * (n.0 / least - 1.0).max(0.0)).exp());
+            let total: f32 = near.iter().map(|n| n.0).sum();
+            shares.extend(near.iter().map(|&(weight, component)| Share {
+                row,
+                component,
+                weight: weight / total,
+            }));
+        }
+    }
+    Ok(shares)
+}
+
 impl Standardiser {
     pub(super) fn fit_each(
         model: &KRbmModel,
+        votes: usize,
         sample: &Array2<f32>,
         context: &Context,
     ) -> Result<Vec<Self>> {
         let backend = context.chosen_backend();
-        let groups = group_by_label(model.predict_with(sample, context)?, model.k());
-        let fit = |(machine, members): (usize, Vec<usize>)| {
-            let prior = members.len().max(1) as f32 / sample.nrows() as f32;
-            // Too few rows to measure a spread by: all rows stand in.
-            let members = if members.len() < 8 { (0..sample.nrows()).collect() } else { members };
+        let mut groups = vec![(Vec::new(), Vec::new()); model.k()];
+        for share in shares(&model.assigner(context), model.k(), votes, sample.view())? {
+            groups[share.component].0.push(share.row);
+            groups[share.component].1.push(share.weight);
+        }
+        let fit = |(machine, (mut members, mut weights)): (usize, (Vec<usize>, Vec<f32>))| {
+            let mass: f32 = weights.iter().sum();
+            if mass < 8.0 {
+                // Too few rows to measure a spread by: all rows stand in.
+                (members, weights) = (0..sample.nrows()).map(|row| (row, 1.0)).unzip();
+            }
             let (code, residual) = split(model, machine, sample.view(), &members, backend);
-            let mean = |x: &Array2<f32>| x.sum_axis(Axis(0)) / members.len() as f32;
+            let weights = Array1::from(weights);
+            let weights = (&weights / weights.sum()).insert_axis(Axis(0));
+            let mean =
+                |x: &Array2<f32>| backend.product(weights.view(), x.view()).remove_axis(Axis(0));
             let gains = |variances: Array1<f32>| {
                 let floor = VARIANCE_FLOOR * variances.mean().unwrap_or(0.0).max(1e-8);
                 variances.mapv(|variance| (variance.max(0.0) + floor).sqrt().recip())
             };
-            let centred = (&code - mean(&code)).mapv(f64::from);
-            let scatter = backend.product(centred.t(), centred.view());
-            let eigen = backend.eigh((scatter / members.len() as f64).view())?;
+            let centred = ((&code - mean(&code)) * weights.t().sqrt()).mapv(f64::from);
+            let eigen = backend.eigh(backend.product(centred.t(), centred.view()).view())?;
             let whitening =
                 eigen.vectors.t().mapv(|v| v as f32) * gains(eigen.values.mapv(|v| v as f32));
             Ok(Self {
-                prior,
+                prior: mass.max(1.0) / sample.nrows() as f32,
                 mean: mean(&code).into_iter().chain(mean(&residual)).collect(),
                 whitening: whitening.as_standard_layout().into_owned(),
-                residual_gains: gains(residual.var_axis(Axis(0), 0.0)),
+                residual_gains: gains(mean(&(&residual - mean(&residual)).pow2())),
             })
         };
         groups.into_par_iter().enumerate().map(fit).collect()
-    }
-
-    /// A row of `y` for each row of `code` and `residual`.
-    fn apply(&self, code: Array2<f32>, residual: &Array2<f32>, backend: Backend) -> Vec<f32> {
-        let hidden = code.ncols();
-        let code =
-            backend.product((code - self.mean.slice(s![..hidden])).view(), self.whitening.view());
-        let means = &self.mean.contiguous()[hidden..];
-        let gains = self.residual_gains.contiguous();
-        let mut joined = Vec::with_capacity(code.len() + residual.len());
-        for (code, residual) in code.outer_iter().zip(residual.outer_iter()) {
-            joined.extend_from_slice(code.contiguous());
-            let terms = residual.contiguous().iter().zip(means).zip(gains);
-            joined.extend(terms.map(|((value, mean), gain)| (value - mean) * gain));
-        }
-        joined
     }
 }
 
 /// The values in a code, or `None` unless there is a sound standardiser for each machine, and all
 /// machines have one size.
-pub fn length(model: &KRbmModel, standardisers: &[Standardiser]) -> Option<usize> {
+pub fn length(model: &KRbmModel, standardisers: &[Standardiser], products: bool) -> Option<usize> {
     let (hidden, columns) = (*model.dims().first()?, model.parts().0.columns());
     let is_sound = |s: &Standardiser| {
         let shapes = (s.mean.len(), s.whitening.dim(), s.residual_gains.len());
@@ -107,47 +149,113 @@ pub fn length(model: &KRbmModel, standardisers: &[Standardiser]) -> Option<usize
             && s.prior > 0.0
             && values.all(|v| v.is_finite())
     };
-    (model.dims() == vec![hidden; standardisers.len()] && standardisers.iter().all(is_sound))
-        .then_some(model.k() * (hidden + 2) * (hidden + columns))
+    let are_gaussian = model.parts().1.iter().all(|machine| machine.visible == Visible::Gaussian);
+    (are_gaussian
+        && model.dims() == vec![hidden; standardisers.len()]
+        && standardisers.iter().all(is_sound))
+    .then_some(model.k() * (2 + hidden * usize::from(products)) * (hidden + columns))
+}
+
+/// One machine and its moments, as plain slices.
+struct Part {
+    weights: Vec<f32>,
+    anchor: Vec<f32>,
+    hidden_bias: Vec<f32>,
+    mean: Vec<f32>,
+    whitening: Vec<f32>,
+    residual_gains: Vec<f32>,
+    gain: f32,
+}
+
+impl Part {
+    /// Fills `y` for a `row` in the model's frame; `code` is room for the hidden units.
+    #[inline(always)]
+    fn standardise(&self, row: &[f32], code: &mut [f32], y: &mut [f32]) {
+        let (u, r) = y.split_at_mut(code.len());
+        let (code_mean, residual_mean) = self.mean.split_at(code.len());
+        for ((r, value), anchor) in r.iter_mut().zip(row).zip(&self.anchor) {
+            *r = value - anchor;
+        }
+        for (unit, t) in code.iter_mut().enumerate() {
+            *t = centred_sigmoid(
+                dot(&self.weights[unit * r.len()..][..r.len()], r) + self.hidden_bias[unit],
+            );
+        }
+        u.fill(0.0);
+        for (unit, &t) in code.iter().enumerate() {
+            add_scaled(r, -t, &self.weights[unit * row.len()..]);
+            add_scaled(u, t - code_mean[unit], &self.whitening[unit * code.len()..]);
+        }
+        for ((r, mean), gain) in r.iter_mut().zip(residual_mean).zip(&self.residual_gains) {
+            *r = (*r - mean) * gain;
+        }
+    }
 }
 
 pub struct Fisher<'a> {
-    model: &'a KRbmModel,
-    standardisers: &'a [Standardiser],
     assigner: Assigner<'a>,
-    backend: Backend,
+    parts: Vec<Part>,
+    votes: usize,
+    products: bool,
 }
 
 impl<'a> Fisher<'a> {
-    pub fn new(model: &'a KRbmModel, standardisers: &'a [Standardiser], context: &Context) -> Self {
-        let (assigner, backend) = (model.assigner(context), context.chosen_backend());
-        Self { model, standardisers, assigner, backend }
+    pub fn new(
+        model: &'a KRbmModel,
+        standardisers: &[Standardiser],
+        recipe: &Recipe,
+        context: &Context,
+    ) -> Self {
+        let parts = model.parts().1.iter().zip(standardisers).map(|(machine, own)| Part {
+            weights: machine.weights.iter().copied().collect(),
+            anchor: machine.visible_bias.to_vec(),
+            hidden_bias: machine.hidden_bias.to_vec(),
+            mean: own.mean.to_vec(),
+            whitening: own.whitening.iter().copied().collect(),
+            residual_gains: own.residual_gains.to_vec(),
+            gain: own.prior.sqrt().recip(),
+        });
+        let Recipe { votes, products, .. } = *recipe;
+        Self {
+            assigner: screened(model.assigner(context)),
+            parts: parts.collect(),
+            votes,
+            products,
+        }
     }
 }
 
 impl Coder for Fisher<'_> {
     fn add(&self, rows: ArrayView2<f32>, cells: &[usize], sums: &mut [f32]) -> Result<()> {
-        for (machine, members) in self.assigner.members(&self.assigner.tile(rows, 0, None)?) {
-            let own = &self.standardisers[machine];
-            let (code, residual) = split(self.model, machine, rows, &members, self.backend);
-            let (hidden, width, gain) = (code.ncols(), own.mean.len(), own.prior.sqrt().recip());
-            let (joined, length) = (own.apply(code, &residual, self.backend), (hidden + 2) * width);
-            vectorize(
-                #[inline(always)]
-                || {
-                    for (y, &row) in joined.chunks_exact(width).zip(&members) {
-                        let place = (cells[row] * self.standardisers.len() + machine) * length;
-                        add_gradients(&mut sums[place..][..length], gain, y, hidden);
-                    }
-                },
-            );
-        }
+        let shares = shares(&self.assigner, self.parts.len(), self.votes, rows)?;
+        let (columns, hidden) = (rows.ncols(), self.parts[0].hidden_bias.len());
+        let (rows, paired) =
+            (self.assigner.frame().standardise(rows), hidden * usize::from(self.products));
+        let (rows, mut code, mut y) =
+            (rows.contiguous(), vec![0.0; hidden], vec![0.0; hidden + columns]);
+        let length = (2 + paired) * y.len();
+        vectorize(
+            #[inline(always)]
+            || {
+                for &Share { row, component, weight } in &shares {
+                    let (part, place) =
+                        (&self.parts[component], cells[row] * self.parts.len() + component);
+                    part.standardise(&rows[row * columns..][..columns], &mut code, &mut y);
+                    add_gradients(
+                        &mut sums[place * length..][..length],
+                        weight * part.gain,
+                        &y,
+                        paired,
+                    );
+                }
+            },
+        );
         Ok(())
     }
 }
 
 #[inline(always)]
-fn add_gradients(sums: &mut [f32], gain: f32, y: &[f32], hidden: usize) {
+fn add_gradients(sums: &mut [f32], gain: f32, y: &[f32], paired: usize) {
     let (firsts, rest) = sums.split_at_mut(y.len());
     let (seconds, products) = rest.split_at_mut(y.len());
     add_scaled(firsts, gain, y);
@@ -155,7 +263,7 @@ fn add_gradients(sums: &mut [f32], gain: f32, y: &[f32], hidden: usize) {
     for (second, &value) in seconds.iter_mut().zip(y) {
         *second = value.mul_add(value, -1.0).mul_add(second_gain, *second);
     }
-    for unit in 0..hidden {
+    for unit in 0..paired {
         let products = &mut products[unit * y.len()..][..y.len()];
         add_scaled(products, gain * y[unit], y);
         products[unit] -= gain;

@@ -10,7 +10,7 @@ mod words;
 use kmeans::{Gmm, GmmModel, KMeans, KMeansModel};
 use krbm::{Annealing, KRbm, KRbmModel, Stop, TwoLevel, TwoLevelModel};
 use ndarray::{Array2, ArrayView2};
-use training::{Context, Result};
+use training::{Assigner, Context, Result};
 
 use crate::{Encoding, Recipe, Vocabulary};
 pub use machines::Standardiser;
@@ -40,6 +40,12 @@ pub enum Codebook {
 pub trait Coder: Send + Sync {
     /// Adds the code of each of contiguous `rows` to its cell's part of `sums`.
     fn add(&self, rows: ArrayView2<f32>, cells: &[usize], sums: &mut [f32]) -> Result<()>;
+}
+
+/// With the screen that usually pays for components of its number and size.
+fn screened(assigner: Assigner) -> Assigner {
+    let screen = assigner.usual_screen();
+    assigner.screened(&screen)
 }
 
 impl Codebook {
@@ -76,15 +82,15 @@ impl Codebook {
                     return two_level.fit_with(sample, context).map(Self::TwoLevel);
                 }
                 let model = krbm.fit_with(sample, context)?;
-                let standardisers = Standardiser::fit_each(&model, sample, context)?;
+                let standardisers = Standardiser::fit_each(&model, recipe.votes, sample, context)?;
                 Ok(Self::Machines(model, standardisers))
             }
         }
     }
 
-    /// The values in a code, or `None` unless the codebook gives `encoding` for rows of `columns`.
-    pub(crate) fn length(&self, encoding: Encoding, columns: usize) -> Option<usize> {
-        let (frame, length) = match (self, encoding) {
+    /// The values in a code, or `None` unless the codebook gives the recipe's encoding for rows of `columns`.
+    pub(crate) fn length(&self, recipe: &Recipe, columns: usize) -> Option<usize> {
+        let (frame, length) = match (self, recipe.encoding) {
             (Self::Centres(model), Encoding::Words) => (model.parts().0, model.k()),
             (Self::TwoLevel(model), Encoding::Words) => {
                 (model.first_level().parts().0, model.first_level().k().checked_mul(model.words())?)
@@ -94,7 +100,7 @@ impl Codebook {
                 (model.parts().0, 2 * model.parts().1.len())
             }
             (Self::Machines(model, standardisers), Encoding::Fisher) => {
-                (model.parts().0, machines::length(model, standardisers)?)
+                (model.parts().0, machines::length(model, standardisers, recipe.products)?)
             }
             _ => return None,
         };
@@ -131,6 +137,9 @@ impl Codebook {
 
     pub(crate) fn coder(&self, recipe: &Recipe, context: &Context) -> Box<dyn Coder + '_> {
         match self {
+            Self::Centres(model) if recipe.neighbours == 1 => {
+                Box::new(words::NearestWord::new(model, context))
+            }
             Self::Centres(model) => Box::new(words::Words::new(model, recipe.neighbours, context)),
             Self::TwoLevel(model) => {
                 Box::new(words::HiddenWords::new(model, recipe.neighbours, context))
@@ -140,7 +149,7 @@ impl Codebook {
             }
             Self::Mixture(model) => Box::new(mixture::Fisher::new(model, context)),
             Self::Machines(model, standardisers) => {
-                Box::new(machines::Fisher::new(model, standardisers, context))
+                Box::new(machines::Fisher::new(model, standardisers, recipe, context))
             }
         }
     }

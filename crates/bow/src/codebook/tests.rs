@@ -15,8 +15,9 @@ fn coded(
     let (rows, context) = (Random::new(1).normal_matrix(301, 19), Context::new());
     let mut recipe = Recipe::new(Preset::Best, Features::Sift, Some(vocabulary), Some(encoding));
     (recipe.words, recipe.machines, recipe.dim, recipe.neighbours) = (6, Some(3), 2, neighbours);
+    (recipe.votes, recipe.products) = (neighbours, true);
     let codebook = Codebook::fit(&mut recipe, &rows, 0, &context).unwrap();
-    let length = codebook.length(encoding, 19).unwrap();
+    let length = codebook.length(&recipe, 19).unwrap();
     // Rows other than the training rows, whose Fisher vector would be zero; all in the second cell.
     let (rows, mut sums) = (Random::new(2).normal_matrix(301, 19), vec![0.0; 2 * length]);
     codebook.coder(&recipe, &context).add(rows.view(), &[1; 301], &mut sums).unwrap();
@@ -73,29 +74,58 @@ fn gaussian_fisher_vectors() {
 }
 
 #[test]
+fn hidden_neighbours_share_a_vote() {
+    let (rows, Codebook::TwoLevel(model), sums) = coded(Vocabulary::KRbm, Encoding::Words, 2)
+    else {
+        panic!()
+    };
+    let (first, mut counts) = (model.first_level(), [0.0; 6]);
+    let hidden = first.transform(&rows).unwrap().mapv(f64::from);
+    for (code, machine) in hidden.outer_iter().zip(first.predict(&rows).unwrap()) {
+        let centres = model.vocabularies()[machine].centres().mapv(f64::from);
+        let distances = (centres - code).pow2().sum_axis(Axis(1));
+        let weights = (-5.0 * (&distances / distances[0].min(distances[1]) - 1.0)).exp();
+        (0..2).for_each(|word| counts[2 * machine + word] += weights[word] / weights.sum());
+    }
+    assert_close(&sums, &counts);
+}
+
+#[test]
 fn machine_fisher_vectors() {
+    [1, 2].into_iter().for_each(machines_match_their_formula);
+}
+
+fn machines_match_their_formula(votes: usize) {
     let (rows, Codebook::Machines(model, moments), sums) =
-        coded(Vocabulary::KRbm, Encoding::Fisher, 1)
+        coded(Vocabulary::KRbm, Encoding::Fisher, votes)
     else {
         panic!()
     };
     let (frame, machines, _) = model.parts();
-    let groups = training::group_by_label(model.predict(&rows).unwrap(), 3);
+    let mut shares = model.errors(&rows).unwrap().mapv(f64::from);
+    for mut errors in shares.outer_iter_mut() {
+        let mut sorted = errors.to_vec();
+        sorted.sort_by(f64::total_cmp);
+        let limit = sorted[votes - 1].min(sorted[0] * (1.0 + 5.0 / 8.0));
+        errors
+            .mapv_inplace(|e| if e <= limit { (-8.0 * (e / sorted[0] - 1.0)).exp() } else { 0.0 });
+        errors /= errors.sum();
+    }
     let mut expected = Vec::new();
-    for ((machine, own), members) in machines.iter().zip(&moments).zip(groups) {
+    for ((machine, own), shares) in machines.iter().zip(&moments).zip(shares.columns()) {
         let (weights, mean) = (machine.weights.mapv(f64::from), own.mean.mapv(f64::from));
-        let x = (frame.standardise_chosen(rows.view(), &members) - &machine.visible_bias)
-            .mapv(f64::from);
+        let x = (frame.standardise(rows.view()) - &machine.visible_bias).mapv(f64::from);
         let input = x.dot(&weights.t()) + machine.hidden_bias.mapv(f64::from);
         let code = input.mapv(|z| 1.0 / (1.0 + (-z).exp()) - 0.5);
         let r =
             (&x - code.dot(&weights) - mean.slice(s![2..])) * own.residual_gains.mapv(f64::from);
         let u = (code - mean.slice(s![..2])).dot(&own.whitening.mapv(f64::from));
-        let (y, count) = (concatenate![Axis(1), u, r], members.len() as f64);
-        assert!(y.pow2().mean_axis(Axis(0)).unwrap().iter().all(|v| (0.2..3.0).contains(v)));
-        let products = u.t().dot(&y) - count * &Array2::<f64>::eye(21).slice(s![..2, ..]);
-        let seconds = (y.pow2() - 1.0).sum_axis(Axis(0)) / 2_f64.sqrt();
-        let parts = y.sum_axis(Axis(0)).into_iter().chain(seconds).chain(products);
+        let (y, count) = (concatenate![Axis(1), u, r], shares.sum());
+        assert!((shares.dot(&y.pow2()) / count).iter().all(|v| (0.2..3.0).contains(v)));
+        let products =
+            (&u.t() * &shares).dot(&y) - count * &Array2::<f64>::eye(21).slice(s![..2, ..]);
+        let seconds = shares.dot(&(y.pow2() - 1.0)) / 2_f64.sqrt();
+        let parts = shares.dot(&y).into_iter().chain(seconds).chain(products);
         expected.extend(parts.map(|sum| sum / f64::from(own.prior).sqrt()));
     }
     assert_close(&sums, &expected);

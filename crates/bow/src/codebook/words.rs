@@ -1,93 +1,172 @@
-//! Votes for the nearest words.
+//! Votes for the nearest words. Descriptors go 32 at a time along the SIMD lanes, from their values to
+//! their votes.
 
 use kmeans::KMeansModel;
 use krbm::TwoLevelModel;
-use ndarray::{Array2, ArrayView2};
-use tensor::Backend;
-use training::{Assigner, Context, Result, TILE_ROWS};
+use ndarray::{ArrayView2, Axis};
+use tensor::vector::{centred_sigmoid, exp};
+use tensor::{Contiguous, LANES, Lane, Projector, Ranking, load_strip, vectorize};
+use training::{Assigner, Context, Frame, Result};
 
-use super::Coder;
+use super::{Coder, screened};
 
 /// A word at squared distance `d` weighs `exp(−SHARPNESS · (d/d₁ − 1))`, where `d₁` is the least.
 const SHARPNESS: f32 = 5.0;
 
-/// k-means words.
-pub struct Words<'a> {
+/// Each descriptor's nearest k-means word.
+pub struct NearestWord<'a> {
     assigner: Assigner<'a>,
     count: usize,
-    neighbours: usize,
 }
 
-impl<'a> Words<'a> {
-    pub fn new(model: &'a KMeansModel, neighbours: usize, context: &Context) -> Self {
-        let (assigner, count) = (model.assigner(context), model.k());
-        let screen = assigner.usual_screen();
-        Self { assigner: assigner.screened(&screen), count, neighbours: neighbours.min(count) }
+impl<'a> NearestWord<'a> {
+    pub fn new(model: &'a KMeansModel, context: &Context) -> Self {
+        Self { assigner: screened(model.assigner(context)), count: model.k() }
     }
+}
 
-    /// Calls `cast` with a row, a word and a weight. Each row's weights sum to 1.
-    fn vote(&self, rows: ArrayView2<f32>, mut cast: impl FnMut(usize, usize, f32)) -> Result<()> {
-        if self.neighbours == 1 {
-            let nearest = self.assigner.tile(rows, 0, None)?.into_iter().enumerate();
-            nearest.for_each(|(row, best)| cast(row, best.label as usize, 1.0));
-            return Ok(());
-        }
-        let mut nearest: Vec<(f32, usize)> = Vec::new();
-        for (tile, rows) in rows.axis_chunks_iter(ndarray::Axis(0), TILE_ROWS).enumerate() {
-            let mut errors = Array2::zeros((rows.nrows(), self.count));
-            self.assigner.tile(rows, 0, Some(errors.view_mut()))?;
-            for (row, errors) in (tile * TILE_ROWS..).zip(errors.outer_iter()) {
-                nearest.clear();
-                nearest.resize(self.neighbours, (f32::INFINITY, 0));
-                for (word, &error) in errors.iter().enumerate() {
-                    if error < nearest[self.neighbours - 1].0 {
-                        nearest.pop();
-                        nearest.insert(nearest.partition_point(|n| n.0 <= error), (error, word));
-                    }
-                }
-                let least = nearest[0].0.max(1e-12);
-                nearest
-                    .iter_mut()
-                    .for_each(|n| n.0 = (-SHARPNESS * (n.0 / least - 1.0).max(0.0)).exp());
-                let total: f32 = nearest.iter().map(|n| n.0).sum();
-                nearest.iter().for_each(|&(weight, word)| cast(row, word, weight / total));
-            }
+impl Coder for NearestWord<'_> {
+    fn add(&self, rows: ArrayView2<f32>, cells: &[usize], sums: &mut [f32]) -> Result<()> {
+        for (best, cell) in self.assigner.tile(rows, 0, None)?.into_iter().zip(cells) {
+            sums[cell * self.count + best.label as usize] += 1.0;
         }
         Ok(())
     }
 }
 
+/// Several k-means words for each descriptor.
+pub struct Words<'a> {
+    frame: &'a Frame,
+    /// To each word's squared distance, less `‖x‖²`.
+    distances: Projector,
+    neighbours: usize,
+}
+
+#[derive(Default)]
+struct Ballot {
+    distances: Vec<Lane>,
+    /// For each neighbour in turn, each row's word and its weight.
+    votes: Vec<([u32; LANES], Lane)>,
+}
+
+impl<'a> Words<'a> {
+    pub fn new(model: &'a KMeansModel, neighbours: usize, context: &Context) -> Self {
+        let (frame, centres) = model.parts();
+        let norms = centres.map_axis(Axis(1), |centre| centre.dot(&centre)).to_vec();
+        let distances = Projector::new(context.chosen_backend(), (centres * -2.0).view(), &norms);
+        Self { frame, distances, neighbours: neighbours.min(model.k()) }
+    }
+
+    /// Fills in the votes of a `strip` in the words' frame. Each row's weights sum to 1.
+    fn vote(&self, strip: &[Lane], Ballot { distances, votes }: &mut Ballot) {
+        distances.resize(self.distances.outputs(), Lane::ZERO);
+        self.distances.project(strip, distances);
+        votes.clear();
+        for _ in 0..self.neighbours {
+            let Ranking { best, label, .. } = Ranking::of(distances);
+            (0..LANES).for_each(|row| distances[label[row] as usize].0[row] = f32::INFINITY);
+            votes.push((label, best));
+        }
+        vectorize(
+            #[inline(always)]
+            || {
+                let (nearest, mut total) = (votes[0].1, Lane::ZERO);
+                let least = nearest + Lane::squared_norms(strip);
+                for (_, weights) in votes.iter_mut() {
+                    for row in 0..LANES {
+                        let excess = (weights.0[row] - nearest.0[row]) / least.0[row].max(1e-12);
+                        weights.0[row] = exp(-SHARPNESS * excess);
+                    }
+                    total = total + *weights;
+                }
+                for (_, weights) in votes.iter_mut() {
+                    for row in 0..LANES {
+                        // A word that is out of reach gets no bin, however small.
+                        let weight = weights.0[row];
+                        weights.0[row] = if weight > 1e-30 { weight / total.0[row] } else { 0.0 };
+                    }
+                }
+            },
+        );
+    }
+}
+
+impl Ballot {
+    /// Adds each row's votes to the words that start at its place in `sums`.
+    fn count(&self, places: impl Iterator<Item = usize>, sums: &mut [f32]) {
+        for (row, place) in places.enumerate() {
+            for (words, weights) in &self.votes {
+                sums[place + words[row] as usize] += weights.0[row];
+            }
+        }
+    }
+}
+
 impl Coder for Words<'_> {
     fn add(&self, rows: ArrayView2<f32>, cells: &[usize], sums: &mut [f32]) -> Result<()> {
-        self.vote(rows, |row, word, weight| sums[cells[row] * self.count + word] += weight)
+        let (mut strip, mut ballot) = (vec![Lane::ZERO; rows.ncols()], Ballot::default());
+        for (values, cells) in
+            rows.contiguous().chunks(LANES * rows.ncols()).zip(cells.chunks(LANES))
+        {
+            load_strip(values, &self.frame.centre, self.frame.scale, &mut strip);
+            self.vote(&strip, &mut ballot);
+            ballot.count(cells.iter().map(|cell| cell * self.distances.outputs()), sums);
+        }
+        Ok(())
     }
 }
 
 /// Words in the hidden space of each row's best machine.
 pub struct HiddenWords<'a> {
-    model: &'a TwoLevelModel,
     first: Assigner<'a>,
-    second: Vec<Words<'a>>,
-    backend: Backend,
+    /// For each machine, the inputs of its hidden units, and its words.
+    second: Vec<(Projector, Words<'a>)>,
+    words: usize,
 }
 
 impl<'a> HiddenWords<'a> {
     pub fn new(model: &'a TwoLevelModel, neighbours: usize, context: &Context) -> Self {
-        let second = model.vocabularies().iter().map(|v| Words::new(v, neighbours, context));
-        let first = model.first_level().assigner(context);
-        Self { model, first, second: second.collect(), backend: context.chosen_backend() }
+        let machines = model.first_level().parts().1.iter().zip(model.vocabularies());
+        let second = machines.map(|(machine, words)| {
+            let bias = &machine.hidden_bias - machine.weights.dot(&machine.offset());
+            let inputs =
+                Projector::new(context.chosen_backend(), machine.weights.view(), &bias.to_vec());
+            (inputs, Words::new(words, neighbours, context))
+        });
+        let first = screened(model.first_level().assigner(context));
+        Self { first, second: second.collect(), words: model.words() }
     }
 }
 
 impl Coder for HiddenWords<'_> {
     fn add(&self, rows: ArrayView2<f32>, cells: &[usize], sums: &mut [f32]) -> Result<()> {
-        let ((frame, machines, _), words) = (self.model.first_level().parts(), self.model.words());
+        let (frame, values, columns) = (self.first.frame(), rows.contiguous(), rows.ncols());
+        let (mut chosen, mut strip) = (vec![0.0; LANES * columns], vec![Lane::ZERO; columns]);
+        let (mut hidden, mut ballot) = (Vec::new(), Ballot::default());
         for (machine, members) in self.first.members(&self.first.tile(rows, 0, None)?) {
-            let own = frame.standardise_chosen(rows, &members);
-            let hidden = machines[machine].probabilities(own, self.backend);
-            self.second[machine].vote(hidden.view(), |row, word, weight| {
-                sums[(cells[members[row]] * machines.len() + machine) * words + word] += weight;
-            })?;
+            let (inputs, words) = &self.second[machine];
+            hidden.resize(inputs.outputs(), Lane::ZERO);
+            for members in members.chunks(LANES) {
+                for (out, &row) in chosen.chunks_exact_mut(columns).zip(members) {
+                    out.copy_from_slice(&values[row * columns..][..columns]);
+                }
+                load_strip(&chosen, &frame.centre, frame.scale, &mut strip);
+                inputs.project(&strip, &mut hidden);
+                vectorize(
+                    #[inline(always)]
+                    || {
+                        for (unit, centre) in hidden.iter_mut().zip(&words.frame.centre) {
+                            for value in &mut unit.0 {
+                                *value =
+                                    (centred_sigmoid(*value) + 0.5 - centre) * words.frame.scale;
+                            }
+                        }
+                    },
+                );
+                words.vote(&hidden, &mut ballot);
+                let place = |&row: &usize| (cells[row] * self.second.len() + machine) * self.words;
+                ballot.count(members.iter().map(place), sums);
+            }
         }
         Ok(())
     }

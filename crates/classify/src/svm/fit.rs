@@ -11,7 +11,8 @@ use super::gram::{Gram, combine};
 use super::solve::{Machine, Solver};
 use super::space::{Dense, Space, Sparse, Standardised, combine_sparse, unit_frame};
 use super::targets::{Targets, Truth};
-use super::{LinearSvmModel, windows};
+use super::windows::Course;
+use super::{LinearSvmModel, wide, windows};
 use crate::calibration::{self, ClassWeight, PILOT_ROWS};
 
 const C_CANDIDATES: [f32; 6] = [0.0625, 0.25, 1.0, 4.0, 16.0, 64.0];
@@ -104,11 +105,6 @@ impl Estimator for LinearSvm {
 
 #[doc(hidden)]
 impl LinearSvm {
-    /// Whether fitting reads `x` a few times in large blocks, rather than copying it or reading single rows.
-    pub fn reads_by_blocks(x: &dyn Rows) -> bool {
-        Gram::suits(x)
-    }
-
     /// Refuses what `fit_truth` would refuse of the settings and labels.
     pub fn check(&self, rows: usize, truth: Truth) -> Result<()> {
         self.targets(rows, truth).map(drop)
@@ -150,17 +146,17 @@ impl LinearSvm {
                     || context.once(|context| Ok(self.validate(x, truth, &frame, context)?.0)),
                     Ok,
                 )?;
-                let (coefficients, converged) = windows::solve(
-                    (self.solver, self.passes(), self.seed),
-                    &Standardised { x, frame: &frame },
-                    &targets,
-                    c,
-                    context,
-                )?;
+                let (solver, passes, seed) = (self.solver, self.passes(), self.seed);
+                let course = Course { solver, passes, seed, c, targets: &targets, context };
+                let (coefficients, converged) = match wide::suit(x) {
+                    true => wide::solve(course, x, &frame)?,
+                    false => windows::solve(course, &Standardised { x, frame: &frame })?,
+                };
                 let calibrate = |space: &dyn Space, targets: &Targets| {
                     self.calibrate(space, targets, c, context)
                 };
-                let sharpness = self.on_sample(x, truth, PILOT_ROWS, &frame, context, calibrate)?;
+                let rows = if wide::suit(x) { wide::SAMPLE_ROWS } else { PILOT_ROWS };
+                let sharpness = self.on_sample(x, truth, rows, &frame, context, calibrate)?;
                 model(&frame, (coefficients, c, converged), sharpness.unwrap_or(1.0), None)
             })
         })
@@ -184,7 +180,11 @@ impl LinearSvm {
         frame: &Frame,
         context: &Context,
     ) -> Result<(f32, f64)> {
-        let count = if windows::suit(x) { Windows::rows_in_each(x) } else { x.row_count() };
+        let count = match (windows::suit(x), wide::suit(x)) {
+            (true, true) => wide::SAMPLE_ROWS,
+            (true, false) => Windows::rows_in_each(x),
+            (false, _) => x.row_count(),
+        };
         let choose = |space: &dyn Space, targets: &Targets| self.choose_c(space, targets, context);
         Ok(self.on_sample(x, truth, count, frame, context, choose)?.unwrap_or((1.0, 0.0)))
     }

@@ -3,14 +3,17 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2, Axis, s};
+use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
 use tensor::Contiguous;
 use training::{Context, Frame, Recipients, Result, Rows};
 
 use super::space::{Space, Weights, add_row};
+use super::wide::{self, Block, add_combination};
 
 const BLOCK_ROWS: usize = 384;
+/// Wider rows come in smaller blocks, of 256 MB.
+const BLOCK_VALUES: usize = 1 << 26;
 const BLOCK_COLUMNS: usize = 1024;
 /// The Gram matrix of this many rows takes 256 MB.
 const MOST_ROWS: usize = 8192;
@@ -25,10 +28,9 @@ impl Gram {
     }
 
     pub fn new(x: &dyn Rows, frame: &Frame, context: &Context) -> Result<Self> {
-        let rows = x.row_count();
-        let below =
-            |own: Range<usize>| spans(own.end, BLOCK_ROWS).map(move |other| (own.clone(), other));
-        let pairs: Vec<_> = spans(rows, BLOCK_ROWS).flat_map(below).collect();
+        let (rows, step) = (x.row_count(), block_rows(x));
+        let below = |own: Range<usize>| spans(own.end, step).map(move |other| (own.clone(), other));
+        let pairs: Vec<_> = spans(rows, step).flat_map(below).collect();
         let multiply = |(own, other): &(Range<usize>, Range<usize>)| {
             context.check_cancelled()?;
             let left = x.block(own.clone())?.into_dense();
@@ -51,11 +53,11 @@ impl Gram {
             }
             Ok(block)
         };
-        let own = pairs[context.share(pairs.len())]
-            .par_iter()
-            .with_max_len(1)
-            .map(multiply)
-            .collect::<Result<_>>()?;
+        let own = &pairs[context.share(pairs.len())];
+        let own = match wide::suit(x) {
+            true => one_at_a_time(own, x, frame, context)?,
+            false => own.par_iter().with_max_len(1).map(multiply).collect::<Result<_>>()?,
+        };
         let mut gram = Array2::zeros((rows, rows));
         for ((own, other), block) in
             pairs.into_iter().zip(context.gather_lists::<Array2<f32>>(own, Recipients::All)?)
@@ -65,6 +67,32 @@ impl Gram {
         }
         Ok(Self(gram))
     }
+}
+
+fn block_rows(x: &dyn Rows) -> usize {
+    (BLOCK_VALUES / x.column_count()).clamp(1, BLOCK_ROWS)
+}
+
+/// The products of `pairs` of blocks so wide that all threads must share two of them.
+fn one_at_a_time(
+    pairs: &[(Range<usize>, Range<usize>)],
+    x: &dyn Rows,
+    frame: &Frame,
+    context: &Context,
+) -> Result<Vec<Array2<f32>>> {
+    let (mut left, mut right, mut products) = (Block::default(), Block::default(), Vec::new());
+    for run in pairs.chunk_by(|a, b| a.0 == b.0) {
+        let rows = left.load(x, &Vec::from_iter(run[0].0.clone()), frame)?;
+        for (own, other) in run {
+            context.check_cancelled()?;
+            let others = match own == other {
+                true => rows.view(),
+                false => right.load(x, &Vec::from_iter(other.clone()), frame)?,
+            };
+            products.push(wide::products(rows, others, context));
+        }
+    }
+    Ok(products)
 }
 
 impl Space for Gram {
@@ -93,15 +121,20 @@ pub fn combine(
     context: &Context,
 ) -> Result<Array2<f32>> {
     let mut weights = Array2::zeros((coefficients.nrows(), x.column_count()));
-    for rows in spans(x.row_count(), BLOCK_ROWS) {
-        let block = x.block(rows.clone())?.into_dense();
-        let parts = weights.axis_chunks_iter_mut(Axis(1), BLOCK_COLUMNS);
-        let parts: Vec<_> = parts.zip(spans(x.column_count(), BLOCK_COLUMNS)).collect();
-        parts.into_par_iter().for_each(|(part, columns)| {
-            let standardised = standardise_columns(frame, block.view(), columns);
-            let coefficients = coefficients.slice(s![.., rows.clone()]);
-            context.chosen_backend().multiply_add(part, 1.0, coefficients, standardised.view());
-        });
+    let (mut block, step) = (Block::default(), block_rows(x));
+    for rows in spans(x.row_count(), step) {
+        let own = coefficients.slice(s![.., rows.clone()]);
+        if wide::suit(x) {
+            add_combination(
+                &mut weights,
+                own,
+                block.load(x, &Vec::from_iter(rows), frame)?,
+                context,
+            );
+        } else {
+            let rows = frame.standardise(x.block(rows)?.into_dense().view());
+            add_combination(&mut weights, own, rows.view(), context);
+        }
     }
     Ok(weights)
 }

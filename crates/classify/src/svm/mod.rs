@@ -10,6 +10,7 @@ mod model;
 mod solve;
 mod space;
 mod targets;
+mod wide;
 mod windows;
 
 pub use fit::LinearSvm;

@@ -90,7 +90,19 @@ impl LinearSvmModel {
                         }
                     }
                 } else {
-                    let rows = self.frame.standardise(tile.block.into_dense().view());
+                    let rows = tile.block.into_dense();
+                    // Rows that were computed for this pass need no second copy.
+                    let rows = if rows.is_owned() && rows.is_standard_layout() {
+                        let mut rows = rows.into_owned();
+                        for row in rows.contiguous_mut().chunks_exact_mut(columns) {
+                            for (value, centre) in row.iter_mut().zip(&self.frame.centre) {
+                                *value = (*value - centre) * self.frame.scale;
+                            }
+                        }
+                        rows
+                    } else {
+                        self.frame.standardise(rows.view())
+                    };
                     let backend = context.chosen_backend();
                     backend.multiply(scores.view_mut(), rows.view(), self.weights.t());
                 }

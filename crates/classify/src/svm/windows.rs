@@ -1,5 +1,7 @@
 //! Dense data of more than one window: all classes learn from a window while it is in memory.
 
+use std::ops::Range;
+
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 use training::{
@@ -8,7 +10,7 @@ use training::{
 
 use super::gram::Gram;
 use super::solve::{Machine, Solver};
-use super::space::{Dense, Weights};
+use super::space::{Dense, Space, Weights};
 use super::targets::Targets;
 
 /// Further sweeps of a window that is not solved. They skip the rows far from the margin.
@@ -16,12 +18,12 @@ const EXTRA_SWEEPS: usize = 2;
 
 /// A class's machine between windows.
 #[derive(Clone)]
-struct ClassState {
-    weights: Array1<f32>,
+pub struct ClassState {
+    pub weights: Array1<f32>,
     bias: f64,
-    coefficients: Array1<f32>,
+    pub coefficients: Array1<f32>,
     pegasos_step: f64,
-    is_solved: bool,
+    pub is_solved: bool,
 }
 
 stored_by_field!(ClassState { weights, bias, coefficients, pegasos_step, is_solved });
@@ -30,34 +32,89 @@ pub fn suit(x: &dyn Rows) -> bool {
     !x.is_sparse() && !Gram::suits(x) && x.row_count() > Windows::rows_in_each(x)
 }
 
-/// Machines × rows of coefficients for `x`, which is in its frame, and whether all converged.
-pub fn solve(
-    (solver, passes, seed): (Solver, usize, u64),
-    x: &dyn Rows,
-    targets: &Targets,
-    c: f32,
-    context: &Context,
-) -> Result<(Array2<f32>, bool)> {
-    let (own, checkpoint) = (context.share(targets.signs.nrows()), context.loop_state());
-    let fresh = |_| ClassState {
-        weights: Array1::zeros(x.column_count()),
-        bias: 0.0,
-        coefficients: Array1::zeros(x.row_count()),
-        pegasos_step: 0.0,
-        is_solved: false,
-    };
-    let (mut states, first_pass): (Vec<ClassState>, usize) = match checkpoint
-        .load::<(Vec<ClassState>, usize)>()?
-    {
-        Some((all, passes)) => (all.into_iter().skip(own.start).take(own.len()).collect(), passes),
-        None => (own.clone().map(fresh).collect(), 0),
-    };
-    check::parts(
-        states.len() == own.len()
-            && states.iter().all(|state| state.coefficients.len() == x.row_count()),
-        "resumed",
-    )?;
-    let mut windows = Windows::over(x, seed);
+/// What all windows and classes of one fit share.
+#[derive(Clone, Copy)]
+pub struct Course<'a> {
+    pub solver: Solver,
+    pub passes: usize,
+    pub seed: u64,
+    pub c: f32,
+    pub targets: &'a Targets<'a>,
+    pub context: &'a Context,
+}
+
+impl Course<'_> {
+    /// The states of the `own` classes and the next pass: those that were saved, or else the first.
+    pub fn start(
+        &self,
+        saved: Option<(Vec<ClassState>, usize)>,
+        own: Range<usize>,
+        x: &dyn Rows,
+    ) -> Result<(Vec<ClassState>, usize)> {
+        let fresh = |_| ClassState {
+            weights: Array1::zeros(x.column_count()),
+            bias: 0.0,
+            coefficients: Array1::zeros(x.row_count()),
+            pegasos_step: 0.0,
+            is_solved: false,
+        };
+        let (states, pass): (Vec<_>, _) = match saved {
+            Some((all, pass)) => (all.into_iter().skip(own.start).take(own.len()).collect(), pass),
+            None => (own.clone().map(fresh).collect(), 0),
+        };
+        let fits = |state: &ClassState| {
+            (state.coefficients.len(), state.weights.len()) == (x.row_count(), x.column_count())
+        };
+        check::parts(states.len() == own.len() && states.iter().all(fits), "resumed")?;
+        Ok((states, pass))
+    }
+
+    /// Teaches machine `index` the rows with these `numbers`, and returns what becomes of its
+    /// `weights` in their `space`.
+    pub fn learn(
+        &self,
+        (index, state): (usize, &mut ClassState),
+        (pass, numbers): (usize, &[usize]),
+        space: &dyn Space,
+        weights: Vec<f32>,
+    ) -> Result<Vec<f32>> {
+        let (Self { c, targets, context, .. }, rows) = (*self, state.coefficients.len());
+        let signs: Array1<i8> = numbers.iter().map(|&row| targets.signs[(index, row)]).collect();
+        let seed = substream(substream(self.seed, (pass * rows + numbers[0]) as u64), index as u64);
+        let places = Vec::from_iter(0..numbers.len());
+        let mut machine =
+            Machine::new(space, signs.view(), &places, targets.positive_costs[index], seed);
+        machine.weights = Weights::dense(weights, state.bias);
+        machine.coefficients = numbers.iter().map(|&row| state.coefficients[row]).collect();
+        if self.solver == Solver::Pegasos {
+            context.check_cancelled()?;
+            machine.pegasos_steps(c, rows, self.passes, &mut state.pegasos_step);
+        } else if !machine.descend(c, 1, context)? {
+            state.is_solved = false;
+            machine.descend(c, EXTRA_SWEEPS, context)?;
+        }
+        for (&row, value) in numbers.iter().zip(machine.coefficients) {
+            state.coefficients[row] = value;
+        }
+        state.bias = machine.weights.bias;
+        Ok(machine.weights.values)
+    }
+
+    /// Machines × rows of coefficients, and whether all converged.
+    pub fn finish(&self, states: Vec<ClassState>) -> (Array2<f32>, bool) {
+        let converged =
+            self.solver == Solver::Pegasos || states.iter().all(|state| state.is_solved);
+        let coefficient = |(machine, row): (usize, usize)| states[machine].coefficients[row];
+        (Array2::from_shape_fn(self.targets.signs.dim(), coefficient), converged)
+    }
+}
+
+/// What [`Course::finish`] gives for `x`, which is in its frame.
+pub fn solve(course: Course, x: &dyn Rows) -> Result<(Array2<f32>, bool)> {
+    let Course { solver, passes, context, .. } = course;
+    let (own, checkpoint) = (context.share(course.targets.signs.nrows()), context.loop_state());
+    let (mut states, first_pass) = course.start(checkpoint.load()?, own.clone(), x)?;
+    let mut windows = Windows::over(x, course.seed);
     for pass in first_pass..passes {
         let mut open: Vec<(usize, &mut ClassState)> =
             own.clone().zip(&mut states).filter(|(_, state)| !state.is_solved).collect();
@@ -70,33 +127,9 @@ pub fn solve(
         windows.pass(pass, |window| {
             let (numbers, space) = dense_rows(window);
             open.par_iter_mut().with_max_len(1).try_for_each(|(index, state)| {
-                let signs: Array1<i8> =
-                    numbers.iter().map(|&row| targets.signs[(*index, row)]).collect();
-                let seed = substream(
-                    substream(seed, (pass * x.row_count() + numbers[0]) as u64),
-                    *index as u64,
-                );
-                let mut machine = Machine::new(
-                    &space,
-                    signs.view(),
-                    &Vec::from_iter(0..numbers.len()),
-                    targets.positive_costs[*index],
-                    seed,
-                );
-                machine.weights = Weights::dense(state.weights.to_vec(), state.bias);
-                machine.coefficients = numbers.iter().map(|&row| state.coefficients[row]).collect();
-                if solver == Solver::Pegasos {
-                    context.check_cancelled()?;
-                    machine.pegasos_steps(c, x.row_count(), passes, &mut state.pegasos_step);
-                } else if !machine.descend(c, 1, context)? {
-                    state.is_solved = false;
-                    machine.descend(c, EXTRA_SWEEPS, context)?;
-                }
-                numbers
-                    .iter()
-                    .zip(machine.coefficients)
-                    .for_each(|(&row, value)| state.coefficients[row] = value);
-                (state.weights, state.bias) = (machine.weights.values.into(), machine.weights.bias);
+                let weights = state.weights.to_vec();
+                state.weights =
+                    course.learn((*index, state), (pass, &numbers), &space, weights)?.into();
                 Ok(())
             })
         })?;
@@ -104,15 +137,7 @@ pub fn solve(
             .save(|| Ok((context.gather_lists(states.clone(), Recipients::First)?, pass + 1)))?;
         context.report("svm", pass + 1, passes, None)?;
     }
-    let states = context.gather_lists(states, Recipients::All)?;
-    let converged = solver == Solver::Pegasos || states.iter().all(|state| state.is_solved);
-    let mut coefficients = Array2::zeros(targets.signs.dim());
-    coefficients
-        .rows_mut()
-        .into_iter()
-        .zip(states)
-        .for_each(|(mut row, state)| row.assign(&state.coefficients));
-    Ok((coefficients, converged))
+    Ok(course.finish(context.gather_lists(states, Recipients::All)?))
 }
 
 fn dense_rows(window: &Window) -> (Vec<usize>, Dense<'_>) {

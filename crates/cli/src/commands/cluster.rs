@@ -10,6 +10,7 @@ use serde_json::json;
 use super::fit::{Fitted, Fitting};
 use super::methods::{ByMethod, Choice, Verb};
 use crate::failure::{About, Failure, Outcome};
+use crate::images::Clustering;
 use crate::input::Input;
 use crate::outputs::{check_outputs, warn, warn_of};
 use crate::runtime::{Runtime, timed};
@@ -29,6 +30,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
+#[command(mut_arg("data", |data| data.help("Rows as FILE or FILE:NAME, or - for stdin; several are shards of one data set. Or a folder or list of images")))]
 pub struct ClusterFlags {
     /// Write each row's cluster here, as .txt, .csv, .parquet, .npy or .h5 (default: stdout)
     #[arg(short, long, value_name = "OUT")]
@@ -40,6 +42,8 @@ pub struct ClusterFlags {
     model: Option<PathBuf>,
     #[command(flatten)]
     fitting: Fitting,
+    #[command(flatten)]
+    images: Clustering,
 }
 
 #[derive(Args)]
@@ -80,6 +84,15 @@ impl ClusterFlags {
         let (output, data) = (self.output.as_ref(), self.fitting.input.name());
         if runtime.is_first() {
             self.table.check()?;
+        }
+        if self.images.applies_to(&self.fitting.input)? {
+            let outputs = [output, self.table.path.as_ref()];
+            return self.images.run(
+                (choice, &self.fitting),
+                outputs,
+                self.model.as_deref(),
+                runtime,
+            );
         }
         let Fitted { pipeline, dataset, read_seconds, fit_seconds, .. } = self.fitting.run(
             choice,
@@ -155,6 +168,12 @@ fn deliver(
     if let Some(output) = output {
         dataio::write_labels(output, clusters)?;
     }
+    warn_of_unused(clusters, &figures);
+    let summary = summary.with(figures).with(runtime.traffic()).with(json!({ "seconds": seconds }));
+    summary.print_or_labels(output.or(table).is_none().then_some(clusters), runtime)
+}
+
+pub fn warn_of_unused(clusters: &Labels, figures: &Fields) {
     let asked = clusters.names().len() as u64;
     if let Some(used) =
         figures.get("clusters_used").and_then(|used| used.as_u64()).filter(|&used| used < asked)
@@ -163,6 +182,4 @@ fn deliver(
             "only {used} of the {asked} clusters are in use: fewer already fit the rows; try a smaller -k"
         ));
     }
-    let summary = summary.with(figures).with(runtime.traffic()).with(json!({ "seconds": seconds }));
-    summary.print_or_labels(output.or(table).is_none().then_some(clusters), runtime)
 }

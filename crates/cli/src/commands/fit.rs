@@ -19,10 +19,10 @@ pub struct Fitting {
     #[command(flatten)]
     pub input: Input,
     #[command(flatten)]
-    resuming: Resuming,
+    pub resuming: Resuming,
     /// Start from this trained model of the same method; its preprocessing and shape hold
     #[arg(long, value_name = "MODEL", help_heading = "Long jobs")]
-    init: Option<PathBuf>,
+    pub init: Option<PathBuf>,
 }
 
 pub struct Fitted {

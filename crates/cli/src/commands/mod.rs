@@ -13,6 +13,10 @@ mod synth;
 mod train;
 mod transform;
 
+pub use self::cluster::warn_of_unused;
+pub use self::fit::Fitting;
+pub use self::methods::Choice;
+
 use std::io::{Write, stdout};
 
 use clap::{CommandFactory, Parser, Subcommand};

@@ -4,15 +4,16 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use dataio::{Labels, OutputFormat, RowIds, Source};
-use imageio::{ImageSet, Truth};
-use pipeline::images::{FrontEnd, ImageClassifier, ImageFiles, ObjectFinder};
+use dataio::{Labels, Source};
+use imageio::ImageSet;
+use pipeline::images::{FrontEnd, ImageFiles, ObjectFinder};
 use pipeline::{Asked, Output, Pipeline};
 use report::Insight;
 use serde_json::json;
 use training::Rows;
 
-use super::sets::{Skipping, inputs, name_skipped, open, summary};
+use super::answers::Wanted;
+use super::sets::{Skipping, inputs, name_skipped, open, summary, truth_if_any, truth_of};
 use crate::failure::{About, Failure, Outcome};
 use crate::input::Input;
 use crate::outputs::{check_outputs, warn_if_dropped, warn_of};
@@ -44,27 +45,33 @@ impl<'a> OnImages<'a> {
     }
 
     pub fn predict(&self, outputs: [Option<&PathBuf>; 5], min_confidence: Option<f32>) -> Outcome {
-        let (labels, summary) =
-            self.run(|set, files| match (self.front_end, outputs, min_confidence) {
-                (FrontEnd::Bow(classifier), [output, scores, None, probabilities, table], _) => {
-                    check_outputs(&outputs, &[], self.inputs(set))?;
-                    self.write_labels(
-                        classifier,
-                        files,
-                        [output, scores, probabilities, table],
-                        min_confidence,
-                    )
+        let ([labels, scores, errors, probabilities, table], context) =
+            (outputs, &self.runtime.context);
+        let wanted = Wanted { labels, scores, errors, probabilities, table, min_confidence };
+        let (labels, summary) = self.run(|set, files| {
+            let check = || check_outputs(&outputs, &[], self.inputs(set));
+            let answers = match (self.front_end, outputs, min_confidence) {
+                (FrontEnd::Bow(_), ..) if errors.is_some() => {
+                    return Err(self.refuse(
+                        "an image classifier has no reconstruction errors; ask for --scores",
+                    ));
+                }
+                (FrontEnd::Bow(classifier), ..) => {
+                    check().map(|()| wanted.of_classifier(classifier, files, context))?
+                }
+                (FrontEnd::Clusters(clusterer), ..) => {
+                    check().map(|()| wanted.of_clusterer(clusterer, files, context))?
                 }
                 (FrontEnd::Pixels(finder), [Some(folder), None, None, None, None], None) => {
-                    self.write_maps(finder, set, files, folder).map(|()| None)
+                    return self.write_maps(finder, set, files, folder).map(|()| None);
                 }
-                (FrontEnd::Bow(_), ..) => Err(self
-                    .refuse("an image classifier has no reconstruction errors; ask for --scores")),
                 (FrontEnd::Pixels(_), ..) => {
-                    Err(self
-                        .refuse("a pixel model writes only score maps; give their folder as -o"))
+                    return Err(self
+                        .refuse("a pixel model writes only score maps; give their folder as -o"));
                 }
-            })?;
+            };
+            wanted.write(answers.about(self.model_file.display())?, self.pipeline, files, context)
+        })?;
         summary.print_or_labels(labels.as_ref(), self.runtime)
     }
 
@@ -80,14 +87,22 @@ impl<'a> OnImages<'a> {
                 Ok(drift.figures)
             }
             (FrontEnd::Bow(classifier), _) => {
-                let given = labels.map(|source| given_truth(source, set)).transpose()?;
-                let (scores, truth) = (
-                    classifier.output(Output::Scores, files, context)?,
-                    given.as_ref().unwrap_or(&set.truth),
-                );
-                let mut evaluation = classifier.evaluate(&scores, truth).about(self.images)?;
+                let truth = truth_of(self.images, labels, set)?;
+                let scores = classifier.output(Output::Scores, files, context)?;
+                let mut evaluation = classifier.evaluate(&scores, &truth).about(self.images)?;
                 warn_of(&evaluation.warnings);
                 evaluation.figures.extend(classifier.quantisation(files, context)?);
+                Ok(evaluation.figures)
+            }
+            (FrontEnd::Clusters(clusterer), _) => {
+                let truth = truth_if_any(self.images, labels, set)?;
+                let embedded = clusterer.embed(files, context).about(self.images)?;
+                let prediction = self.pipeline.predict(&embedded.rows, context)?;
+                let evaluation = match truth.classes() {
+                    [] => self.pipeline.examine(&embedded.rows, &prediction, None, context)?,
+                    _ => clusterer.evaluate(&embedded, &prediction, &truth).about(self.images)?,
+                };
+                warn_of(&evaluation.warnings);
                 Ok(evaluation.figures)
             }
             (FrontEnd::Pixels(finder), Some(masks)) => {
@@ -102,28 +117,40 @@ impl<'a> OnImages<'a> {
     }
 
     pub fn transform(&self, output: &Path, wants_descriptors: bool) -> Outcome {
-        let (FrontEnd::Bow(classifier), context) = (self.front_end, &self.runtime.context) else {
-            return Err(
-                self.refuse("a pixel model has no features; `ksub predict` writes its maps")
-            );
-        };
+        let context = &self.runtime.context;
         let (figures, summary) = self.run(|set, files| {
             let format = dataio::check_table_output(output, self.inputs(set))?;
             let write = |name: &str, rows: &dyn Rows, owners: (&str, &Labels)| {
                 warn_if_dropped(Some(owners.0), format, output);
                 dataio::write_rows(output, (name, rows), Some(owners), None)
             };
-            if wants_descriptors {
-                let (rows, images) = classifier.descriptors(files, context)?;
-                write("descriptors", &rows, ("image", &images))?;
-                return Ok(
-                    json!({ "descriptors": rows.row_count(), "features": rows.column_count() }),
-                );
-            }
             let paths = set.paths.iter().map(|path| path.to_string_lossy().into_owned());
             let paths = Labels::new(paths.collect(), (0..set.paths.len()).collect())?;
-            write("features", &classifier.features(files, context)?, ("paths", &paths))?;
-            Ok(json!({ "features": self.pipeline.model().columns() }))
+            let write_features = |rows: &dyn Rows| {
+                write("features", rows, ("paths", &paths))?;
+                Ok(json!({ "features": rows.column_count() }))
+            };
+            match (self.front_end, wants_descriptors) {
+                (FrontEnd::Bow(classifier), true) => {
+                    let (rows, images) = classifier.descriptors(files, context)?;
+                    write("descriptors", &rows, ("image", &images))?;
+                    Ok(json!({ "descriptors": rows.row_count(), "features": rows.column_count() }))
+                }
+                (FrontEnd::Bow(classifier), false) => {
+                    write_features(&classifier.features(files, context)?)
+                }
+                (FrontEnd::Clusters(_), true) => {
+                    Err(self.refuse("--descriptors needs a model from `ksub train bow`"))
+                }
+                (FrontEnd::Clusters(clusterer), false) => {
+                    let embedded = clusterer.embed(files, context).about(self.images)?;
+                    write_features(&embedded.spread_rows(&embedded.rows))
+                }
+                (FrontEnd::Pixels(_), _) => {
+                    Err(self
+                        .refuse("a pixel model has no features; `ksub predict` writes its maps"))
+                }
+            }
         })?;
         summary.with(figures).print(self.runtime)
     }
@@ -135,15 +162,14 @@ impl<'a> OnImages<'a> {
             dataio::check_output(output, self.inputs(set))?;
             match self.front_end {
                 FrontEnd::Bow(classifier) => {
-                    let given = self.labels.map(|source| given_truth(source, set)).transpose()?;
-                    report::illustrate_classifier(
-                        classifier,
-                        &mut insight,
-                        files,
-                        given.as_ref().unwrap_or(&set.truth),
-                        context,
-                    )
-                    .about(self.images)
+                    let truth = truth_of(self.images, self.labels, set)?;
+                    report::illustrate_classifier(classifier, &mut insight, files, &truth, context)
+                        .about(self.images)
+                }
+                FrontEnd::Clusters(clusterer) => {
+                    let truth = truth_if_any(self.images, self.labels, set)?;
+                    report::illustrate_clusters(clusterer, &mut insight, files, &truth, context)
+                        .about(self.images)
                 }
                 FrontEnd::Pixels(finder) => {
                     let masks = self.labels.map(open).transpose()?;
@@ -166,58 +192,13 @@ impl<'a> OnImages<'a> {
         work: impl FnOnce(&ImageSet, &ImageFiles) -> Outcome<T>,
     ) -> Outcome<(T, Summary)> {
         let (set, read) = timed(|| open(self.images))?;
-        let files = self.skipping.files(&set, self.front_end.sides()?, self.runtime)?;
+        let files = self.skipping.files(&set, self.front_end.intake()?, self.runtime)?;
         let done = timed(|| work(&set, &files));
         let skipped = name_skipped(&files);
         let (result, predict) = done?;
         let seconds = json!({ "read": read, "predict": predict });
         let figures = json!({ "rows": set.paths.len(), "skipped": skipped, "seconds": seconds });
         Ok((result, summary(self.pipeline).with(figures)))
-    }
-
-    /// Returns the labels if they have no file to go to.
-    fn write_labels(
-        &self,
-        classifier: ImageClassifier,
-        files: &ImageFiles,
-        [output, scores_file, probabilities_file, table]: [Option<&PathBuf>; 4],
-        min_confidence: Option<f32>,
-    ) -> Outcome<Option<Labels>> {
-        let (context, names) = (&self.runtime.context, Some(self.pipeline.label_names()));
-        let scores = classifier.output(Output::Scores, files, context)?;
-        let mut labels = classifier.labels(&scores)?;
-        if probabilities_file.is_some() || min_confidence.is_some() {
-            let probabilities = classifier
-                .model
-                .svm()
-                .probabilities_of(scores.clone())
-                .about(self.model_file.display())?;
-            if let Some(least) = min_confidence {
-                labels = pipeline::withhold(&labels, &probabilities, least, context)?.0;
-            }
-            if let Some(path) = probabilities_file {
-                dataio::write_rows(path, ("probabilities", &probabilities), None, names)?;
-            }
-        }
-        if let Some(path) = scores_file {
-            dataio::write_rows(path, ("scores", &scores), None, names)?;
-        }
-        if let Some(path) = table {
-            warn_of(self.pipeline.gaps_in_table(context).as_slice());
-            let ids = RowIds::new("path", files.paths().iter().map(|path| path.to_string_lossy()));
-            pipeline::write_table(
-                path,
-                Some(&ids),
-                &labels,
-                &classifier.verdicts(files, Asked::ALL, context)?,
-            )?;
-        }
-        let Some(output) = output else { return Ok(table.is_none().then_some(labels)) };
-        match dataio::check_table_output(output, None::<&Path>)? {
-            OutputFormat::Csv => imageio::write_path_labels(output, files.paths(), labels.texts())?,
-            _ => dataio::write_labels(output, &labels)?,
-        }
-        Ok(None)
     }
 
     fn write_maps(
@@ -249,21 +230,4 @@ impl<'a> OnImages<'a> {
     fn refuse(&self, problem: &str) -> Failure {
         Failure::usage(format!("{}: {problem}", self.model_file.display()))
     }
-}
-
-fn given_truth(source: &Source, set: &ImageSet) -> Outcome<Truth> {
-    // A file of labels may name the images by their whole paths, or by any last parts of them.
-    let by_ends = |parts: usize| {
-        let end = |path: &PathBuf| -> PathBuf {
-            path.iter().skip(path.iter().count().saturating_sub(parts)).collect()
-        };
-        let ends = set.paths.iter().map(|path| end(path).to_string_lossy().into_owned());
-        dataio::read_labels_by_id(source, &RowIds::new("path", ends))
-    };
-    let depth =
-        set.paths.iter().map(|path| path.iter().count()).max().filter(|_| !source.is_stdin());
-    let shorter = || (1..depth.unwrap_or(0)).rev().find_map(|parts| by_ends(parts).ok());
-    let labels = by_ends(usize::MAX).or_else(|error| shorter().ok_or(error))?;
-    let ids = labels.ids().iter().copied().map(Some).collect();
-    Ok(Truth::Classes { names: labels.names().to_vec(), ids })
 }

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use dataio::Source;
-use imageio::ImageSet;
+use dataio::{RowIds, Source};
+use imageio::{ImageSet, Truth};
 use pipeline::Pipeline;
-use pipeline::images::{FrontEnd, ImageFiles, Sides};
+use pipeline::images::{FrontEnd, ImageFiles, Intake};
 use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
@@ -34,10 +34,10 @@ impl Skipping {
     pub fn files<'a>(
         self,
         set: &'a ImageSet,
-        sides: Sides,
+        intake: Intake,
         runtime: &Runtime,
     ) -> Outcome<ImageFiles<'a>> {
-        Ok(ImageFiles::new(&set.paths, sides, self.strict, &runtime.context)?)
+        Ok(ImageFiles::new(&set.paths, intake, self.strict, &runtime.context)?)
     }
 }
 
@@ -62,17 +62,53 @@ pub fn name_skipped(files: &ImageFiles) -> usize {
     skipped.len()
 }
 
-fn is_classifier(pipeline: &Pipeline) -> bool {
-    matches!(pipeline.front_end(), Some(FrontEnd::Bow(_)))
+/// Whether it labels whole images.
+fn gives_labels(pipeline: &Pipeline) -> bool {
+    !matches!(pipeline.front_end(), Some(FrontEnd::Pixels(_)))
 }
 
 pub fn summary(pipeline: &Pipeline) -> Summary {
-    let columns = is_classifier(pipeline).then(|| pipeline.model().columns());
+    let columns = gives_labels(pipeline).then(|| pipeline.model().columns());
     Summary::of_model(pipeline).with(json!({ "columns": columns }))
 }
 
 /// What `ksub inspect` shows.
 pub fn describe(pipeline: &Pipeline) -> Summary {
-    let labels = is_classifier(pipeline).then(|| pipeline.label_names());
-    summary(pipeline).with(json!({ "kind": "model", "labels": labels }))
+    let labels = gives_labels(pipeline).then(|| pipeline.label_names());
+    let training = matches!(pipeline.front_end(), Some(FrontEnd::Clusters(_)))
+        .then(|| pipeline.training_summary());
+    summary(pipeline)
+        .with(json!({ "kind": "model", "labels": labels }))
+        .with(training.unwrap_or_default())
+}
+
+/// The classes of `labels` if it is given, and otherwise those of the `set` that `images` names.
+pub fn truth_of(images: &Source, labels: Option<&Source>, set: &ImageSet) -> Outcome<Truth> {
+    if let Some(source) = labels {
+        return given_truth(source, set);
+    }
+    set.check_classes(images.path()).map_err(|error| Failure::usage(error.to_string()))?;
+    Ok(set.truth.clone())
+}
+
+/// The same for clusters, which need no classes: splits are passed over, not refused.
+pub fn truth_if_any(images: &Source, labels: Option<&Source>, set: &ImageSet) -> Outcome<Truth> {
+    truth_of(images, labels, set).or_else(|error| labels.map_or(Ok(Truth::Unknown), |_| Err(error)))
+}
+
+fn given_truth(source: &Source, set: &ImageSet) -> Outcome<Truth> {
+    // A file of labels may name the images by their whole paths, or by any last parts of them.
+    let by_ends = |parts: usize| {
+        let end = |path: &PathBuf| -> PathBuf {
+            path.iter().skip(path.iter().count().saturating_sub(parts)).collect()
+        };
+        let ends = set.paths.iter().map(|path| end(path).to_string_lossy().into_owned());
+        dataio::read_labels_by_id(source, &RowIds::new("path", ends))
+    };
+    let depth =
+        set.paths.iter().map(|path| path.iter().count()).max().filter(|_| !source.is_stdin());
+    let shorter = || (1..depth.unwrap_or(0)).rev().find_map(|parts| by_ends(parts).ok());
+    let labels = by_ends(usize::MAX).or_else(|error| shorter().ok_or(error))?;
+    let ids = labels.ids().iter().copied().map(Some).collect();
+    Ok(Truth::Classes { names: labels.names().to_vec(), ids })
 }

@@ -9,7 +9,7 @@ use pipeline::Pipeline;
 use pipeline::images::{BowSettings, ImageRequest, PixelSettings, Scaling};
 use serde_json::json;
 
-use super::sets::{Skipping, inputs, name_skipped, open, summary};
+use super::sets::{Skipping, inputs, name_skipped, open, summary, truth_of};
 use crate::failure::{About, Outcome};
 use crate::input::source;
 use crate::outputs::{check_outputs, warn_of};
@@ -43,14 +43,18 @@ pub struct TrainBow {
 
 impl TrainBow {
     pub fn run(self, runtime: &Runtime) -> Outcome {
-        let request = ImageRequest::bow(&self.settings.and(&self.scaling, runtime.seed))?;
+        let request = ImageRequest::bow(
+            &self.settings.and(&self.scaling, runtime.seed),
+            self.resuming.job().as_ref(),
+        )?;
         let (set, read) = timed(|| open(&self.images))?;
+        let truth = truth_of(&self.images, None, &set)?;
         prepare(&self.model, &self.resuming, inputs(&self.images, &set), runtime)?;
-        let files = self.skipping.files(&set, request.sides, runtime)?;
+        let files = self.skipping.files(&set, request.intake.clone(), runtime)?;
         let fitted = timed(|| {
             let identify = || request.identify(&[&set], &runtime.context);
             self.resuming.run(runtime, identify, |context| {
-                request.fit(&files, &set.truth, context).about(&self.images)
+                request.fit(&files, &truth, context).about(&self.images)
             })
         });
         // Skipped files may be why training failed.
@@ -96,7 +100,10 @@ pub struct TrainPixels {
 
 impl TrainPixels {
     pub fn run(self, runtime: &Runtime) -> Outcome {
-        let request = ImageRequest::pixels(&self.settings.and(&self.scaling, runtime.seed))?;
+        let request = ImageRequest::pixels(
+            &self.settings.and(&self.scaling, runtime.seed),
+            self.resuming.job().as_ref(),
+        )?;
         let ((with, without), read) = timed(|| Ok((open(&self.positive)?, open(&self.negative)?)))?;
         prepare(
             &self.model,
@@ -104,8 +111,8 @@ impl TrainPixels {
             inputs(&self.positive, &with).chain(inputs(&self.negative, &without)),
             runtime,
         )?;
-        let positive = self.skipping.files(&with, request.sides, runtime)?;
-        let negative = self.skipping.files(&without, request.sides, runtime)?;
+        let positive = self.skipping.files(&with, request.intake.clone(), runtime)?;
+        let negative = self.skipping.files(&without, request.intake.clone(), runtime)?;
         let fitted = timed(|| {
             let identify = || request.identify(&[&with, &without], &runtime.context);
             self.resuming
@@ -148,7 +155,7 @@ fn prepare<'a>(
 }
 
 /// Stores the model with the record of what made it.
-fn save(
+pub fn save(
     model: Pipeline,
     path: &Path,
     sets: &[(&Source, &ImageSet)],

@@ -19,6 +19,8 @@ pub struct Pipeline {
     pub(crate) method: Method,
     /// For a model whose front end turns images into its rows.
     pub(crate) images: Option<ImageInput>,
+    /// That front end, where the model is one of rows.
+    pub(crate) embedding: Option<Arc<bow::Embedding>>,
     pub(crate) transform: Transform,
     pub(crate) model: Arc<dyn StoredModel>,
     pub(crate) names: Vec<String>,
@@ -65,6 +67,7 @@ impl Pipeline {
             schema: Schema::new(transform.columns()),
             method,
             images: None,
+            embedding: None,
             transform,
             model,
             names,

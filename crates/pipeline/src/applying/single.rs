@@ -16,7 +16,7 @@ impl Pipeline {
             let answers = self.model.answers(&mut formula, prepared)?;
             Some((formula, answers))
         };
-        self.formula.get_or_init(make).as_ref()
+        self.formula.get_or_init(make).as_ref().filter(|_| self.images.is_none())
     }
 
     /// The label that [`predict`](Self::predict) gives `row`. A near tie, and a row that has values

@@ -23,6 +23,9 @@ impl Pipeline {
                 own.name, asked.name
             ));
         }
+        if self.images.is_some() {
+            return refuse("takes images; name one that was trained on rows".into());
+        }
         if request.tune {
             return refuse("fixes what --tune would search; leave one of them out".into());
         }

@@ -5,8 +5,9 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use evaluate::PrecisionRecall;
-use imageio::{Picture, read_grey, write_grey_png};
-use pixels::PixelsModel;
+use imageio::{Picture, read_mask, write_grey_png};
+use ndarray::Axis;
+use pixels::{PixelsModel, ScoreMap};
 use rayon::prelude::*;
 use serde_json::json;
 use training::{Context, Random};
@@ -36,6 +37,13 @@ impl ObjectFinder<'_> {
         Ok(images.iter().map(path).collect())
     }
 
+    /// The scores of one image.
+    pub fn scores(&self, picture: &Picture, context: &Context) -> Result<ScoreMap> {
+        let grey = picture.pixels.view().insert_axis(Axis(2));
+        let channels = picture.colour.as_ref().map_or(grey, |colour| colour.view());
+        Ok(self.model.colour_scores_with(channels, context)?)
+    }
+
     /// Writes each usable image's scores to its path, as a grey PNG of the image's full size.
     pub fn write_maps(
         &self,
@@ -44,7 +52,7 @@ impl ObjectFinder<'_> {
         context: &Context,
     ) -> Result<()> {
         let write = |index: usize, picture: Picture| {
-            let map = self.model.scores_with(picture.pixels.view(), &context.silent())?;
+            let map = self.scores(&picture, &context.silent())?;
             let levels = map.render(picture.full_size, |score| self.model.grey_level(score));
             Ok(write_grey_png(&outputs[index], levels.view())?)
         };
@@ -66,7 +74,7 @@ impl ObjectFinder<'_> {
             let mask = masks
                 .get(stem(path))
                 .ok_or_else(|| imageio::Error::new(path, "no mask has its stem"))?;
-            let truth = read_grey(mask, self.longest_side)?;
+            let truth = read_mask(mask, self.longest_side)?;
             if truth.full_size != picture.full_size {
                 let [(h, w), (height, width)] = [truth.full_size, picture.full_size];
                 let problem =
@@ -74,7 +82,7 @@ impl ObjectFinder<'_> {
                 return Err(imageio::Error::new(mask, problem).into());
             }
             let half = truth.pixels.iter().max().map_or(0, |brightest| brightest / 2);
-            let map = self.model.scores_with(picture.pixels.view(), &context.silent())?;
+            let map = self.scores(&picture, &context.silent())?;
             let scores = map.render(picture.pixels.dim(), |score| score);
             let all: Vec<(bool, f32)> =
                 truth.pixels.iter().map(|&level| level > half).zip(scores).collect();

@@ -11,13 +11,13 @@ use preprocess::Transform;
 use training::{Context, Settings};
 
 use super::score::no_classes;
-use super::{FrontEnd, ImageFiles, Scaling, Sides};
+use super::{FrontEnd, ImageFiles, Intake, Scaling, scratch};
 use crate::applying::pipeline::ImageInput;
 use crate::methods::method::StoredModel;
 use crate::storing::fingerprint;
 use crate::{Error, Fields, METHODS, Method, Pipeline, Result};
 
-/// The settings of a model of images, and the sizes at which it will see them.
+/// The settings of a model of images, and how it will take them.
 #[derive(Clone, Debug)]
 pub struct ImageRequest<S> {
     method: Method,
@@ -25,22 +25,30 @@ pub struct ImageRequest<S> {
     /// What a checkpoint must match of them.
     identity: Fields,
     given: Fields,
-    /// The sizes.
-    pub sides: Sides,
+    /// How the images are read.
+    pub intake: Intake,
+}
+
+/// What a checkpoint must match to serve a `method` with these `settings` on these `sets`.
+pub(super) fn identify_images(
+    method: Method,
+    settings: Fields,
+    intake: &Intake,
+    sets: &[&ImageSet],
+    context: &Context,
+) -> Result<Fields> {
+    let data: Vec<String> =
+        sets.iter().map(|set| fingerprint::of_images(set, context)).collect::<Result<_>>()?;
+    let mut job = Fields::from_iter([("method".into(), method.name.into())]);
+    job.extend(settings);
+    job.extend([("longest_side".into(), intake.longest.into()), ("data".into(), data.into())]);
+    Ok(job)
 }
 
 impl<S> ImageRequest<S> {
     /// What a [`Checkpoint`](crate::Checkpoint) must match to serve these settings on these `sets`.
     pub fn identify(&self, sets: &[&ImageSet], context: &Context) -> Result<Fields> {
-        let data: Vec<String> =
-            sets.iter().map(|set| fingerprint::of_images(set, context)).collect::<Result<_>>()?;
-        let mut job = Fields::from_iter([("method".into(), self.method.name.into())]);
-        job.extend(self.identity.clone());
-        job.extend([
-            ("longest_side".into(), self.sides.longest.into()),
-            ("data".into(), data.into()),
-        ]);
-        Ok(job)
+        identify_images(self.method, self.identity.clone(), &self.intake, sets, context)
     }
 
     fn pipeline(
@@ -49,7 +57,7 @@ impl<S> ImageRequest<S> {
         names: Vec<String>,
         mut settings: Fields,
     ) -> Result<Pipeline> {
-        let (columns, longest_side) = (model.columns(), self.sides.longest);
+        let (columns, longest_side) = (model.columns(), self.intake.longest);
         settings.insert("longest_side".into(), longest_side.into());
         let declared = (self.method.declarations)().into_iter().map(|(setting, _)| setting);
         // A preset is spelt out in the other settings, and `--pca 0` leaves none.
@@ -78,22 +86,26 @@ impl<S> ImageRequest<S> {
 }
 
 impl ImageRequest<BowSettings> {
-    /// A classifier of whole images. Fails on a setting out of range.
-    pub fn bow(given: &Fields) -> Result<Self> {
-        let settings = BowSettings::from_fields(given)?;
-        let sides = Scaling::from_fields(given)?.sides(settings.recipe().least_side()?)?;
+    /// A classifier of whole images, which may go on with the `job` of a checkpoint. Fails on a setting
+    /// out of range.
+    pub fn bow(given: &Fields, job: Option<&Fields>) -> Result<Self> {
+        let settings =
+            job.into_iter().fold(BowSettings::from_fields(given)?, BowSettings::resuming);
+        let intake = Intake::of_recipe(settings.recipe(), Scaling::from_fields(given)?.checked()?)?;
         Ok(Self {
             method: Method::named(METHODS, "bow")?,
             identity: settings.identify(),
             given: given.clone(),
             settings,
-            sides,
+            intake,
         })
     }
 
     /// Trains on the files that can be used and have a class.
     pub fn fit(&self, files: &ImageFiles, truth: &Truth, context: &Context) -> Result<Pipeline> {
-        let (settings, bow, mut warnings) = (&self.settings, self.settings.estimator(), Vec::new());
+        let (settings, mut warnings) =
+            (self.settings.clone().colour(files.has_colour()), Vec::new());
+        let bow = settings.estimator().scratch(scratch::open);
         let (model, names) = match truth {
             Truth::Classes { names, ids } => {
                 let usable = files.screen(context)?;
@@ -147,7 +159,7 @@ impl ImageRequest<BowSettings> {
         }
         let used = settings.used(&model);
         let multi_label = matches!(truth, Truth::Flags { .. });
-        let images = Some(ImageInput { longest_side: self.sides.longest, multi_label });
+        let images = Some(ImageInput { longest_side: self.intake.longest, multi_label });
         let mut pipeline = Pipeline { images, ..self.pipeline(Arc::new(model), names, used)? };
         pipeline.warnings.extend(warnings);
         let Some(FrontEnd::Bow(classifier)) = pipeline.front_end() else { return Ok(pipeline) };
@@ -157,16 +169,24 @@ impl ImageRequest<BowSettings> {
 }
 
 impl ImageRequest<PixelSettings> {
-    /// A pixel model.
-    pub fn pixels(given: &Fields) -> Result<Self> {
-        let settings = PixelSettings::from_fields(given)?;
-        let sides = Scaling::from_fields(given)?.sides(pixels::Recipe::LEAST_SIDE)?;
+    /// A pixel model, which may go on with the `job` of a checkpoint.
+    pub fn pixels(given: &Fields, job: Option<&Fields>) -> Result<Self> {
+        let mut settings = PixelSettings::from_fields(given)?;
+        let mut identity = settings.used(&settings.recipe());
+        if job.is_some_and(|job| !job.contains_key("colour")) && !given.contains_key("colour") {
+            // Release 0.1 saw all images in grey.
+            settings = settings.colour(false);
+        } else {
+            identity.entry("colour").or_insert("auto".into());
+        }
+        let intake =
+            Intake::of_pixels(settings.recipe().colour, Scaling::from_fields(given)?.checked()?);
         Ok(Self {
             method: Method::named(METHODS, "pixels")?,
-            identity: settings.used(),
+            identity,
             given: given.clone(),
             settings,
-            sides,
+            intake,
         })
     }
 
@@ -179,11 +199,15 @@ impl ImageRequest<PixelSettings> {
     ) -> Result<Pipeline> {
         let (with, without) = (positive.screen(context)?, negative.screen(context)?);
         let (with, without) = (Subset::new(positive, &with)?, Subset::new(negative, &without)?);
-        let model = self.settings.estimator().fit_with(&with, &without, context)?;
-        self.pipeline(
-            Arc::new(model),
-            vec!["background".into(), "object".into()],
-            self.settings.used(),
-        )
+        let settings = self.settings.clone().colour(positive.has_colour() && negative.has_colour());
+        let model = settings.estimator().fit_with(&with, &without, context)?;
+        let used = settings.used(model.recipe());
+        let mut pipeline =
+            self.pipeline(Arc::new(model), vec!["background".into(), "object".into()], used)?;
+        if positive.has_colour() != negative.has_colour() {
+            let warning = "only one of the two sets is in colour, so colour is not used; it would be taken for the object";
+            pipeline.warnings.push(warning.into());
+        }
+        Ok(pipeline)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use super::{ImageClassifier, ObjectFinder, Sides};
+use super::{ImageClassifier, ImageClusterer, Intake, ObjectFinder};
 use crate::{Pipeline, Result};
 
 /// What turns images into a pipeline's rows.
@@ -12,12 +12,17 @@ pub enum FrontEnd<'a> {
     Bow(ImageClassifier<'a>),
     /// A row for each point of an image.
     Pixels(ObjectFinder<'a>),
+    /// A short row for each image.
+    Clusters(ImageClusterer<'a>),
 }
 
 impl Pipeline {
     /// `None` for a model that takes rows as they are.
     pub fn front_end(&self) -> Option<FrontEnd<'_>> {
         let (input, model) = (self.images?, self.model() as &dyn Any);
+        if let Some(embedding) = &self.embedding {
+            return Some(FrontEnd::Clusters(ImageClusterer { pipeline: self, embedding }));
+        }
         let finder =
             |model| FrontEnd::Pixels(ObjectFinder { model, longest_side: input.longest_side });
         let classifier = |model| FrontEnd::Bow(ImageClassifier { pipeline: self, model, input });
@@ -26,16 +31,15 @@ impl Pipeline {
 }
 
 impl FrontEnd<'_> {
-    /// The sizes at which it sees images.
-    pub fn sides(&self) -> Result<Sides> {
-        Ok(match self {
-            Self::Bow(classifier) => Sides {
-                least: classifier.model.encoder().recipe().least_side()?,
-                longest: classifier.input.longest_side,
-            },
+    /// How it takes images.
+    pub fn intake(&self) -> Result<Intake> {
+        let (encoder, input) = match self {
+            Self::Bow(classifier) => (classifier.model.encoder(), Some(classifier.input)),
+            Self::Clusters(clusterer) => (clusterer.embedding.encoder(), clusterer.pipeline.images),
             Self::Pixels(finder) => {
-                Sides { least: pixels::Recipe::LEAST_SIDE, longest: finder.longest_side }
+                return Ok(Intake::of_pixels(finder.model.recipe().colour, finder.longest_side));
             }
-        })
+        };
+        Intake::of_recipe(encoder.recipe().clone(), input.map_or(0, |input| input.longest_side))
     }
 }

@@ -51,7 +51,7 @@ impl<'a> DescriptorRows<'a> {
     pub fn new(encoder: &'a Encoder, images: &'a dyn Images, context: &Context) -> Result<Self> {
         let count = |image| {
             context.check_cancelled()?;
-            Ok(encoder.descriptors(images.image(image)?.view()).centres.len())
+            Ok(encoder.descriptors_of(images.channels(image)?.view()).centres.len())
         };
         let counts: Vec<usize> =
             context.install(|| (0..images.count()).into_par_iter().map(count).collect())?;
@@ -79,7 +79,7 @@ impl Rows for DescriptorRows<'_> {
         let first = self.starts.partition_point(|&start| start <= range.start) - 1;
         let end = self.starts.partition_point(|&start| start < range.end);
         let describe =
-            |image| Ok(self.encoder.descriptors(self.images.image(image)?.view()).values);
+            |image| Ok(self.encoder.descriptors_of(self.images.channels(image)?.view()).values);
         let parts: Vec<Array2<f32>> =
             (first..end).into_par_iter().map(describe).collect::<Result<_>>()?;
         let views: Vec<_> = parts.iter().map(|part| part.view()).collect();

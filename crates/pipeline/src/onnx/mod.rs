@@ -20,7 +20,7 @@ impl Pipeline {
         let Some((formula, answers)) = self.formula() else {
             let advice = "only models of rows can be; `ksub transform` turns images into rows to train one on";
             return Err(Error::Unsupported(format!(
-                "a {} model cannot be exported: {advice}",
+                "a {} model of images cannot be exported: {advice}",
                 self.method.name
             )));
         };

@@ -58,6 +58,12 @@ impl Checkpoint {
         Ok(Self { output, journal: journal.into(), is_resumed })
     }
 
+    /// What the checkpoint at `path` is of; `None` unless it can be read.
+    pub fn job(path: &Path) -> Option<Fields> {
+        let (record, version) = CHECKPOINT.load(path).ok()?;
+        record.migrate(version).get_json("job").ok()
+    }
+
     /// Whether the file was there already.
     pub fn is_resumed(&self) -> bool {
         self.is_resumed

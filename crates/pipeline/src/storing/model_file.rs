@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use bow::Embedding;
 use dataio::{Archive, Schema};
 use preprocess::Transform;
 use training::{FORMAT_VERSION, Record, Stored};
@@ -19,9 +20,9 @@ impl Pipeline {
         record.put_texts("labels", &self.names);
         record.put_json("settings", &self.settings);
         record.put_json("tuning", &self.tuning);
-        if let Some(images) = &self.images {
-            images.put(&mut record, "images");
-        } else {
+        self.images.iter().for_each(|images| images.put(&mut record, "images"));
+        self.embedding.iter().for_each(|embedding| embedding.put(&mut record, "embedding"));
+        if self.method.takes_rows() {
             record.put_json("schema", &self.schema);
             self.transform.put(&mut record, "preprocessing");
         }
@@ -47,18 +48,21 @@ impl Pipeline {
         let method = Method::named(methods, record.get_text("method")?)?;
         let (model, names) =
             ((method.load)(record, "model")?, record.get_texts("labels")?.to_vec());
-        let (images, transform, schema) = if method.takes_rows() {
-            (None, Transform::get(record, "preprocessing")?, record.get_json("schema")?)
+        let embedding = record
+            .has_group("embedding")
+            .then(|| Embedding::get(record, "embedding"))
+            .transpose()?;
+        let takes_images = embedding.is_some() || !method.takes_rows();
+        let images = takes_images.then(|| Stored::get(record, "images")).transpose()?;
+        let (transform, schema) = if method.takes_rows() {
+            (Transform::get(record, "preprocessing")?, record.get_json("schema")?)
         } else {
             let columns = model.columns();
-            (
-                Some(Stored::get(record, "images")?),
-                Transform::from_stages(columns, Vec::new())?,
-                Schema::new(columns),
-            )
+            (Transform::from_stages(columns, Vec::new())?, Schema::new(columns))
         };
-        let fits =
-            transform.output_columns() == model.columns() && names.len() == model.label_count();
+        let fits = transform.output_columns() == model.columns()
+            && names.len() == model.label_count()
+            && embedding.iter().all(|embedding| embedding.columns() == transform.columns());
         training::check::parts(fits, method.name)?;
         let (settings, tuning) = (record.get_json("settings")?, record.get_json("tuning")?);
         let novelty =
@@ -74,6 +78,7 @@ impl Pipeline {
             .transpose()?;
         Ok(Self {
             images,
+            embedding: embedding.map(Into::into),
             schema,
             tuning,
             novelty: novelty.map(Into::into),

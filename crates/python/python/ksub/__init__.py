@@ -8,7 +8,7 @@ holds the values that were used. ``save`` and ``load`` use the command's model f
 from ._classifiers import KFlatsClassifier, KMetricsClassifier, KRBMClassifier, LinearSVM
 from ._clusterers import KRBM, RBM, KFlats, KMeans
 from ._health import DataWarning
-from ._images import ImageClassifier, list_images
+from ._images import ImageClassifier, ImageClusterer, list_images
 from ._load import load
 from ._native import __version__
 
@@ -17,6 +17,7 @@ __all__ = [
     "RBM",
     "DataWarning",
     "ImageClassifier",
+    "ImageClusterer",
     "KFlats",
     "KFlatsClassifier",
     "KMeans",

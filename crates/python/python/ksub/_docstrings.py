@@ -15,6 +15,7 @@ OWN = {
     "n_jobs": "Threads. None means all CPUs, or OMP_NUM_THREADS; -2 means all but one.",
     "verbose": "Show a progress bar on stderr.",
     "checkpoint": "A file to save progress in, each minute and on Ctrl-C. The same fit then resumes.",
+    "method": 'What clusters the images: "krbm", "kflats" or "kmeans".',
     "tune": "Search the parameters that are left at None by cross-validation.",
     "impute": "Missing values take their column's training median, which the model stores.",
     "class_weight": '"balanced" lets rare classes count as much as common ones; a dictionary weighs each class.',
@@ -23,7 +24,8 @@ OWN = {
 
 def parameters_section(kind: Any) -> str:
     """The section ``Parameters`` of an estimator's docstring, in numpydoc's form."""
-    declared = dict(reversed(_native.parameters(kind._method)))
+    methods = ("krbm", "bow") if kind._method == "images" else (kind._method,)
+    declared = dict(reversed([pair for name in methods for pair in _native.parameters(name)]))
     lines = ["Parameters", "----------"]
     for name, parameter in list(inspect.signature(kind.__init__).parameters.items())[1:]:
         text = " ".join((OWN.get(name) or declared[SETTING_NAMES.get(name, name)]).split())

@@ -1,7 +1,8 @@
-"""From images to a classifier."""
+"""From images to classes or clusters."""
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,11 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import TransformerMixin
+from sklearn.base import ClusterMixin, TransformerMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from . import _native
-from ._base import Estimator, FilePath, Floats, Seed, warn_of
+from ._base import Estimator, FilePath, Floats, Seed, in_float64, warn_of
 from ._classes import Classes, spelt
 from ._progress import progress_bar
 
@@ -25,7 +26,7 @@ Images: TypeAlias = FilePath | Iterable[FilePath] | Iterable[NDArray[np.uint8]]
 
 def list_images(source: FilePath) -> tuple[list[Path], list[str | None]]:
     """The files of a folder or a ``path,label`` list, as the command finds them, and their classes."""
-    found = _native.list_images(source)
+    found = _native.list_images(source, False)
     return [path for path, _ in found], [label for _, label in found]
 
 
@@ -33,25 +34,69 @@ def _listed(images: Images) -> list[Any]:
     if isinstance(images, str | os.PathLike):
         return list_images(images)[0]
     items: list[Any] = list(images)
-    are_grey = all(
-        isinstance(item, np.ndarray) and (item.ndim, item.dtype) == (2, np.uint8) for item in items
-    )
-    if not items or not (are_grey or all(isinstance(item, str | os.PathLike) for item in items)):
+    if items and all(isinstance(item, str | os.PathLike) for item in items):
+        return items
+    if not items or not all(map(_is_picture, items)):
         raise ValueError(
-            "give a folder, or one or more images: all paths, or all 2-D arrays of uint8"
+            "give a folder, or one or more images: all paths, or all arrays of uint8 that are"
+            " 2-D, or height × width × 3 for red, green and blue"
         )
-    return items
+    return [item if item.ndim == 3 else item[..., None] for item in items]
 
 
-class ImageClassifier(Classes, TransformerMixin, Estimator):
+def _is_picture(item: object) -> bool:
+    return (
+        isinstance(item, np.ndarray)
+        and item.dtype == np.uint8
+        and (item.ndim == 2 or item.shape[2:] in ((1,), (3,)))
+    )
+
+
+class _OfImages(TransformerMixin, Estimator):
+    # Pickles of earlier releases lack this parameter.
+    colour: bool | None = None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags
+
+    def transform(self, X: Images) -> Floats:
+        """Each image's vector; a clusterer's has at most 64 values."""
+        return self._outputs("features", X)
+
+    def novelty(self, X: Images) -> Floats:
+        """For each image, the share of the training images that were more ordinary."""
+        check_is_fitted(self)
+        return np.array(self._model.novelty(_listed(X), self._threads()), np.float32)
+
+    def report(self, path: FilePath, X: Images | None = None, y: ArrayLike | None = None) -> None:
+        """Writes an HTML page on the model, the images ``X`` and their true classes ``y``."""
+        check_is_fitted(self)
+        images = None if X is None else _listed(X)
+        check_consistent_length(images, y)
+        self._model.report(path, images, None if y is None else spelt(np.ravel(y)), self._threads())
+
+    def _outputs(self, kind: Literal["scores", "probabilities", "features"], X: Images) -> Floats:
+        check_is_fitted(self)
+        outputs: Floats = self._model.outputs(kind, _listed(X), self._threads())
+        return outputs
+
+
+class ImageClassifier(Classes, _OfImages):
     """Dense descriptors, a vocabulary, pooling and a linear SVM.
 
-    ``X`` is a list of image files, a list of height × width arrays of uint8, or a folder. Unset
-    parameters come from ``preset``. An image that
-    cannot be used is an error.
+    ``X`` is a folder, a list of image files, or a list of uint8 arrays: height × width, or
+    height × width × 3 in colour. Unset parameters come from ``preset``. An image that cannot be
+    used is an error.
     """
 
     _method = "bow"
+    # Pickles of earlier releases lack these parameters.
+    texture: bool | None = None
+    position_weight: float | None = None
+    votes: int | None = None
+    products: bool | None = None
 
     def __init__(
         self,
@@ -60,6 +105,8 @@ class ImageClassifier(Classes, TransformerMixin, Estimator):
         features: str | None = None,
         vocabulary: str | None = None,
         encoding: str | None = None,
+        texture: bool | None = None,
+        colour: bool | None = None,
         longest_side: int | None = None,
         bin_sizes: Sequence[int] | None = None,
         root: bool | None = None,
@@ -68,10 +115,13 @@ class ImageClassifier(Classes, TransformerMixin, Estimator):
         step: int | None = None,
         pca: int | None = None,
         positions: bool | None = None,
+        position_weight: float | None = None,
         words: int | None = None,
         machines: int | str | None = None,
         dim: int | None = None,
         soft: bool = False,
+        votes: int | None = None,
+        products: bool | None = None,
         neighbours: int | None = None,
         levels: int | None = None,
         bands: bool | None = None,
@@ -88,6 +138,8 @@ class ImageClassifier(Classes, TransformerMixin, Estimator):
         self.features = features
         self.vocabulary = vocabulary
         self.encoding = encoding
+        self.texture = texture
+        self.colour = colour
         self.longest_side = longest_side
         self.bin_sizes = bin_sizes
         self.root = root
@@ -96,10 +148,13 @@ class ImageClassifier(Classes, TransformerMixin, Estimator):
         self.step = step
         self.pca = pca
         self.positions = positions
+        self.position_weight = position_weight
         self.words = words
         self.machines = machines
         self.dim = dim
         self.soft = soft
+        self.votes = votes
+        self.products = products
         self.neighbours = neighbours
         self.levels = levels
         self.bands = bands
@@ -112,15 +167,10 @@ class ImageClassifier(Classes, TransformerMixin, Estimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
-        return tags
-
     def fit(self, X: Images, y: ArrayLike | None = None) -> Self:
         """Learns the classes ``y``. For a folder they default to the names of its subfolders."""
         if y is None and isinstance(X, str | os.PathLike):
-            labelled = [pair for pair in zip(*list_images(X), strict=True) if pair[1] is not None]
+            labelled = [pair for pair in _native.list_images(X, True) if pair[1] is not None]
             X, y = [path for path, _ in labelled], [str(label) for _, label in labelled] or None
         if y is None:
             raise ValueError(
@@ -154,23 +204,61 @@ class ImageClassifier(Classes, TransformerMixin, Estimator):
         """Images × classes of calibrated probabilities."""
         return self._shares(self._outputs("probabilities", X))
 
-    def transform(self, X: Images) -> Floats:
-        """Each image's vector."""
-        return self._outputs("features", X)
 
-    def novelty(self, X: Images) -> Floats:
-        """For each image, the share of the training images that were more ordinary."""
-        check_is_fitted(self)
-        return np.array(self._model.novelty(_listed(X), self._threads()), np.float32)
+class ImageClusterer(ClusterMixin, _OfImages):
+    """Sorts images without labels: a vocabulary, Fisher vectors, PCA, and a clustering method.
 
-    def report(self, path: FilePath, X: Images | None = None, y: ArrayLike | None = None) -> None:
-        """Writes an HTML page on the model, the images ``X`` and their true classes ``y``."""
-        check_is_fitted(self)
-        images = None if X is None else _listed(X)
-        check_consistent_length(images, y)
-        self._model.report(path, images, None if y is None else spelt(np.ravel(y)), self._threads())
+    ``X`` is as for ``ImageClassifier``. ``transform`` gives the rows that were clustered, for any
+    other estimator.
+    """
 
-    def _outputs(self, kind: Literal["scores", "probabilities", "features"], X: Images) -> Floats:
+    _method = "images"
+    labels_: NDArray[np.int64]
+    n_clusters_: int
+
+    def __init__(
+        self,
+        n_clusters: int | str = 8,
+        *,
+        method: str = "krbm",
+        colour: bool | None = None,
+        longest_side: int | None = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.method = method
+        self.colour = colour
+        self.longest_side = longest_side
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _adopt(self, model: Any) -> dict[str, Any]:
+        description = super()._adopt(model)
+        self.n_clusters_ = len(description["labels"])
+        return description
+
+    def fit(self, X: Images, y: object = None) -> Self:
+        """Finds the clusters of the images ``X``; ``y`` is ignored."""
+        settings = json.loads(self._settings())
+        if settings.pop("method") not in ("krbm", "kflats", "kmeans"):
+            raise ValueError(f'method is {self.method!r}; give "krbm", "kflats" or "kmeans"')
+        with progress_bar(bool(self.verbose)) as draw:
+            model, labels, warnings = _native.ImageModel.cluster(
+                self.method, json.dumps(settings), _listed(X), (self._threads(), draw)
+            )
+        self._adopt(model)
+        self.labels_ = np.array(labels, np.int64)
+        warn_of(warnings)
+        return self
+
+    def predict(self, X: Images) -> NDArray[np.int64]:
+        """The cluster of each image."""
         check_is_fitted(self)
-        outputs: Floats = self._model.outputs(kind, _listed(X), self._threads())
-        return outputs
+        return np.array(self._model.clusters(_listed(X), self._threads()), np.int64)
+
+    def predict_proba(self, X: Images) -> NDArray[np.float64]:
+        """Images × clusters of probabilities."""
+        return in_float64(self._outputs("probabilities", X))

@@ -10,7 +10,7 @@ from ._classes import Classes
 from ._classifiers import KFlatsClassifier, KMetricsClassifier, KRBMClassifier, LinearSVM
 from ._clusterers import KRBM, RBM, KFlats, KMeans
 from ._docstrings import SETTING_NAMES
-from ._images import ImageClassifier
+from ._images import ImageClassifier, ImageClusterer
 
 KINDS = (
     KRBM,
@@ -35,7 +35,10 @@ def load(path: FilePath) -> Any:
     model = _native.load(path)
     description = json.loads(model.describe())
     method, settings = description["method"].removesuffix("-words"), description["settings"]
-    estimator = next(kind for kind in KINDS if kind._method == method)()
+    if description.get("takes_images") and method != "bow":
+        estimator: Any = ImageClusterer(method=method)
+    else:
+        estimator = next(kind for kind in KINDS if kind._method == method)()
     keys = {name: SETTING_NAMES.get(name, name) for name in estimator.get_params()}
     estimator.set_params(**{name: settings[key] for name, key in keys.items() if key in settings})
     estimator._adopt(model)

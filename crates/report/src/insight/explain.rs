@@ -14,6 +14,8 @@ use crate::{Cell, Content, Example, Panel};
 const MOST_LABELS: usize = 300;
 const TYPICAL: usize = 8;
 const BORDERLINE: usize = 3;
+/// The pictures on one contact sheet, and on all of them.
+const SHEET: (usize, usize) = (48, 1200);
 const OUTLIERS: usize = 12;
 const CONFUSIONS: usize = 15;
 /// The ids of each label whose words are counted, and the rows that a bin of confidence needs.
@@ -92,15 +94,41 @@ impl Answers<'_> {
         self.verdicts.iter().any(|verdict| !verdict.confidence.is_nan())
     }
 
+    /// The labels that are in use, each with its rows.
+    fn largest_first(&self) -> Vec<(usize, Vec<usize>)> {
+        let mut groups = Vec::from_iter(self.groups().into_iter().enumerate());
+        groups.retain(|(_, members)| !members.is_empty());
+        groups.sort_by_key(|(_, members)| Reverse(members.len()));
+        groups
+    }
+
+    fn typical_first(&self, rows: &[usize]) -> Vec<usize> {
+        self.ranked(rows, |verdict| verdict.remoteness.max(0.0) - 2.0 * verdict.confidence.max(0.0))
+    }
+
+    /// Pictures from all over each cluster.
+    pub fn contact_sheets(&self) -> Panel {
+        let mut groups = self.largest_first();
+        groups.truncate(MOST_LABELS);
+        let most = SHEET.0.min(SHEET.1 / groups.len().max(1));
+        let sheet = |(label, members): (usize, Vec<usize>)| {
+            let (ranked, count) = (self.typical_first(&members), most.min(members.len()));
+            let shown = (0..count).map(|place| ranked[place * ranked.len() / count]);
+            vec![self.label(label), Cell::Text(members.len().to_string()), self.examples(shown)]
+        };
+        Panel::new(
+            "Contact sheets",
+            "Images from all over each cluster, from the most typical to the least. A path shows under the pointer.",
+            Content::Table(
+                vec!["Cluster", "Images", "Sheet"],
+                groups.into_iter().map(sheet).collect(),
+            ),
+        )
+    }
+
     /// A line for each cluster or class.
     pub fn profiles(&self) -> Result<Panel> {
-        let mut groups: Vec<_> = self
-            .groups()
-            .into_iter()
-            .enumerate()
-            .filter(|(_, members)| !members.is_empty())
-            .collect();
-        groups.sort_by_key(|(_, members)| Reverse(members.len()));
+        let groups = self.largest_first();
         let all: Vec<usize> = (0..self.labels.len()).collect();
         let usual: BTreeMap<&str, f64> =
             self.ids.iter().flat_map(|ids| word_shares(ids, &all)).collect();
@@ -123,9 +151,7 @@ impl Answers<'_> {
             });
             let rivals = tally(members.iter().map(|&row| self.verdicts[row].rival as usize));
             // The very best rows are often near copies, so these are spread over the best quarter.
-            let typical = self.ranked(members, |verdict| {
-                verdict.remoteness.max(0.0) - 2.0 * verdict.confidence.max(0.0)
-            });
+            let typical = self.typical_first(members);
             let doubtful = self.ranked(members, |verdict| verdict.confidence);
             let has_rivals = self.has_confidence() && rivals[0].0 != *label;
             Ok(vec![

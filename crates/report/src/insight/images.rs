@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use dataio::Labels;
-use imageio::{Picture, Truth};
+use imageio::Truth;
 use ndarray::{Array2, Array3, Axis};
 use pipeline::images::{ImageClassifier, ImageFiles, ObjectFinder};
 use pipeline::{Asked, Output, Result};
@@ -105,14 +105,9 @@ fn explain(
         pipeline: classifier.pipeline,
         labels: labels.ids(),
         verdicts: &usable.iter().map(|&image| all[image]).collect::<Vec<_>>(),
-        truth: match truth {
-            Truth::Classes { names, ids } => {
-                Some(usable.iter().map(|&image| Some(names[ids[image]?].as_str())).collect())
-            }
-            _ => None,
-        },
+        truth: class_names(truth, usable),
         ids: Some(paths.iter().map(|path| &**path).collect()),
-        picture: &|row| Some(thumbnail(&files.picture(usable[row])?.pixels)),
+        picture: &|row| thumbnail(files, usable[row]),
         columns: None,
     };
     let drawn = Random::new(0).subset(usable.len(), MAP_ROWS);
@@ -132,18 +127,21 @@ fn explain(
     Ok(panels)
 }
 
-/// The means of square blocks of `pixels`.
-fn thumbnail(pixels: &Array2<u8>) -> Array3<u8> {
-    let side = pixels
-        .nrows()
-        .max(pixels.ncols())
-        .div_ceil(THUMBNAIL_SIDE)
-        .min(pixels.nrows().min(pixels.ncols()))
-        .max(1);
-    let mean = |block: ndarray::ArrayView2<u8>| {
+/// The class of each of `images`, if the set has one for any.
+pub fn class_names<'a>(truth: &'a Truth, images: &[usize]) -> Option<Vec<Option<&'a str>>> {
+    let Truth::Classes { names, ids } = truth else { return None };
+    Some(images.iter().map(|&image| Some(names[ids[image]?].as_str())).collect())
+}
+
+/// The means of square blocks of an image's pixels.
+pub fn thumbnail(files: &ImageFiles, image: usize) -> Option<Array3<u8>> {
+    let pixels = files.portrait(image)?;
+    let (height, width, _) = pixels.dim();
+    let side = height.max(width).div_ceil(THUMBNAIL_SIDE).min(height.min(width)).max(1);
+    let mean = |block: ndarray::ArrayView3<u8>| {
         (block.iter().map(|&level| usize::from(level)).sum::<usize>() / block.len()) as u8
     };
-    ndarray::Zip::from(pixels.exact_chunks((side, side))).map_collect(mean).insert_axis(Axis(2))
+    Some(ndarray::Zip::from(pixels.exact_chunks((side, side, 1))).map_collect(mean))
 }
 
 /// Adds a pixel model's scores on some of `files`, and with `masks` their precision and recall.
@@ -172,11 +170,9 @@ pub fn illustrate_finder(
     }
     let mut gallery = Vec::new();
     for index in Random::new(0).subset(files.paths().len(), OVERLAYS) {
-        let Some(Picture { pixels, .. }) = files.picture(index) else { continue };
-        let levels = finder
-            .model
-            .scores_with(pixels.view(), context)?
-            .render(pixels.dim(), |score| finder.model.grey_level(score));
+        let Some(picture) = files.picture(index) else { continue };
+        let (map, pixels) = (finder.scores(&picture, context)?, &picture.pixels);
+        let levels = map.render(pixels.dim(), |score| finder.model.grey_level(score));
         let overlay =
             Array3::from_shape_fn((pixels.nrows(), pixels.ncols(), 3), |(y, x, channel)| {
                 let share = ((f32::from(levels[(y, x)]) - 128.0) / 100.0).clamp(0.0, 0.7);
@@ -184,8 +180,7 @@ pub fn illustrate_finder(
             });
         let name =
             files.paths()[index].file_name().unwrap_or_default().to_string_lossy().into_owned();
-        gallery
-            .push((name, vec![pixels.insert_axis(Axis(2)), levels.insert_axis(Axis(2)), overlay]));
+        gallery.push((name, vec![picture.into_channels(), levels.insert_axis(Axis(2)), overlay]));
     }
     insight.panels.push(Panel::new(
         "Pixel scores",

@@ -1,6 +1,6 @@
 //! What can be said of any model, without data.
 
-use pipeline::images::Scaling;
+use pipeline::images::{ClusterImages, Scaling};
 use pipeline::wording::flags;
 use pipeline::{Pipeline, Preprocessing};
 use training::{Epoch, Settings};
@@ -29,6 +29,9 @@ fn command(pipeline: &Pipeline) -> String {
     let method = pipeline.method();
     let (inputs, shared) = match (method.takes_rows(), pipeline.is_classifier()) {
         (true, true) => ("DATA --labels LABELS", Preprocessing::declarations()),
+        (true, false) if pipeline.front_end().is_some() => {
+            ("IMAGES", [Preprocessing::declarations(), ClusterImages::declarations()].concat())
+        }
         (true, false) => ("DATA", Preprocessing::declarations()),
         _ if method.name == "pixels" => {
             ("--positive IMAGES --negative OTHERS", Scaling::declarations())

@@ -9,13 +9,15 @@
 mod cells;
 mod gradient;
 
+use std::ops::ControlFlow;
+
 use ndarray::ArrayView2;
 use tensor::vector::dot;
 use tensor::{Contiguous, vectorize};
 use training::{Result, check};
 
 use crate::descriptors::Grid;
-use crate::{Descriptors, smooth};
+use crate::{Descriptors, Sink, smooth};
 use cells::Cells;
 
 const ORIENTATIONS: usize = 8;
@@ -70,58 +72,63 @@ impl DenseSift {
 
     /// The descriptors of an image: of unit length, or zero where it is flat.
     pub fn describe(&self, image: ArrayView2<u8>) -> Descriptors {
+        Descriptors::collect(COLUMNS, |sink| self.visit(image, sink))
+    }
+
+    #[doc(hidden)]
+    pub fn visit(&self, image: ArrayView2<u8>, sink: Sink) -> ControlFlow<()> {
         let (height, width) = image.dim();
         let grids =
             |bin| [width, height].map(|side| Grid { side, span: span(bin), step: self.step });
-        let count = |bin| grids(bin).map(|grid| grid.starts().len()).iter().product::<usize>();
-        let most = self.bin_sizes.iter().copied().map(count).sum();
-        let (mut values, mut centres) = (Vec::with_capacity(most), Vec::with_capacity(most));
         let image = image.as_standard_layout();
         let levels = image.contiguous().iter();
         let levels: Vec<f32> = levels.map(|&level| f32::from(level) * (1.0 / 255.0)).collect();
-        for &bin in self.bin_sizes.iter().filter(|&&bin| count(bin) > 0) {
-            let cells = Cells::new(&smooth(&levels, width, bin as f32 / 6.0), grids(bin), bin);
-            self.assemble(&cells, grids(bin), bin, &mut values, &mut centres);
+        for &bin in self.bin_sizes.iter().filter(|&&bin| span(bin) <= height.min(width)) {
+            self.assemble(&smooth(&levels, width, bin as f32 / 6.0), grids(bin), bin, sink)?;
         }
-        Descriptors::new(values.into_flattened(), COLUMNS, centres)
+        ControlFlow::Continue(())
     }
 
     fn assemble(
         &self,
-        cells: &Cells,
+        image: &[f32],
         [across, down]: [Grid; 2],
         bin: usize,
-        values: &mut Vec<[f32; COLUMNS]>,
-        centres: &mut Vec<[f32; 2]>,
-    ) {
+        sink: Sink,
+    ) -> ControlFlow<()> {
         let along = window(bin);
         let window: [f32; COLUMNS] = std::array::from_fn(|i| {
             along[i / ORIENTATIONS / BINS] * along[i / ORIENTATIONS % BINS]
         });
         let least_mass = self.least_contrast * (span(bin) as f32).powi(2);
-        vectorize(
-            #[inline(always)]
-            || {
-                let mut descriptor = [0.0; COLUMNS];
-                for top in down.starts() {
+        let mut cells = Cells::new(image, [across, down], bin);
+        let (mut values, mut centres) = (vec![[0.0; COLUMNS]; across.starts().len()], Vec::new());
+        for top in down.starts() {
+            cells.advance(top);
+            centres.clear();
+            vectorize(
+                #[inline(always)]
+                || {
                     for left in across.starts() {
+                        let descriptor = &mut values[centres.len()];
                         let bins = descriptor.as_chunks_mut::<ORIENTATIONS>().0;
                         for (i, target) in bins.iter_mut().enumerate() {
                             *target = cells.at(left + i % BINS * bin, top + i / BINS * bin);
                         }
-                        if least_mass > 0.0 && dot(&descriptor, &window) < least_mass {
+                        if least_mass > 0.0 && dot(descriptor, &window) < least_mass {
                             continue;
                         }
                         for i in 0..COLUMNS {
                             descriptor[i] *= window[i];
                         }
-                        normalize(&mut descriptor, self.root);
-                        values.push(descriptor);
+                        normalize(descriptor, self.root);
                         centres.push([across.centre(left), down.centre(top)]);
                     }
-                }
-            },
-        );
+                },
+            );
+            sink(values[..centres.len()].as_flattened(), &centres)?;
+        }
+        ControlFlow::Continue(())
     }
 }
 

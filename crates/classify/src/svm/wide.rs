@@ -1,0 +1,229 @@
+//! Many rows that are each very wide, such as images' vectors.
+//!
+//! A small window of rows meets all classes' weights in one product. Each class is then solved on the
+//! window's Gram matrix, and one more product moves the weights. Every rank does all of it.
+
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
+use rayon::prelude::*;
+use tensor::{Contiguous, vectorize};
+use training::{Context, Frame, Random, Result, Rows, substream};
+
+use super::solve::Solver;
+use super::space::{Space, Weights, add_row};
+use super::windows::Course;
+
+const LEAST_COLUMNS: usize = 1 << 14;
+/// The rows that `C` and the probabilities are settled on.
+pub const SAMPLE_ROWS: usize = 3000;
+/// A window has at most so many rows, and so many values.
+const WINDOW: (usize, usize) = (128, 1 << 25);
+/// Products are cut into so many bands of columns, whatever the number of threads.
+const BANDS: usize = 32;
+/// Between the passes over all rows, so many read only the support vectors.
+const SHORT_PASSES: usize = 2;
+
+pub fn suit(x: &dyn Rows) -> bool {
+    !x.is_sparse() && x.column_count() >= LEAST_COLUMNS
+}
+
+/// Room for some rows, which is used again and again.
+#[derive(Default)]
+pub struct Block(Vec<f32>);
+
+impl Block {
+    /// The rows of `x` with these `numbers`, in `frame`.
+    pub fn load(
+        &mut self,
+        x: &dyn Rows,
+        numbers: &[usize],
+        frame: &Frame,
+    ) -> Result<ArrayView2<'_, f32>> {
+        let (columns, length) = (x.column_count(), numbers.len() * x.column_count());
+        if self.0.len() < length {
+            self.0 = vec![0.0; length];
+        }
+        self.0.par_chunks_mut(columns).zip(numbers).try_for_each(|(out, &number)| {
+            let row = x.block(number..number + 1)?.into_dense();
+            let row = row.as_standard_layout();
+            vectorize(
+                #[inline(always)]
+                || {
+                    for ((out, value), centre) in
+                        out.iter_mut().zip(row.contiguous()).zip(&frame.centre)
+                    {
+                        *out = (value - centre) * frame.scale;
+                    }
+                },
+            );
+            Ok::<_, training::Error>(())
+        })?;
+        Ok(ArrayView2::from_shape((numbers.len(), columns), &self.0[..length]).expect("whole rows"))
+    }
+}
+
+fn band(columns: usize) -> usize {
+    columns.div_ceil(BANDS).next_multiple_of(64)
+}
+
+/// `left · rightᵀ`.
+pub fn products(left: ArrayView2<f32>, right: ArrayView2<f32>, context: &Context) -> Array2<f32> {
+    let band = band(left.ncols());
+    let bands: Vec<_> =
+        left.axis_chunks_iter(Axis(1), band).zip(right.axis_chunks_iter(Axis(1), band)).collect();
+    let parts: Vec<_> =
+        bands.into_par_iter().map(|(a, b)| context.chosen_backend().product(a, b.t())).collect();
+    parts.iter().fold(Array2::zeros((left.nrows(), right.nrows())), |sum, part| sum + part)
+}
+
+/// `weights += coefficients · rows`.
+pub fn add_combination(
+    weights: &mut Array2<f32>,
+    coefficients: ArrayView2<f32>,
+    rows: ArrayView2<f32>,
+    context: &Context,
+) {
+    let band = band(rows.ncols());
+    let bands: Vec<_> = weights
+        .axis_chunks_iter_mut(Axis(1), band)
+        .zip(rows.axis_chunks_iter(Axis(1), band))
+        .collect();
+    bands.into_par_iter().for_each(|(weights, rows)| {
+        context.chosen_backend().multiply_add(weights, 1.0, coefficients, rows);
+    });
+}
+
+/// A window's Gram matrix. Weights are their dot product with each row, followed by how much of each
+/// row has been added to them.
+struct Window(Array2<f32>);
+
+impl Space for Window {
+    fn length(&self) -> usize {
+        2 * self.0.nrows()
+    }
+
+    fn squared_norm(&self, row: usize) -> f32 {
+        self.0[(row, row)]
+    }
+
+    fn dot(&self, weights: &Weights, row: usize) -> f64 {
+        f64::from(weights.values[row])
+    }
+
+    fn add(&self, weights: &mut Weights, row: usize, step: f32) {
+        let (products, added) = weights.values.split_at_mut(self.0.nrows());
+        add_row(products, step, self.0.row(row).contiguous());
+        added[row] += step;
+    }
+}
+
+/// What [`Course::finish`] gives for `x`, in `frame`.
+pub fn solve(course: Course, x: &dyn Rows, frame: &Frame) -> Result<(Array2<f32>, bool)> {
+    let (Course { solver, passes, seed, context, .. }, columns) = (course, x.column_count());
+    let (classes, checkpoint) = (course.targets.signs.nrows(), context.loop_state());
+    let (mut states, first_pass) = course.start(checkpoint.load()?, 0..classes, x)?;
+    let mut order = Vec::from_iter(0..x.row_count());
+    Random::new(seed).shuffle(&mut order);
+    // Windows keep their rows, so that their Gram matrices are computed once.
+    let size = (WINDOW.1 / columns).clamp(1, WINDOW.0);
+    let mut windows: Vec<(&[usize], Option<Array2<f32>>)> =
+        order.chunks(size).map(|rows| (rows, None)).collect();
+    let (keeps_grams, mut block) =
+        (context.can_hold(4 * (size * order.len()) as u64), Block::default());
+    for pass in first_pass..passes {
+        let mut open: Vec<_> =
+            states.iter_mut().enumerate().filter(|(_, state)| !state.is_solved).collect();
+        if open.is_empty() {
+            break;
+        }
+        let is_whole = solver == Solver::Pegasos || pass % (SHORT_PASSES + 1) == 0;
+        open.iter_mut().for_each(|(_, state)| state.is_solved = solver == Solver::Dual && is_whole);
+        let views: Vec<ArrayView1<f32>> =
+            open.iter().map(|(_, state)| state.weights.view()).collect();
+        let mut weights = ndarray::stack(Axis(0), &views).expect("all classes have one width");
+        let mut turns = Vec::from_iter(0..windows.len());
+        Random::new(substream(seed, pass as u64)).shuffle(&mut turns);
+        for turn in turns {
+            let (members, kept) = &mut windows[turn];
+            let is_support =
+                |row: usize| open.iter().any(|(_, state)| state.coefficients[row] != 0.0);
+            let places: Vec<usize> = (0..members.len())
+                .filter(|&place| is_whole || is_support(members[place]))
+                .collect();
+            let numbers: Vec<usize> = places.iter().map(|&place| members[place]).collect();
+            if numbers.is_empty() {
+                continue;
+            }
+            let is_loaded = kept.is_none() && numbers.len() == members.len();
+            if kept.is_none() {
+                let rows = block.load(x, members, frame)?;
+                *kept = Some(products(rows, rows, context));
+            }
+            let gram = kept.as_ref().expect("it was just computed");
+            let space = Window(Array2::from_shape_fn((places.len(), places.len()), |(i, j)| {
+                gram[(places[i], places[j])]
+            }));
+            kept.take_if(|_| !keeps_grams);
+            let rows = match is_loaded {
+                true => ArrayView2::from_shape(
+                    (numbers.len(), columns),
+                    &block.0[..numbers.len() * columns],
+                )
+                .expect("whole rows"),
+                false => block.load(x, &numbers, frame)?,
+            };
+            let scores = products(weights.view(), rows, context);
+            let learn = |(place, (index, state)): (usize, &mut (usize, &mut _))| {
+                let mut start = scores.row(place).to_vec();
+                start.resize(space.length(), 0.0);
+                course.learn((*index, state), (pass, &numbers), &space, start)
+            };
+            let learnt: Vec<Vec<f32>> =
+                open.par_iter_mut().enumerate().map(learn).collect::<Result<_>>()?;
+            let added = Array2::from_shape_fn(scores.dim(), |(class, row)| {
+                learnt[class][numbers.len() + row]
+            });
+            add_combination(&mut weights, added.view(), rows, context);
+        }
+        open.iter_mut()
+            .zip(weights.rows())
+            .for_each(|((_, state), row)| state.weights.assign(&row));
+        checkpoint.save(|| Ok((states.clone(), pass + 1)))?;
+        context.report("svm", pass + 1, passes, None)?;
+    }
+    Ok(course.finish(states))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::space::{Standardised, unit_frame};
+    use super::super::targets::Targets;
+    use super::super::windows;
+    use super::*;
+
+    #[test]
+    fn small_windows_reach_the_plain_solution_at_any_thread_count_and_budget() {
+        let labels: Vec<usize> = (0..300).map(|row| row / 100).collect();
+        let mut x = Random::new(0).normal_matrix(300, 200);
+        labels.iter().enumerate().for_each(|(row, &class)| x[(row, class)] += 6.0);
+        let (targets, roomy) = (Targets::from_labels(&labels).unwrap(), Context::new().threads(1));
+        let (frame, lean) = (unit_frame(&x, &roomy).unwrap(), Context::new().threads(3).memory(1));
+        for solver in [Solver::Dual, Solver::Pegasos] {
+            let course = |context| Course {
+                solver,
+                passes: 100,
+                seed: 0,
+                c: 1.0,
+                targets: &targets,
+                context,
+            };
+            let [found, again] = [&roomy, &lean]
+                .map(|context| context.install(|| solve(course(context), &x, &frame)).unwrap());
+            assert!(found.1 && found == again);
+            let plain =
+                windows::solve(course(&roomy), &Standardised { x: &x, frame: &frame }).unwrap().0;
+            let [found, plain] = [found.0, plain]
+                .map(|a| a.mapv(f64::from).dot(&frame.standardise(x.view()).mapv(f64::from)));
+            assert!((found - &plain).pow2().sum() < 0.01 * plain.pow2().sum(), "{solver:?}");
+        }
+    }
+}
