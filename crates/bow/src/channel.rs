@@ -20,6 +20,8 @@ const ZCA_EPSILON: f32 = 0.1;
 const CHI_SQUARED_ORDER: usize = 1;
 /// Descriptors are coded about so many at a time, which stay in cache.
 const BATCH_ROWS: usize = 2048;
+/// The values in a cache line.
+const LINE: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -164,46 +166,57 @@ pub struct Prepared<'a> {
 /// What is kept from one image to the next, so that it is not allocated again.
 #[derive(Default)]
 pub struct Room {
+    batch: Batch,
+    sums: Vec<f32>,
+}
+
+/// Descriptors that wait to be coded.
+#[derive(Default)]
+struct Batch {
     descriptors: Vec<f32>,
     centres: Vec<[f32; 2]>,
     rows: Vec<f32>,
-    sums: Vec<f32>,
 }
 
 impl Prepared<'_> {
     /// Fills the zeros of `out`.
     pub fn encode(&self, image: ArrayView3<u8>, room: &mut Room, out: &mut [f32]) -> Result<()> {
-        room.sums.clear();
-        room.sums.resize(self.pooling.cells() * self.channel.code_length, 0.0);
+        let Room { batch, sums } = room;
+        let length = self.pooling.cells() * self.channel.code_length;
+        sums.clear();
+        sums.resize(length + LINE, 0.0);
+        // Every descriptor updates these several times, which is slow across cache lines.
+        let skipped = sums.as_ptr().align_offset(4 * LINE).min(LINE);
+        let sums = &mut sums[skipped..][..length];
         let (mut count, mut outcome) = (0, Ok(()));
         _ = self.channel.front.extractor.visit(image, &mut |values, centres| {
-            if room.centres.len() + centres.len() > BATCH_ROWS {
-                outcome = self.add_batch(room);
+            if batch.centres.len() + centres.len() > BATCH_ROWS {
+                outcome = self.add_batch(batch, sums);
             }
-            room.descriptors.extend_from_slice(values);
-            room.centres.extend_from_slice(centres);
+            batch.descriptors.extend_from_slice(values);
+            batch.centres.extend_from_slice(centres);
             count += centres.len();
             if outcome.is_ok() { Continue(()) } else { Break(()) }
         });
-        outcome.and(self.add_batch(room))?;
+        outcome.and(self.add_batch(batch, sums))?;
         match self.recipe.encoding {
             Encoding::Words => {
                 // The map's terms grow as the roots of the bins.
                 let histogram =
-                    self.pooling.histogram(&room.sums, self.gain.powi(2) / count.max(1) as f32);
+                    self.pooling.histogram(sums, self.gain.powi(2) / count.max(1) as f32);
                 self.map.apply_into(&histogram, out);
             }
             Encoding::Fisher => {
                 let parts = (self.channel.codebook.size(), self.recipe.balance);
-                self.pooling.fisher_vector(&room.sums, parts, self.gain, out);
+                self.pooling.fisher_vector(sums, parts, self.gain, out);
             }
         }
         Ok(())
     }
 
     /// Moves the waiting descriptors into the sums.
-    fn add_batch(&self, room: &mut Room) -> Result<()> {
-        let (front, Room { descriptors, centres, rows, sums }) = (&self.channel.front, room);
+    fn add_batch(&self, batch: &mut Batch, sums: &mut [f32]) -> Result<()> {
+        let (front, Batch { descriptors, centres, rows }) = (&self.channel.front, batch);
         if centres.is_empty() {
             return Ok(());
         }

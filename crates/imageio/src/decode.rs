@@ -130,12 +130,13 @@ fn decode_as(
     let mut decoder = guarded(|| ImageReader::with_format(source, format).into_decoder())?;
     let (size, colour) = (decoder.dimensions(), decoder.color_type());
     let share = allowance.admit(size, colour.bytes_per_pixel().into())?;
-    // Many programs copy JPEG's prefix into a WebP's EXIF, where the library does not expect it.
-    let exif = guarded(|| decoder.exif_metadata()).ok().flatten().unwrap_or_default();
-    let orientation = exif
-        .strip_prefix(b"Exif\0\0")
-        .and_then(Orientation::from_exif_chunk)
-        .or_else(|| guarded(|| decoder.orientation()).ok());
+    let orientation = match format {
+        // Many programs copy JPEG's prefix into a WebP's EXIF, where the library does not expect it.
+        ImageFormat::WebP => guarded(|| decoder.exif_metadata()).ok().flatten().and_then(|exif| {
+            Orientation::from_exif_chunk(exif.strip_prefix(b"Exif\0\0").unwrap_or(&exif))
+        }),
+        _ => guarded(|| decoder.orientation()).ok(),
+    };
     let mut bytes = vec![0; decoder.total_bytes().try_into()?];
     guarded(|| decoder.read_image(&mut bytes))?;
     let channels = colour.channel_count().into();

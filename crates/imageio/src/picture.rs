@@ -53,7 +53,7 @@ impl Picture {
     }
 }
 
-/// `DynamicImage` could do this, but its code is not generic, and is built without optimisation.
+/// Turned and scaled, with the height and width before the scaling.
 fn arrange<P: Pixel<Subpixel = u8> + 'static>(
     pixels: ArrayView3<u8>,
     orientation: Orientation,

@@ -1,10 +1,10 @@
 //! The K-RBM paper's image tables: the mean class accuracy over five random splits.
 
 use bow::{Encoder, Subset};
-use classify::LinearSvm;
+use classify::{LinearSvm, Truth as Classes};
 use evaluate::{Confusion, Split};
 use imageio::{ImageSet, Truth, read_grey};
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, Axis, concatenate};
 use pipeline::images::{BowSettings, Scaling};
 use rayon::prelude::*;
 use training::{Context, Settings};
@@ -38,6 +38,7 @@ struct Images {
 }
 
 impl Images {
+    /// In grey: only a few of Caltech-101's classes have colour, which would give them away.
     fn read(run: &Run, folder: &str) -> Outcome<Self> {
         let (set, side) = (ImageSet::open(&run.data.path(folder)?)?, Scaling::DEFAULT_SIDE);
         let Truth::Classes { ids, .. } = &set.truth else {
@@ -203,5 +204,44 @@ pub fn settings(run: &Run, sheet: &mut Sheet) -> Outcome {
         accuracies[1..].iter().any(|&accuracy| accuracy >= accuracies[0] + 2.0),
         "some K-RBM vocabulary beats k-means words by several points.",
     );
+    richer_codes(&[(all, 100), (Images::read(run, "caltech101")?, 15)], sheet)
+}
+
+/// The choice of `--preset best`, on so many training images of each class of each set.
+fn richer_codes(sets: &[(Images, usize)], sheet: &mut Sheet) -> Outcome {
+    let recipes = [
+        "--vocabulary gmm",
+        "--vocabulary krbm",
+        "--vocabulary krbm --votes 1",
+        "--vocabulary krbm --votes 1 -k 32 --dim 8 --products yes --levels 0",
+        "--vocabulary gmm --texture no",
+    ];
+    let (context, mut columns) = (Context::new(), Vec::new());
+    for (all, count) in sets {
+        let train = Split::per_class(&all.labels, *count, 0, 0).train;
+        let (images, labels) = (Subset::new(&all.pixels, &train)?, all.labels_of(&train));
+        let validate = |vectors: &Array2<f32>| {
+            LinearSvm::new().cross_validate(vectors, Classes::Labels(&labels), &context)
+        };
+        let (mut accuracies, mut first_two) = (Vec::new(), Vec::new());
+        for flags in recipes {
+            let encoder = Encoder::fit(&from_flags(flags)?.recipe(), &images, 0, &context)?;
+            let vectors = encoder.encode(&images, &context)?;
+            accuracies.push(100.0 * validate(&vectors)?);
+            first_two.push(vectors);
+            first_two.truncate(2);
+        }
+        let joined = concatenate![Axis(1), first_two[0], first_two[1]];
+        accuracies.push(100.0 * validate(&joined.as_standard_layout().into_owned())?);
+        columns.push(accuracies);
+    }
+    sheet.table(
+        "Fisher vectors: accuracy in % by five-fold cross-validation within the training images.",
+        "Flags | 15 Scenes, 100 a class | Caltech-101, 15 a class",
+    );
+    let names = recipes.map(|flags| format!("`{flags}`")).into_iter();
+    for (row, name) in names.chain(["The first two, joined".into()]).enumerate() {
+        sheet.row(format!("{name} | {:.1} | {:.1}", columns[0][row], columns[1][row]));
+    }
     Ok(())
 }

@@ -76,10 +76,24 @@ impl Coder for Fisher<'_> {
 fn add_moments(sums: &mut [f32], weight: f32, row: &[f32], mean: &[f32], inverse: &[f32]) {
     let (firsts, seconds) = sums.split_at_mut(row.len());
     let second_weight = weight * std::f32::consts::FRAC_1_SQRT_2;
-    let inputs = row.iter().zip(mean).zip(inverse);
-    for ((first, second), ((value, mean), inverse)) in firsts.iter_mut().zip(seconds).zip(inputs) {
-        let z = (value - mean) * inverse;
+    let add = |first: &mut f32, second: &mut f32, z: f32| {
         *first = z.mul_add(weight, *first);
         *second = z.mul_add(z, -1.0).mul_add(second_weight, *second);
+    };
+    // Whole vectors, spelt out: a plain loop this short would spend its time on its remainders.
+    const WIDTH: usize = 16;
+    let whole = row.len() / WIDTH * WIDTH;
+    for start in (0..whole).step_by(WIDTH) {
+        let read = |values: &[f32]| -> [f32; WIDTH] { values[start..].as_chunks().0[0] };
+        let ([row, mean, inverse], mut first, mut second) =
+            ([read(row), read(mean), read(inverse)], read(firsts), read(seconds));
+        for i in 0..WIDTH {
+            add(&mut first[i], &mut second[i], (row[i] - mean[i]) * inverse[i]);
+        }
+        firsts[start..start + WIDTH].copy_from_slice(&first);
+        seconds[start..start + WIDTH].copy_from_slice(&second);
+    }
+    for i in whole..row.len() {
+        add(&mut firsts[i], &mut seconds[i], (row[i] - mean[i]) * inverse[i]);
     }
 }

@@ -3,13 +3,13 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 use tensor::Contiguous;
 use training::{Context, Frame, Recipients, Result, Rows};
 
 use super::space::{Space, Weights, add_row};
-use super::wide::{self, Block, add_combination};
+use super::wide::{self, Block};
 
 const BLOCK_ROWS: usize = 384;
 /// Wider rows come in smaller blocks, of 256 MB.
@@ -38,20 +38,13 @@ impl Gram {
                 .then(|| x.block(other.clone()))
                 .transpose()?
                 .map(|block| block.into_dense());
-            let mut block = Array2::zeros((own.len(), other.len()));
-            for columns in spans(x.column_count(), BLOCK_COLUMNS) {
-                let right = right
-                    .as_ref()
-                    .map(|right| standardise_columns(frame, right.view(), columns.clone()));
-                let left = standardise_columns(frame, left.view(), columns);
-                context.chosen_backend().multiply_add(
-                    block.view_mut(),
-                    1.0,
-                    left.view(),
-                    right.as_ref().unwrap_or(&left).t(),
-                );
-            }
-            Ok(block)
+            Ok(product(
+                left.view(),
+                right.as_ref().map(|right| right.view()),
+                0..x.column_count(),
+                frame,
+                context,
+            ))
         };
         let own = &pairs[context.share(pairs.len())];
         let own = match wide::suit(x) {
@@ -73,6 +66,32 @@ fn block_rows(x: &dyn Rows) -> usize {
     (BLOCK_VALUES / x.column_count()).clamp(1, BLOCK_ROWS)
 }
 
+/// `left · rightᵀ` over some `columns`, in `frame`. Without `right`, it is `left` again.
+fn product(
+    left: ArrayView2<f32>,
+    right: Option<ArrayView2<f32>>,
+    columns: Range<usize>,
+    frame: &Frame,
+    context: &Context,
+) -> Array2<f32> {
+    let mut block =
+        Array2::zeros((left.nrows(), right.map_or(left.nrows(), |right| right.nrows())));
+    let (mut own, mut other) = (Vec::new(), Vec::new());
+    for first in columns.clone().step_by(BLOCK_COLUMNS) {
+        let columns = first..columns.end.min(first + BLOCK_COLUMNS);
+        let right =
+            right.map(|right| standardise_columns(frame, right, columns.clone(), &mut other));
+        let left = standardise_columns(frame, left, columns, &mut own);
+        context.chosen_backend().multiply_add(
+            block.view_mut(),
+            1.0,
+            left,
+            right.unwrap_or(left).t(),
+        );
+    }
+    block
+}
+
 /// The products of `pairs` of blocks so wide that all threads must share two of them.
 fn one_at_a_time(
     pairs: &[(Range<usize>, Range<usize>)],
@@ -81,15 +100,25 @@ fn one_at_a_time(
     context: &Context,
 ) -> Result<Vec<Array2<f32>>> {
     let (mut left, mut right, mut products) = (Block::default(), Block::default(), Vec::new());
+    let bands = Vec::from_iter(spans(x.column_count(), wide::band(x.column_count())));
     for run in pairs.chunk_by(|a, b| a.0 == b.0) {
-        let rows = left.load(x, &Vec::from_iter(run[0].0.clone()), frame)?;
+        let rows = left.fetch(x, run[0].0.clone())?;
         for (own, other) in run {
             context.check_cancelled()?;
-            let others = match own == other {
-                true => rows.view(),
-                false => right.load(x, &Vec::from_iter(other.clone()), frame)?,
+            let others = (own != other).then(|| right.fetch(x, other.clone())).transpose()?;
+            let part = |band: &Range<usize>| {
+                product(
+                    rows.view(),
+                    others.as_ref().map(|others| others.view()),
+                    band.clone(),
+                    frame,
+                    context,
+                )
             };
-            products.push(wide::products(rows, others, context));
+            let parts: Vec<_> = bands.par_iter().map(part).collect();
+            products.push(
+                parts.iter().fold(Array2::zeros((own.len(), other.len())), |sum, part| sum + part),
+            );
         }
     }
     Ok(products)
@@ -121,20 +150,19 @@ pub fn combine(
     context: &Context,
 ) -> Result<Array2<f32>> {
     let mut weights = Array2::zeros((coefficients.nrows(), x.column_count()));
-    let (mut block, step) = (Block::default(), block_rows(x));
-    for rows in spans(x.row_count(), step) {
-        let own = coefficients.slice(s![.., rows.clone()]);
-        if wide::suit(x) {
-            add_combination(
-                &mut weights,
-                own,
-                block.load(x, &Vec::from_iter(rows), frame)?,
-                context,
-            );
-        } else {
-            let rows = frame.standardise(x.block(rows)?.into_dense().view());
-            add_combination(&mut weights, own, rows.view(), context);
-        }
+    let mut room = Block::default();
+    for rows in spans(x.row_count(), block_rows(x)) {
+        let block = match wide::suit(x) {
+            true => room.fetch(x, rows.clone())?,
+            false => x.block(rows.clone())?.into_dense(),
+        };
+        let parts = weights.axis_chunks_iter_mut(Axis(1), BLOCK_COLUMNS);
+        let parts: Vec<_> = parts.zip(spans(x.column_count(), BLOCK_COLUMNS)).collect();
+        parts.into_par_iter().for_each_init(Vec::new, |room, (part, columns)| {
+            let standardised = standardise_columns(frame, block.view(), columns, room);
+            let coefficients = coefficients.slice(s![.., rows.clone()]);
+            context.chosen_backend().multiply_add(part, 1.0, coefficients, standardised);
+        });
     }
     Ok(weights)
 }
@@ -143,13 +171,18 @@ fn spans(total: usize, step: usize) -> impl Iterator<Item = Range<usize>> {
     (0..total).step_by(step).map(move |first| first..total.min(first + step))
 }
 
-/// Some columns of contiguous `rows`, in `frame`.
-fn standardise_columns(frame: &Frame, rows: ArrayView2<f32>, columns: Range<usize>) -> Array2<f32> {
-    let shape = (rows.nrows(), columns.len());
-    let mut standardised = Vec::with_capacity(shape.0 * shape.1);
-    for row in rows.contiguous().chunks_exact(rows.ncols()) {
-        let pairs = row[columns.clone()].iter().zip(&frame.centre[columns.clone()]);
-        standardised.extend(pairs.map(|(value, centre)| (value - centre) * frame.scale));
+/// Some columns of contiguous `rows`, in `frame`. They lie in `room`.
+fn standardise_columns<'a>(
+    frame: &Frame,
+    rows: ArrayView2<f32>,
+    columns: Range<usize>,
+    room: &'a mut Vec<f32>,
+) -> ArrayView2<'a, f32> {
+    room.resize(rows.nrows() * columns.len(), 0.0);
+    for (row, out) in
+        rows.contiguous().chunks_exact(rows.ncols()).zip(room.chunks_exact_mut(columns.len()))
+    {
+        wide::standardise(frame, columns.start, &row[columns.clone()], out);
     }
-    Array2::from_shape_vec(shape, standardised).expect("one value for each row and column")
+    ArrayView2::from_shape((rows.nrows(), columns.len()), room).expect("whole rows")
 }

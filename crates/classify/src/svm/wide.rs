@@ -3,7 +3,9 @@
 //! A small window of rows meets all classes' weights in one product. Each class is then solved on the
 //! window's Gram matrix, and one more product moves the weights. Every rank does all of it.
 
-use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, CowArray, Ix2};
 use rayon::prelude::*;
 use tensor::{Contiguous, vectorize};
 use training::{Context, Frame, Random, Result, Rows, substream};
@@ -31,12 +33,12 @@ pub fn suit(x: &dyn Rows) -> bool {
 pub struct Block(Vec<f32>);
 
 impl Block {
-    /// The rows of `x` with these `numbers`, in `frame`.
-    pub fn load(
+    /// The rows of `x` with these `numbers`; in `frame`, if there is one.
+    fn load(
         &mut self,
         x: &dyn Rows,
         numbers: &[usize],
-        frame: &Frame,
+        frame: Option<&Frame>,
     ) -> Result<ArrayView2<'_, f32>> {
         let (columns, length) = (x.column_count(), numbers.len() * x.column_count());
         if self.0.len() < length {
@@ -44,29 +46,50 @@ impl Block {
         }
         self.0.par_chunks_mut(columns).zip(numbers).try_for_each(|(out, &number)| {
             let row = x.block(number..number + 1)?.into_dense();
-            let row = row.as_standard_layout();
-            vectorize(
-                #[inline(always)]
-                || {
-                    for ((out, value), centre) in
-                        out.iter_mut().zip(row.contiguous()).zip(&frame.centre)
-                    {
-                        *out = (value - centre) * frame.scale;
-                    }
-                },
-            );
+            match frame {
+                Some(frame) => standardise(frame, 0, row.contiguous(), out),
+                None => out.copy_from_slice(row.contiguous()),
+            }
             Ok::<_, training::Error>(())
         })?;
-        Ok(ArrayView2::from_shape((numbers.len(), columns), &self.0[..length]).expect("whole rows"))
+        Ok(self.rows(numbers.len(), columns))
+    }
+
+    fn rows(&self, count: usize, columns: usize) -> ArrayView2<'_, f32> {
+        ArrayView2::from_shape((count, columns), &self.0[..count * columns]).expect("whole rows")
+    }
+
+    /// Some rows of `x`, copied only if they are not in memory already.
+    pub fn fetch<'a>(
+        &'a mut self,
+        x: &'a dyn Rows,
+        range: Range<usize>,
+    ) -> Result<CowArray<'a, f32, Ix2>> {
+        if x.block(range.start..range.start + 1)?.into_dense().is_view() {
+            return Ok(x.block(range)?.into_dense());
+        }
+        Ok(self.load(x, &Vec::from_iter(range), None)?.into())
     }
 }
 
-fn band(columns: usize) -> usize {
+/// Some `values` of a row from column `first` on, in `frame`.
+pub fn standardise(frame: &Frame, first: usize, values: &[f32], out: &mut [f32]) {
+    vectorize(
+        #[inline(always)]
+        || {
+            for ((out, value), centre) in out.iter_mut().zip(values).zip(&frame.centre[first..]) {
+                *out = (value - centre) * frame.scale;
+            }
+        },
+    );
+}
+
+pub fn band(columns: usize) -> usize {
     columns.div_ceil(BANDS).next_multiple_of(64)
 }
 
 /// `left · rightᵀ`.
-pub fn products(left: ArrayView2<f32>, right: ArrayView2<f32>, context: &Context) -> Array2<f32> {
+fn products(left: ArrayView2<f32>, right: ArrayView2<f32>, context: &Context) -> Array2<f32> {
     let band = band(left.ncols());
     let bands: Vec<_> =
         left.axis_chunks_iter(Axis(1), band).zip(right.axis_chunks_iter(Axis(1), band)).collect();
@@ -76,7 +99,7 @@ pub fn products(left: ArrayView2<f32>, right: ArrayView2<f32>, context: &Context
 }
 
 /// `weights += coefficients · rows`.
-pub fn add_combination(
+fn add_combination(
     weights: &mut Array2<f32>,
     coefficients: ArrayView2<f32>,
     rows: ArrayView2<f32>,
@@ -155,7 +178,7 @@ pub fn solve(course: Course, x: &dyn Rows, frame: &Frame) -> Result<(Array2<f32>
             }
             let is_loaded = kept.is_none() && numbers.len() == members.len();
             if kept.is_none() {
-                let rows = block.load(x, members, frame)?;
+                let rows = block.load(x, members, Some(frame))?;
                 *kept = Some(products(rows, rows, context));
             }
             let gram = kept.as_ref().expect("it was just computed");
@@ -164,12 +187,8 @@ pub fn solve(course: Course, x: &dyn Rows, frame: &Frame) -> Result<(Array2<f32>
             }));
             kept.take_if(|_| !keeps_grams);
             let rows = match is_loaded {
-                true => ArrayView2::from_shape(
-                    (numbers.len(), columns),
-                    &block.0[..numbers.len() * columns],
-                )
-                .expect("whole rows"),
-                false => block.load(x, &numbers, frame)?,
+                true => block.rows(numbers.len(), columns),
+                false => block.load(x, &numbers, Some(frame))?,
             };
             let scores = products(weights.view(), rows, context);
             let learn = |(place, (index, state)): (usize, &mut (usize, &mut _))| {

@@ -1,9 +1,11 @@
 //! A fitted mixture, and its posteriors.
 
 use std::f64::consts::TAU;
+use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView2};
-use tensor::{Contiguous, LANES, Lane, Projector, load_strip, vectorize};
+use tensor::vector::exp;
+use tensor::{Contiguous, LANES, Lane, Projector, Ranking, find_at_most, load_strip, vectorize};
 use training::{Context, Frame, History, Pass, Result, Rows, check};
 
 /// A component whose log-density is this far below a row's best gets none of it.
@@ -83,19 +85,19 @@ impl GmmModel {
         (&self.frame, &self.means, &self.variances)
     }
 
-    /// A log-density is affine in the row and its squares, so one product gives all of them.
+    /// A log-density is affine in the row and its squares, so one product gives all of them, negated.
     pub fn posteriors(&self, context: &Context) -> Posteriors<'_> {
         let (k, columns) = self.means.dim();
         let weights = Array2::from_shape_fn((k, 2 * columns), |(component, input)| {
             let place = (component, input % columns);
-            (if input < columns { self.means[place] } else { -0.5 }) / self.variances[place]
+            (if input < columns { -self.means[place] } else { 0.5 }) / self.variances[place]
         });
         let constant = |component: usize| {
             let term = |(&mean, &variance): (&f32, &f32)| {
                 f64::from(mean).powi(2) / f64::from(variance) + (TAU * f64::from(variance)).ln()
             };
             let terms = self.means.row(component).into_iter().zip(self.variances.row(component));
-            self.priors[component].ln() - 0.5 * terms.map(term).sum::<f64>() as f32
+            0.5 * terms.map(term).sum::<f64>() as f32 - self.priors[component].ln()
         };
         let bias: Vec<f32> = (0..k).map(constant).collect();
         let projector = Projector::new(context.chosen_backend(), weights.view(), &bias);
@@ -125,7 +127,8 @@ impl Posteriors<'_> {
     pub fn of(&self, rows: ArrayView2<f32>) -> (Vec<Share>, f64) {
         let columns = self.frame.columns();
         let mut strip = vec![Lane::ZERO; 2 * columns];
-        let mut densities = vec![Lane::ZERO; self.projector.outputs()];
+        let mut near = Vec::new();
+        let mut costs = vec![Lane::ZERO; self.projector.outputs()];
         let mut shares = Vec::with_capacity(8 * rows.nrows());
         let mut likelihood = rows.len() as f64 * f64::from(self.frame.scale).ln();
         let strips = rows.contiguous().chunks(LANES * columns);
@@ -140,42 +143,46 @@ impl Posteriors<'_> {
                     }
                 },
             );
-            self.projector.project(&strip, &mut densities);
-            likelihood += share_out(&densities, first_row, values.len() / columns, &mut shares);
+            self.projector.project(&strip, &mut costs);
+            likelihood += share_out(
+                &costs,
+                first_row..first_row + values.len() / columns,
+                &mut near,
+                &mut shares,
+            );
         }
         (shares, likelihood)
     }
 }
 
 /// Few components matter to a row, so only theirs are exponentiated. Returns the log-likelihood.
-fn share_out(densities: &[Lane], first_row: usize, rows: usize, shares: &mut Vec<Share>) -> f64 {
+fn share_out(
+    costs: &[Lane],
+    rows: Range<usize>,
+    near: &mut Vec<(usize, usize)>,
+    shares: &mut Vec<Share>,
+) -> f64 {
+    let least = Ranking::of(costs).best;
+    let mut limits = least + Lane::splat(CUT_OFF);
+    limits.0[rows.len()..].fill(f32::NAN);
+    near.clear();
+    find_at_most(costs, &limits, near);
+    let mut totals = Lane::ZERO;
+    let mut weights: Vec<f32> =
+        near.iter().map(|&(component, lane)| least.0[lane] - costs[component].0[lane]).collect();
     vectorize(
         #[inline(always)]
         || {
-            let mut best = Lane::splat(f32::MIN);
-            for &density in densities {
-                best = best.zip(density, |best, next| if next > best { next } else { best });
+            for weight in &mut weights {
+                *weight = exp(*weight);
             }
-            let (floor, first_share) = (best - Lane::splat(CUT_OFF), shares.len());
-            let mut totals = Lane::ZERO;
-            for (component, density) in densities.iter().enumerate() {
-                let mut near = 0_u32;
-                for lane in 0..LANES {
-                    near |= u32::from(density.0[lane] >= floor.0[lane]) << lane;
-                }
-                near &= u32::MAX >> (LANES - rows);
-                while near != 0 {
-                    let lane = near.trailing_zeros() as usize;
-                    near &= near - 1;
-                    let weight = (density.0[lane] - best.0[lane]).exp();
-                    totals.0[lane] += weight;
-                    shares.push(Share { row: first_row + lane, component, weight });
-                }
-            }
-            for share in &mut shares[first_share..] {
-                share.weight /= totals.0[share.row - first_row];
-            }
-            (0..rows).map(|lane| f64::from(best.0[lane] + totals.0[lane].ln())).sum()
         },
-    )
+    );
+    near.iter().zip(&weights).for_each(|(&(_, lane), weight)| totals.0[lane] += weight);
+    shares.extend(near.iter().zip(weights).map(|(&(component, lane), weight)| Share {
+        row: rows.start + lane,
+        component,
+        weight: weight / totals.0[lane],
+    }));
+    (0..rows.len()).map(|lane| f64::from(totals.0[lane].ln() - least.0[lane])).sum()
 }

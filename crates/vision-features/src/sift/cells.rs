@@ -12,6 +12,8 @@ type Histogram = [f32; ORIENTATIONS];
 
 /// Histograms whose sums are kept apart, so that their additions overlap.
 const ABREAST: usize = 4;
+/// The values in a cache line. Rows of gradients start on one, since they are read many times.
+const LINE: usize = 16;
 
 /// A histogram of orientations around each place where a bin is centred.
 ///
@@ -52,7 +54,7 @@ impl<'a> Cells<'a> {
             centres: [xs, ys],
             offsets,
             gradients: Gradients::new(width),
-            oriented: vec![0.0; taps.len() * ORIENTATIONS * width],
+            oriented: vec![0.0; taps.len() * (ORIENTATIONS * width).next_multiple_of(LINE) + LINE],
             planes: vec![0.0; ORIENTATIONS * width],
             line: vec![[0.0; ORIENTATIONS]; width + 2 * reach],
             histograms: vec![[0.0; ORIENTATIONS]; kept * stride],
@@ -67,6 +69,9 @@ impl<'a> Cells<'a> {
         let Self { image, bin, taps, gradients, oriented, planes, line, passed, .. } = self;
         let ([xs, ys], reach, length) = (&self.centres, *bin - 1, planes.len());
         let (height, last) = (self.offsets[1].len(), top + (BINS - 1) * *bin);
+        let (stride, skipped) =
+            (length.next_multiple_of(LINE), oriented.as_ptr().align_offset(4 * LINE).min(LINE));
+        let oriented = &mut oriented[skipped..];
         let mut starts = vec![0; taps.len()];
         vectorize(
             #[inline(always)]
@@ -77,13 +82,13 @@ impl<'a> Cells<'a> {
                         gradients.orient(
                             image,
                             row,
-                            &mut oriented[row % taps.len() * length..][..length],
+                            &mut oriented[row % taps.len() * stride..][..length],
                         );
                     }
                     *passed = (end, passed.1 + 1);
                     for (tap, start) in starts.iter_mut().enumerate() {
                         *start =
-                            (y + tap).saturating_sub(reach).min(height - 1) % taps.len() * length;
+                            (y + tap).saturating_sub(reach).min(height - 1) % taps.len() * stride;
                     }
                     filter(planes, taps, oriented, &starts);
                     interleave(planes, line, reach);
