@@ -15,11 +15,12 @@ import time
 from pathlib import Path
 
 import faiss
+import h5py
 import numpy as np
 import vlfeat
 from command import Ksub
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageDraw
 from sklearn.kernel_approximation import AdditiveChi2Sampler
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.multiclass import OneVsRestClassifier
@@ -123,5 +124,44 @@ def bow_memory(ksub: Ksub, data: Path) -> None:
     (ksub.folder / "train.csv").write_text(
         "".join(f"{path},{path.parent.name}\n" for path in train)
     )
-    report = ksub("train", "bow", "train.csv", "--model", "m.h5")
+    report = ksub("train", "bow", "train.csv", "--model", "m.h5", threads=2)
     print(f"Caltech-101, best preset: {report['peak_mb']:.0f} MB, {report['wall']:.0f} s")
+
+
+def cluster_scenes(ksub: Ksub, data: Path) -> None:
+    """All of 15 Scenes without labels; the folders' names only score the result."""
+    threads = os.cpu_count() or 1
+    report = ksub("cluster", "krbm", data / "scene15", "-k", 15, "--model", "m.h5", threads=threads)
+    print(f"krbm from the files: {1 - report['error']:.1%}, {report['cpu']:.0f} CPU s")
+    ksub("transform", "m.h5", data / "scene15", "-o", "rows.h5", threads=threads)
+    with h5py.File(ksub.folder / "rows.h5") as file:
+        classes = (Path(path).parent.name for path in file["paths"].asstr()[:])
+        (ksub.folder / "classes.txt").write_text("\n".join(classes))
+    rows = ["rows.h5:features", "--labels", "classes.txt"]
+    for method, k in (("krbm", 15), ("kflats", 15), ("kmeans", 15), ("krbm", "auto")):
+        runs = [ksub("cluster", method, *rows, "-k", k, "--seed", seed) for seed in range(3)]
+        shown = (f"{1 - run['error']:.1%} (k {run['settings']['k']})" for run in runs)
+        print(f"{method} -k {k} on its rows:", *shown, flush=True)
+
+
+def draw_polygons(folder: Path, count: int, seed: int) -> None:
+    """Noisy images of 48 × 48 pixels, each with a polygon whose corners, 3 to 7, are its class."""
+    random = np.random.default_rng(seed)
+    for number in range(count):
+        corners, colours = 3 + number % 5, random.integers(0, 110, (2, 3)) + [[0], [145]]
+        image = Image.new("RGB", (48, 48), tuple(colours[0]))
+        circle = (*random.uniform(20, 28, 2), random.uniform(12, 20))
+        turn = random.uniform(0, 360)
+        ImageDraw.Draw(image).regular_polygon(circle, corners, turn, tuple(colours[1]))
+        noisy = (np.asarray(image) + random.normal(0, 8, (48, 48, 1))).clip(0, 255)
+        (folder / str(corners)).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(noisy.astype(np.uint8)).save(folder / f"{corners}/{number}.jpg")
+
+
+def many_images(ksub: Ksub, _data: Path) -> None:
+    draw_polygons(ksub.folder / "many", 50_000, 0)
+    draw_polygons(ksub.folder / "fresh", 2000, 1)
+    report = ksub("train", "bow", "many", "--memory", "2G", "--model", "m.h5", threads=2)
+    error = ksub("eval", "m.h5", "fresh", threads=2)["error"]
+    print(f"{report['columns']} values: {report['peak_mb']:.0f} MB, {report['wall']:.0f} s")
+    print(f"error on new images {error:.2%}; warnings {report['warnings']}")

@@ -45,6 +45,8 @@ PARTS = TIMED | {
     "semi_supervised": ("classification", "mnist"),
     "ordinary_sets": ("classification", "usps"),
     "bow_memory": ("bag_of_words", "caltech101"),
+    "cluster_scenes": ("bag_of_words", "scene15"),
+    "many_images": ("bag_of_words", ""),
     "pixel_precision": ("pixels", "horses caltech101 scene15"),
     "ranks": ("scale", ""),
 }

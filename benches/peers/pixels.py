@@ -66,6 +66,6 @@ def score(ksub: Path, task: Task, flags: str, work: Path) -> dict[str, float]:
 def pixel_precision(ksub: Ksub, data: Path) -> None:
     """Prints a line of JSON for each task and classifier."""
     for title, task in (("horses", horses(data)), ("texture", pasted(data, ksub.folder))):
-        for flags in ("", "--classifier svm"):
+        for flags in ("", "--classifier svm", "--colour no", "--colour no --margin-share 0.7"):
             figures = score(ksub.binary, task, flags, ksub.folder)
             print(json.dumps({"task": title, "recipe": flags, **figures}), flush=True)

@@ -1,7 +1,7 @@
 //! Every recipe, from generated images to labels.
 
-use bow::ndarray::{Array2, array};
-use bow::{Bow, Context, Encoder, Encoding, Features, Preset, Recipe, Vocabulary};
+use bow::ndarray::{Array2, Array3, array};
+use bow::{Bow, Context, Embedding, Encoder, Encoding, Features, Preset, Recipe, Vocabulary};
 use training::Random;
 
 /// Noisy waves, whose direction is the class.
@@ -100,4 +100,50 @@ fn bad_requests_are_refused() {
     assert!(
         refusal(Recipe::best(), &vec![Array2::zeros((4, 200)); 3], &labels).contains("too small")
     );
+}
+
+/// Noise of one brightness, whose hue is the class. Without `contrast`, each image is one flat colour.
+fn tints(count: usize, contrast: f32, seed: u64) -> Vec<Array3<u8>> {
+    let mut random = Random::new(seed);
+    let mut image = |index: usize| {
+        let tint = [[30.0, -15.0, 0.0], [-30.0, 15.0, 0.0], [0.0, -8.0, 40.0]][index % 3];
+        let (noise, light) =
+            (random.normal_matrix(30, 34) * contrast, 128.0 + 3.0 * random.normal());
+        Array3::from_shape_fn((30, 34, 3), |(y, x, c)| (light + tint[c] + noise[(y, x)]) as u8)
+    };
+    (0..count).map(&mut image).collect()
+}
+
+#[test]
+fn colour_tells_apart_what_grey_cannot() {
+    use {Encoding::*, Features::*, Vocabulary::*};
+    let labels: Vec<usize> = (0..18).map(|index| index % 3).collect();
+    for (mut recipe, contrast) in [
+        (small(Sift, Gmm, Fisher), 20.0),
+        (small(Sift, Gmm, Fisher), 0.0),
+        (small(Sift, KRbm, Fisher), 20.0),
+        (small(Patches, KMeans, Words), 20.0),
+    ] {
+        let (train, test) = (tints(18, contrast, 1), tints(18, contrast, 2));
+        let predict =
+            |recipe: &Recipe| Bow::new(recipe.clone()).fit(&train, &labels)?.predict(&test);
+        assert_eq!(predict(&recipe).unwrap(), labels, "{recipe:?}");
+        recipe.colour = Some(false);
+        assert!(!predict(&recipe).is_ok_and(|found| found == labels), "{recipe:?}");
+    }
+}
+
+#[test]
+fn an_embedding_brings_like_images_together() {
+    let ((images, labels), context, mut recipe) =
+        (waves(12, 1), Context::new(), Recipe::unlabelled());
+    (recipe.words, recipe.sample) = (8, 600);
+    let (embedding, rows) = Embedding::fit(&recipe, &images, 0, &context).unwrap();
+    assert!(
+        (embedding.embed(&images, &context).unwrap() - &rows).iter().all(|gap| gap.abs() < 1e-4)
+    );
+    let likeness = embedding.embed(&waves(6, 2).0, &context).unwrap().dot(&rows.t());
+    for (image, nearest) in training::best_classes(likeness.view()).into_iter().enumerate() {
+        assert_eq!(labels[nearest], image % 3);
+    }
 }

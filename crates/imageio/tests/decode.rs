@@ -3,10 +3,13 @@
 use std::fs;
 use std::io::Cursor;
 
-use image::{DynamicImage, ImageFormat, Rgb, RgbImage};
-use imageio::{Picture, read_grey, write_grey_png};
+use image::codecs::webp::WebPEncoder;
+use image::{DynamicImage, ImageBuffer, ImageEncoder, ImageFormat, Luma, Rgb, RgbImage, Rgba};
+use imageio::{Picture, read_colour, read_grey, read_mask, write_grey_png};
 use jpeg_encoder::{ColorType, Encoder};
 use ndarray::{Array2, s};
+use tiff::encoder::{TiffEncoder, colortype};
+use tiff::tags::Tag;
 
 fn scene() -> RgbImage {
     RgbImage::from_fn(48, 32, |x, y| Rgb([5 * x as u8, 7 * y as u8, 200 - 2 * (x + y) as u8]))
@@ -123,4 +126,95 @@ fn a_written_png_reads_back() {
     let (path, pixels) = (folder.path().join("map.png"), expected().mapv(|level| level as u8));
     write_grey_png(&path, pixels.t()).unwrap();
     assert_eq!(read_grey(&path, 100).unwrap().pixels, pixels.t());
+}
+
+/// Every grey level, six times over.
+fn ramp() -> Array2<f32> {
+    Array2::from_shape_fn((32, 48), |(y, x)| ((48 * y + x) % 256) as f32)
+}
+
+fn deep_tiff<C: colortype::ColorType>(convert: impl Fn(f32) -> C::Inner) -> Vec<u8>
+where
+    [C::Inner]: tiff::encoder::TiffValue,
+{
+    let (mut file, samples) =
+        (Cursor::new(Vec::new()), Vec::from_iter(ramp().into_iter().map(convert)));
+    TiffEncoder::new_big(&mut file).unwrap().write_image::<C>(48, 32, &samples).unwrap();
+    file.into_inner()
+}
+
+#[test]
+fn deep_images_keep_their_contrast() {
+    use colortype::*;
+    let png = |gain: f32, offset: f32| {
+        let levels = Vec::from_iter(ramp().into_iter().map(|level| (offset + gain * level) as u16));
+        encoded(ImageBuffer::<Luma<u16>, _>::from_raw(48, 32, levels).unwrap(), ImageFormat::Png)
+    };
+    let files = [
+        ("8 of 16 bits", png(1.0, 0.0)),
+        ("12 of 16 bits", png(4095.0 / 255.0, 0.0)),
+        ("16 bits", png(257.0, 0.0)),
+        ("on an offset", png(1.0, 32_768.0)),
+        ("BigTIFF", deep_tiff::<Gray8>(|level| level as u8)),
+        ("floats to 1", deep_tiff::<Gray32Float>(|level| level / 255.0)),
+        ("floats to 255", deep_tiff::<Gray32Float>(|level| level)),
+        ("tiny floats", deep_tiff::<Gray64Float>(|level| 1e-9 * f64::from(level))),
+        ("signed floats", deep_tiff::<Gray32Float>(|level| 0.03 * level - 4.0)),
+        ("with NaN", deep_tiff::<Gray32Float>(|level| if level == 0.0 { f32::NAN } else { level })),
+        ("signed", deep_tiff::<GrayI16>(|level| level as i16 - 100)),
+        ("32 bits", deep_tiff::<Gray32>(|level| 1000 * level as u32)),
+    ];
+    for (kind, bytes) in files {
+        assert!(largest_gap(&read(&bytes, 100).unwrap().pixels, &ramp()) <= 1.0, "{kind}");
+    }
+}
+
+#[test]
+fn a_tiff_palette_is_looked_up() {
+    let (mut file, indices) = (Cursor::new(Vec::new()), ramp().mapv(|level| !(level as u8)));
+    let mut encoder = TiffEncoder::new(&mut file).unwrap();
+    let mut image = encoder.new_image::<colortype::Gray8>(48, 32).unwrap();
+    let map = Vec::from_iter((0..768).map(|place: u16| 257 * (255 - place % 256)));
+    image.encoder().write_tag(Tag::PhotometricInterpretation, 3_u16).unwrap();
+    image.encoder().write_tag(Tag::ColorMap, &map[..]).unwrap();
+    image.write_data(indices.as_slice().unwrap()).unwrap();
+    assert_eq!(largest_gap(&read(file.get_ref(), 100).unwrap().pixels, &ramp()), 0.0);
+}
+
+#[test]
+fn a_webp_is_turned_with_or_without_jpeg_s_prefix() {
+    let exif = b"Exif\0\0MM\0\x2a\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+    for exif in [&exif[..], &exif[6..]] {
+        let mut bytes = Vec::new();
+        let mut encoder = WebPEncoder::new_lossless(&mut bytes);
+        encoder.set_exif_metadata(exif.to_vec()).unwrap();
+        encoder.write_image(&scene(), 48, 32, image::ExtendedColorType::Rgb8).unwrap();
+        let clockwise = expected().t().slice(s![.., ..;-1]).to_owned();
+        assert!(largest_gap(&read(&bytes, 100).unwrap().pixels, &clockwise) < 1.0);
+    }
+}
+
+#[test]
+fn strokes_on_nothing_are_laid_on_what_shows_them() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("strokes.png");
+    for (ink, stroke, behind) in
+        [([0, 0, 0], 0, 255), ([255, 255, 255], 255, 0), ([255, 0, 0], 76, 255)]
+    {
+        let pixel = |x, _| Rgba::<u8>([ink[0], ink[1], ink[2], if x == 0 { 255 } else { 0 }]);
+        ImageBuffer::from_fn(2, 1, pixel).save_with_format(&path, ImageFormat::Png).unwrap();
+        assert_eq!(read_grey(&path, 9).unwrap().pixels, ndarray::array![[stroke, behind]]);
+        assert_eq!(read_mask(&path, 9).unwrap().pixels, ndarray::array![[stroke, 0]]);
+    }
+}
+
+#[test]
+fn colours_are_kept_when_asked_for() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("scene.png");
+    scene().save(&path).unwrap();
+    let (colour, grey) = (read_colour(&path, 100).unwrap(), read_grey(&path, 100).unwrap());
+    assert_eq!((&colour.pixels, grey.colour), (&grey.pixels, None));
+    assert_eq!(colour.into_channels().as_slice().unwrap(), &*scene());
+    assert_eq!(read_colour(&path, 24).unwrap().into_channels().dim(), (16, 24, 3));
 }

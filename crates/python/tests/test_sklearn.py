@@ -45,7 +45,7 @@ def test_unlabelled_rows_help():
     assert model.fit(x[known], y[known]).score(x, y) < 0.8
 
 
-def test_the_image_classifier_takes_folders_paths_and_arrays(fixtures):
+def test_the_image_classifier_takes_folders_paths_and_arrays(fixtures, tmp_path):
     model = ksub.ImageClassifier(words=8, sample=2000)
     paths, classes = ksub.list_images(fixtures / "images/train")
     assert cross_val_score(model, paths, classes, cv=2).mean() > 0.8
@@ -53,9 +53,29 @@ def test_the_image_classifier_takes_folders_paths_and_arrays(fixtures):
     stripes = np.random.default_rng(0).normal(128 + 60 * np.sin(np.arange(64) * 0.7), 12, (64, 64))
     stripes = stripes.astype(np.uint8)
     assert list(model.predict([stripes])) == ["stripes"]
-    assert model.transform(np.stack([stripes, stripes])).shape == (2, 8 * 8 * 2 * 66)
+    assert model.transform(np.stack([stripes, stripes])).shape == (2, 8 * 2 * (8 * 64 + 48))
     with pytest.raises(ValueError, match="image 0: at 4 × 4 pixels"):
         model.predict([stripes[:4, :4]])
+    for split in ("train", "test"):
+        (tmp_path / split).symlink_to(fixtures / "images" / split)
+    with pytest.raises(ValueError, match="splits, not classes"):
+        model.fit(tmp_path)
+
+
+def test_images_in_colour_are_clustered(tmp_path):
+    tints = np.tile([[40, -20, 0], [-40, 20, 0]], (8, 1))[:, None, None]
+    images = (np.random.default_rng(0).normal(128, 15, (16, 32, 32, 1)) + tints).astype(np.uint8)
+    model = ksub.ImageClusterer(2, method="kmeans").fit(images)
+    assert model.settings_["colour"]
+    assert list(model.labels_ == model.labels_[0]) == [True, False] * 8
+    model.save(tmp_path / "m.h5")
+    loaded = ksub.load(tmp_path / "m.h5")
+    assert (loaded.method, loaded.n_clusters_) == ("kmeans", 2)
+    assert (loaded.predict(images) == model.labels_).all()
+    assert (loaded.predict_proba(images).argmax(axis=1) == model.labels_).all()
+    assert np.allclose(np.linalg.norm(loaded.transform(images), axis=1), 1)
+    loaded.report(tmp_path / "page.html", images)
+    assert "Contact sheets" in (tmp_path / "page.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,17 @@ impl Shell {
         imageio::write_grey_png(&self.place(name), pixels.view()).unwrap();
     }
 
+    /// Noise of one brightness, reddish where `is_red` says and greenish elsewhere.
+    fn tint(&self, name: &str, is_red: impl Fn(usize, usize) -> bool, random: &mut Random) {
+        let noise = random.normal_matrix(40, 48) * 15.0;
+        let pixels = ndarray::Array3::from_shape_fn((40, 48, 3), |(y, x, channel)| {
+            let sign = if is_red(y, x) { 1.0 } else { -1.0 };
+            (128.0 + sign * [40.0, -20.0, 0.0][channel] + noise[(y, x)]) as u8
+        });
+        imageio::encode_png(&mut fs::File::create(self.place(name)).unwrap(), pixels.view())
+            .unwrap();
+    }
+
     fn read_matrix(&self, name: &str) -> Array2<f32> {
         let options = ReadOptions::default().allow_missing(true);
         let rows =
@@ -110,17 +121,19 @@ fn unusable_images_keep_their_rows() {
         shell.draw(&format!("{part}/upright/thin.png"), &Array2::zeros((4, 200)));
         fs::write(shell.place(&format!("{part}/=flat/00.jpg")), "not an image").unwrap();
     }
-    assert_eq!(shell.json(&format!("train bow train --model m.h5 {SMALL}"))["skipped"], 2);
+    assert_eq!(shell.json(&format!("train bow train --model m.h5 {SMALL}"))["skipped"], 3);
     shell.refuses("train bow train --model strict.h5 --strict", &["00.jpg"]);
     shell.refuses("predict m.h5 test --strict", &["00.jpg"]);
 
     let (lines, log) = shell.run("predict m.h5 test --scores scores.npy", 0);
     assert!(
-        lines.starts_with("=flat\n\n=flat\nupright\nupright\n") && lines.ends_with("\n\n"),
+        lines.starts_with("=flat\n\n=flat\nupright\nupright\n") && lines.ends_with("\n\n\n"),
         "{lines}"
     );
     assert!(
-        log.contains("00.jpg: it is not a JPEG") && log.contains("thin.png: at 200 × 4"),
+        log.contains("00.jpg: it is not a JPEG")
+            && log.contains("thin.png: at 200 × 4")
+            && log.contains("grey.png: it is blank"),
         "{log}"
     );
     shell.json("predict m.h5 test -o out.csv");
@@ -139,10 +152,10 @@ fn unusable_images_keep_their_rows() {
     for name in ["scores.npy", "features.h5:features"] {
         let usable: Vec<bool> =
             shell.read_matrix(name).outer_iter().map(|row| row.sum().is_finite()).collect();
-        assert_eq!(usable, [true, false, true, true, true, true, false]);
+        assert_eq!(usable, [true, false, true, true, true, false, false]);
     }
     assert_eq!(shell.read_texts("features.h5:paths")[2], "test/=flat/1.png");
-    assert_eq!(shell.json("eval m.h5 test")["skipped"], 2);
+    assert_eq!(shell.json("eval m.h5 test")["skipped"], 3);
 }
 
 #[test]
@@ -245,7 +258,90 @@ fn bad_requests_are_refused() {
         &["no Fisher"],
     );
     shell.refuses("train bow train --model m.h5 --step 0", &["step is 0"]);
+    shell.refuses("train bow . --model m.h5", &["splits, not classes", "./train"]);
     fs::write(shell.place("one.csv"), "train/upright/0.png,a\ntrain/upright/1.png,a\n").unwrap();
     shell.refuses("train bow one.csv --model m.h5", &["one class"]);
     assert!(!shell.path("m.h5").exists());
+}
+
+#[test]
+fn colour_is_used_where_images_have_it() {
+    let (shell, mut random) = (Shell::new(), Random::new(4));
+    for index in 0..8 {
+        for (part, class) in
+            [("train", "red"), ("train", "green"), ("test", "red"), ("test", "green")]
+        {
+            shell.tint(&format!("{part}/{class}/{index}.png"), |_, _| class == "red", &mut random);
+        }
+        let is_object =
+            |y, x| (12..28).contains(&y) && (8 + 2 * index..24 + 2 * index).contains(&x);
+        shell.tint(&format!("with/{index}.png"), is_object, &mut random);
+        let mask = Array2::from_shape_fn((40, 48), |(y, x)| u8::from(is_object(y, x)));
+        shell.draw(&format!("masks/{index}.png"), &mask);
+    }
+    for (flags, has_colour) in [("", true), ("--colour no", false)] {
+        let trained = shell.json(&format!("train bow train --model m.h5 {SMALL} {flags}"));
+        assert_eq!(trained["settings"]["colour"], has_colour);
+        assert_eq!(shell.json("eval m.h5 test")["error"] == 0.0, has_colour);
+        shell.json(&format!("train pixels --positive with --negative train/green --sample 800 --smoothing 2 --model p.h5 {flags}"));
+        let precision = shell.json("eval p.h5 with --labels masks")["average_precision"].as_f64();
+        assert_eq!(precision.unwrap() > 0.8, has_colour, "{precision:?}");
+    }
+    let mixed =
+        shell.json("train pixels --positive with --negative masks --sample 300 --model p.h5");
+    assert!(
+        mixed["settings"]["colour"] == false && mixed["warnings"].to_string().contains("only one")
+    );
+}
+
+#[test]
+fn a_folder_is_clustered_and_its_model_answers() {
+    let shell = Shell::with_fixtures();
+    let mut list = String::from("path;label\n");
+    for class in ["checks", "rings", "stripes"] {
+        let files = fs::read_dir(shell.path(&format!("fixtures/images/train/{class}"))).unwrap();
+        let mut paths: Vec<_> = files.map(|file| file.unwrap().path()).collect();
+        paths.sort();
+        paths.iter().for_each(|path| list += &format!("{};{class}\n", path.display()));
+    }
+    shell.write("list.csv", list + "broken.png;rings\n");
+    shell.write("broken.png", "");
+    let job = "cluster kflats list.csv -k 3 --longest-side 48 --checkpoint c.h5 --table t.csv";
+    let found = shell.json(&format!("{job} --model m.h5 -o a.csv --threads 1"));
+    assert_eq!((&found["error"], &found["skipped"]), (&0.0.into(), &1.into()));
+    let labels = shell.text("a.csv");
+    assert!(labels.starts_with("path,label\n") && labels.ends_with("broken.png,\n"), "{labels}");
+    assert!(shell.text("t.csv").starts_with("path,label,confidence,novelty\n"));
+    assert!(!shell.run(&format!("{job} --model b.h5 --threads 3 -v"), 0).1.contains("encoding"));
+    assert!(shell.model("m.h5") == shell.model("b.h5"));
+
+    shell.json("predict m.h5 list.csv -o b.csv --probabilities p.npy");
+    assert_eq!(shell.text("b.csv"), labels);
+    let totals = shell.read_matrix("p.npy").sum_axis(ndarray::Axis(1));
+    assert!((totals[0] - 1.0).abs() < 1e-4 && totals[totals.len() - 1].is_nan());
+    assert_eq!(shell.json("eval m.h5 fixtures/images/test")["error"], 0.0);
+    assert_eq!(shell.json("transform m.h5 list.csv -o rows.npy")["features"], found["columns"]);
+    shell.json("report m.h5 fixtures/images/test -o page.html");
+    let page = shell.text("page.html");
+    assert!(page.contains("Contact sheets") && page.contains("kflats IMAGES"));
+    shell.refuses("export m.h5 -o m.onnx", &["of images"]);
+    shell.refuses("cluster kmeans list.csv -k 99", &["99", "images can be used"]);
+
+    // A table of numbers stays one, even where images name its rows.
+    shell.write("rows.csv", "path,x,y\na.png,1,2\nb.png,1,3\nc.png,8,9\n");
+    assert_eq!(shell.json("cluster kmeans rows.csv -k 2")["columns"], 2);
+    shell.refuses("cluster kmeans rows.csv -k 2 --colour no", &["--colour is for images"]);
+}
+
+#[test]
+fn more_images_than_their_vectors_have_values_go_through_a_temporary_file() {
+    let shell = Shell::with_waves();
+    let lines = ["train/=flat/0.png,a\n", "train/upright/0.png,b\n", "train/upright/1.png,b\n"];
+    shell.write("many.csv", lines.concat().repeat(20));
+    let job = "train bow many.csv --preset paper --vocabulary kmeans --words 4 --levels 0";
+    shell.json(&format!("{job} --model a.h5"));
+    assert!(
+        shell.run(&format!("{job} --model b.h5 --memory 4K -v"), 0).1.contains("temporary file")
+    );
+    assert!(shell.model("a.h5") == shell.model("b.h5"));
 }

@@ -16,6 +16,22 @@ fn checkpoints_resume() {
     ["fixtures/checkpoints/v1", "fixtures/checkpoints/v2"].into_iter().for_each(resume);
 }
 
+#[test]
+fn image_checkpoints_go_on_with_the_defaults_that_they_had() {
+    let shell = Shell::with_fixtures();
+    for line in shell.text("fixtures/checkpoints/images/jobs.txt").lines() {
+        let (name, job) = line.split_once(": ").unwrap();
+        shell.write("c.h5", shell.bytes(&format!("fixtures/checkpoints/images/{name}.h5")));
+        let (summary, log) =
+            shell.run(&format!("{job} --checkpoint c.h5 --model m.h5 -v --json"), 0);
+        assert!(
+            log.contains("resuming") && summary.contains(r#""colour":false"#),
+            "{log}{summary}"
+        );
+        assert!(name != "bow" || summary.contains(r#""bin_sizes":[2,4,6,9]"#), "{summary}");
+    }
+}
+
 fn score_images(folder: &str) {
     let shell = Shell::with_fixtures();
     for kind in ["kmeans", "krbm-words", "krbm", "gmm"] {
