@@ -13,7 +13,7 @@ use crate::codebook::Coder;
 use crate::extractor::Extractor;
 use crate::front::Front;
 use crate::pooling::Pooling;
-use crate::{Codebook, Encoding, Features, Recipe};
+use crate::{Codebook, Encoding, Features, Recipe, palette};
 
 const ZCA_EPSILON: f32 = 0.1;
 /// The χ² map's order: three values for each bin.
@@ -92,6 +92,8 @@ pub struct Channel {
     pub front: Front,
     pub codebook: Codebook,
     code_length: usize,
+    /// The components whose counts end its part of a vector.
+    counted: usize,
     /// Its values in an image's vector.
     pub columns: usize,
 }
@@ -130,7 +132,17 @@ impl Channel {
         let own = kind.own(recipe);
         let columns =
             code_length.saturating_mul(Pooling::new(own.levels, own.bands).regions() * terms);
-        Ok(Self { kind, front, codebook, code_length, columns })
+        let columns =
+            columns.saturating_add(if kind == Kind::Colour { palette::COLUMNS } else { 0 });
+        let counted = if recipe.has_counts() { codebook.size() } else { 0 };
+        Ok(Self {
+            kind,
+            front,
+            codebook,
+            code_length,
+            counted,
+            columns: columns.saturating_add(counted),
+        })
     }
 
     /// Ready for many images. Its part of a vector is multiplied by `gain`.
@@ -180,9 +192,22 @@ struct Batch {
 
 impl Prepared<'_> {
     /// Fills the zeros of `out`.
-    pub fn encode(&self, image: ArrayView3<u8>, room: &mut Room, out: &mut [f32]) -> Result<()> {
+    pub fn encode(
+        &self,
+        image: ArrayView3<u8>,
+        room: &mut Room,
+        mut out: &mut [f32],
+    ) -> Result<()> {
+        let mut gain = self.gain;
+        if self.channel.kind == Kind::Colour {
+            // The palette has half of the channel's squared length.
+            let own;
+            (own, out) = out.split_at_mut(palette::COLUMNS);
+            gain *= std::f32::consts::FRAC_1_SQRT_2;
+            palette::encode(image, gain, own);
+        }
         let Room { batch, sums } = room;
-        let length = self.pooling.cells() * self.channel.code_length;
+        let length = self.pooling.cells() * self.channel.code_length + self.channel.counted;
         sums.clear();
         sums.resize(length + LINE, 0.0);
         // Every descriptor updates these several times, which is slow across cache lines.
@@ -202,13 +227,22 @@ impl Prepared<'_> {
         match self.recipe.encoding {
             Encoding::Words => {
                 // The map's terms grow as the roots of the bins.
-                let histogram =
-                    self.pooling.histogram(sums, self.gain.powi(2) / count.max(1) as f32);
+                let histogram = self.pooling.histogram(sums, gain.powi(2) / count.max(1) as f32);
                 self.map.apply_into(&histogram, out);
             }
             Encoding::Fisher => {
                 let parts = (self.channel.codebook.size(), self.recipe.balance);
-                self.pooling.fisher_vector(sums, parts, self.gain, out);
+                let (sums, counts) = sums.split_at(length - self.channel.counted);
+                let (out, roots) = out.split_at_mut(out.len() - counts.len());
+                self.pooling.fisher_vector(
+                    sums,
+                    parts,
+                    gain * (1.0 - self.recipe.counts).sqrt(),
+                    out,
+                );
+                for (root, &own) in roots.iter_mut().zip(counts) {
+                    *root = gain * (self.recipe.counts * own / count.max(1) as f32).sqrt();
+                }
             }
         }
         Ok(())

@@ -11,6 +11,9 @@ const COLUMNS: usize = 64;
 /// The principal directions come from at most so many images, of which each direction needs a few.
 const SAMPLE_IMAGES: usize = 2048;
 const IMAGES_PER_COLUMN: usize = 3;
+/// With more components, each would belong to one image, and no two images would look alike.
+const IMAGES_PER_COMPONENT: usize = 2;
+const LEAST_COMPONENTS: usize = 4;
 
 /// Turns each image into a row of unit length: the leading principal components of its vector.
 /// Images of one kind lie close together, so any clustering method can follow.
@@ -29,7 +32,10 @@ impl Embedding {
         seed: u64,
         context: &Context,
     ) -> Result<(Self, Array2<f32>)> {
-        let encoder = context.once(|context| Encoder::fit(recipe, images, seed, context))?;
+        let most = (images.count() / IMAGES_PER_COMPONENT).max(LEAST_COMPONENTS);
+        let machines = recipe.machines.map(|count| count.min(most));
+        let recipe = Recipe { words: recipe.words.min(most), machines, ..recipe.clone() };
+        let encoder = context.once(|context| Encoder::fit(&recipe, images, seed, context))?;
         let chosen = Random::new(substream(seed, u64::MAX)).subset(images.count(), SAMPLE_IMAGES);
         let (reduction, known): (Transform, Array2<f32>) = context.once(|context| {
             let vectors = encoder.encode(&Subset::new(images, &chosen)?, context)?;

@@ -8,6 +8,7 @@ mod encoded;
 mod encoder;
 mod extractor;
 mod front;
+mod palette;
 mod pooling;
 mod recipe;
 mod settings;

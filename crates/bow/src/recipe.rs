@@ -113,6 +113,10 @@ pub struct Recipe {
     /// so that a texture that fills the image does not drown the rest.
     #[serde(default)]
     pub balance: f32,
+    /// For Fisher vectors: the share of their squared length that goes to the roots of the components'
+    /// counts. The gradients alone hardly tell which components an image uses.
+    #[serde(default)]
+    pub counts: f32,
     /// The descriptors that the vocabulary is fitted on.
     pub sample: usize,
     /// The cap on the vocabulary's epochs.
@@ -139,13 +143,14 @@ impl Recipe {
         Self::new(Preset::Paper, Features::Sift, None, None)
     }
 
-    /// The recipe for an [`Embedding`](crate::Embedding): the best one, pooled over the whole image.
+    /// The recipe for an [`Embedding`](crate::Embedding): the best one, pooled over the whole image,
+    /// with counts.
     pub fn unlabelled() -> Self {
-        Self { levels: 0, bands: false, ..Self::best() }
+        Self { levels: 0, bands: false, counts: 0.3, ..Self::best() }
     }
 
-    /// A preset with some of its parts replaced. The preset gives the descriptors' scales; the
-    /// sizes and the pooling are those that suit the vocabulary and the encoding.
+    /// A preset with some of its parts replaced. The scales, the sizes and the pooling are those
+    /// that suit the preset, the vocabulary and the encoding.
     pub fn new(
         preset: Preset,
         features: Features,
@@ -161,15 +166,21 @@ impl Recipe {
             (Preset::Best, Encoding::Words) => Vocabulary::KMeans,
             (Preset::Best, Encoding::Fisher) => Vocabulary::Gmm,
         });
+        // Chosen by cross-validation, for each vocabulary on its own.
+        let (bin_sizes, least_contrast) = match (preset, vocabulary) {
+            (Preset::Paper, _) => (vec![6], 0.0),
+            (Preset::Best, Vocabulary::Gmm) => (vec![4, 7, 10, 14], 0.01),
+            (Preset::Best, _) => (vec![3, 5, 8, 12], 0.007),
+        };
         let words = Self {
             features,
             vocabulary,
             encoding,
             texture: false,
             colour: None,
-            bin_sizes: if is_paper { vec![6] } else { vec![3, 5, 8, 12] },
+            bin_sizes,
             root: !is_paper,
-            least_contrast: if is_paper { 0.0 } else { 0.007 },
+            least_contrast,
             patch_size: 12,
             step: if is_paper { 6 } else { 5 },
             pca: None,
@@ -185,6 +196,7 @@ impl Recipe {
             levels: 2,
             bands: false,
             balance: 0.5,
+            counts: 0.0,
             sample: 100_000,
             epochs: 10,
         };
@@ -194,7 +206,7 @@ impl Recipe {
                 texture: !is_paper && features == Features::Sift,
                 pca: Some(62),
                 positions: true,
-                position_weight: if vocabulary == Vocabulary::Gmm { 2.0 } else { 1.5 },
+                position_weight: if vocabulary == Vocabulary::Gmm { 3.0 } else { 1.5 },
                 words: 128,
                 machines: Some(128),
                 dim: 2,
@@ -229,6 +241,10 @@ impl Recipe {
         self.colour == Some(true)
     }
 
+    pub(crate) fn has_counts(&self) -> bool {
+        self.encoding == Encoding::Fisher && self.counts > 0.0
+    }
+
     /// Whether colour statistics are a channel.
     pub(crate) fn has_statistics(&self) -> bool {
         self.has_colour() && self.features == Features::Sift
@@ -247,6 +263,7 @@ impl Recipe {
         check::within("votes", self.votes, 1..=32, "from 1 to 32")?;
         check::within("position weight", self.position_weight, 0.0..=100.0, "from 0 to 100")?;
         check::within("balance", self.balance, 0.0..=1.0, "from 0 to 1")?;
+        check::within("counts", self.counts, 0.0..=1.0, "from 0 to 1")?;
         check::within("levels", self.levels, 0..=3, "from 0 to 3")?;
         check::at_least("sample", self.sample, 1)?;
         check::at_least("epochs", self.epochs, 1)

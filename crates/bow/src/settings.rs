@@ -71,6 +71,8 @@ training::settings! {
         bands: bool => value("yes|no"),
         /// Divide each component of a Fisher vector by its length to this power, from 0 to 1.
         balance: f32 => value("POWER"),
+        /// Share of a Fisher vector that goes to how often each component is used, from 0 to 1.
+        counts: f32 => value("SHARE"),
         /// Descriptors that the vocabulary is fitted on.
         sample: usize => value("N"),
         /// Cap on the vocabulary's passes over them.
@@ -86,7 +88,7 @@ training::settings! {
 }
 
 /// The settings that release 0.1 did not have.
-const ADDED: [&str; 5] = ["texture", "colour", "position_weight", "votes", "products"];
+const ADDED: [&str; 6] = ["counts", "texture", "colour", "position_weight", "votes", "products"];
 
 impl BowSettings {
     /// These settings, for a checkpoint of this `job`. One from release 0.1 goes on with its defaults.
@@ -105,7 +107,7 @@ impl BowSettings {
             recipe = recipe.with_former_defaults(preset);
         }
         recipe.colour = self.colour.or(recipe.colour);
-        overlay!(self => recipe: texture, position_weight, votes, products);
+        overlay!(self => recipe: texture, position_weight, votes, products, counts);
         overlay!(self => recipe: bin_sizes, root, least_contrast, patch_size, step, positions);
         overlay!(self => recipe: words, dim, neighbours, levels, bands, balance, sample, epochs);
         recipe.pca = self.pca.or(recipe.pca).filter(|&count| count > 0);
@@ -136,7 +138,7 @@ impl BowSettings {
         let recipe = model.encoder().recipe();
         let is_used = |key: &str| match key {
             "bin_sizes" | "root" | "least_contrast" => recipe.features == Features::Sift,
-            "balance" => recipe.encoding == Encoding::Fisher,
+            "balance" | "counts" => recipe.encoding == Encoding::Fisher,
             "position_weight" => recipe.positions,
             "votes" | "products" => {
                 (recipe.vocabulary, recipe.encoding) == (Vocabulary::KRbm, Encoding::Fisher)

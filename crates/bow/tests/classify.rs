@@ -147,3 +147,18 @@ fn an_embedding_brings_like_images_together() {
         assert_eq!(labels[nearest], image % 3);
     }
 }
+
+#[test]
+fn counts_take_their_share_of_a_unit_vector() {
+    let (images, context) = (tints(9, 20.0, 1), Context::new());
+    for vocabulary in [Vocabulary::Gmm, Vocabulary::KRbm] {
+        let mut recipe = small(Features::Sift, vocabulary, Encoding::Fisher);
+        (recipe.counts, recipe.words, recipe.levels, recipe.bands) = (0.3, 3, 0, false);
+        (recipe.texture, recipe.colour) = (false, Some(false));
+        let encoder = Encoder::fit(&recipe, &images, 0, &context).unwrap();
+        let squares = encoder.encode(&images, &context).unwrap().row(0).pow2().to_vec();
+        let (gradients, counts) = squares.split_at(squares.len() - 3);
+        assert!((gradients.iter().sum::<f32>() - 0.7).abs() < 1e-4);
+        assert!((counts.iter().sum::<f32>() - 0.3).abs() < 1e-4);
+    }
+}

@@ -197,6 +197,7 @@ pub struct Fisher<'a> {
     parts: Vec<Part>,
     votes: usize,
     products: bool,
+    has_counts: bool,
 }
 
 impl<'a> Fisher<'a> {
@@ -221,6 +222,7 @@ impl<'a> Fisher<'a> {
             parts: parts.collect(),
             votes,
             products,
+            has_counts: recipe.has_counts(),
         }
     }
 }
@@ -228,6 +230,9 @@ impl<'a> Fisher<'a> {
 impl Coder for Fisher<'_> {
     fn add(&self, rows: ArrayView2<f32>, cells: &[usize], sums: &mut [f32]) -> Result<()> {
         let shares = shares(&self.assigner, self.parts.len(), self.votes, rows)?;
+        if self.has_counts {
+            super::count(&shares, self.parts.len(), sums);
+        }
         let (columns, hidden) = (rows.ncols(), self.parts[0].hidden_bias.len());
         let (rows, paired) =
             (self.assigner.frame().standardise(rows), hidden * usize::from(self.products));

@@ -35,11 +35,13 @@ pub struct Fisher<'a> {
     means: Vec<f32>,
     inverse_deviations: Vec<f32>,
     gains: Vec<f32>,
+    has_counts: bool,
 }
 
 impl<'a> Fisher<'a> {
-    pub fn new(model: &'a GmmModel, context: &Context) -> Self {
+    pub fn new(model: &'a GmmModel, has_counts: bool, context: &Context) -> Self {
         Self {
+            has_counts,
             posteriors: model.posteriors(context),
             means: model.means().into_iter().collect(),
             inverse_deviations: model.deviations().into_iter().map(f32::recip).collect(),
@@ -52,6 +54,9 @@ impl Coder for Fisher<'_> {
     fn add(&self, rows: ArrayView2<f32>, cells: &[usize], sums: &mut [f32]) -> Result<()> {
         let (values, columns) = (rows.contiguous(), rows.ncols());
         let shares = self.posteriors.of(rows).0;
+        if self.has_counts {
+            super::count(&shares, self.gains.len(), sums);
+        }
         vectorize(
             #[inline(always)]
             || {

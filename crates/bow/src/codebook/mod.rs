@@ -7,7 +7,7 @@ mod quantisation;
 mod tests;
 mod words;
 
-use kmeans::{Gmm, GmmModel, KMeans, KMeansModel};
+use kmeans::{Gmm, GmmModel, KMeans, KMeansModel, Share};
 use krbm::{Annealing, KRbm, KRbmModel, Stop, TwoLevel, TwoLevelModel};
 use ndarray::{Array2, ArrayView2};
 use training::{Assigner, Context, Result};
@@ -38,8 +38,15 @@ pub enum Codebook {
 
 /// A codebook, prepared for many images.
 pub trait Coder: Send + Sync {
-    /// Adds the code of each of contiguous `rows` to its cell's part of `sums`.
+    /// Adds the code of each of contiguous `rows` to its cell's part of `sums`. If the recipe has counts,
+    /// `sums` ends with one for each component.
     fn add(&self, rows: ArrayView2<f32>, cells: &[usize], sums: &mut [f32]) -> Result<()>;
+}
+
+/// Adds `shares` to the counts of so many `components`, which end `sums`.
+fn count(shares: &[Share], components: usize, sums: &mut [f32]) {
+    let first = sums.len() - components;
+    shares.iter().for_each(|share| sums[first + share.component] += share.weight);
 }
 
 /// With the screen that usually pays for components of its number and size.
@@ -147,7 +154,9 @@ impl Codebook {
             Self::Mixture(model) if recipe.encoding == Encoding::Words => {
                 Box::new(mixture::SoftCounts::new(model, context))
             }
-            Self::Mixture(model) => Box::new(mixture::Fisher::new(model, context)),
+            Self::Mixture(model) => {
+                Box::new(mixture::Fisher::new(model, recipe.has_counts(), context))
+            }
             Self::Machines(model, standardisers) => {
                 Box::new(machines::Fisher::new(model, standardisers, recipe, context))
             }

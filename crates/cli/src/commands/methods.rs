@@ -115,8 +115,8 @@ Examples:
   ksub cluster krbm data.h5 -k 5 -o clusters.txt
   ksub cluster krbm data.h5 -k 5 --dim 36 --labels data.h5:labels --model model.h5 --json
   ksub cluster krbm data.h5 -k 5 --dim 20 --words 10 -o words.npy
-  ksub cluster krbm fixtures/images/train -k 3 -o clusters.csv
 
+DATA may be a folder or list of images.
 --labels only scores the result; it never steers it."
         }
         "cluster kflats" => {

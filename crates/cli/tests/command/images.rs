@@ -306,7 +306,7 @@ fn a_folder_is_clustered_and_its_model_answers() {
     }
     shell.write("list.csv", list + "broken.png;rings\n");
     shell.write("broken.png", "");
-    let job = "cluster kflats list.csv -k 3 --longest-side 48 --checkpoint c.h5 --table t.csv";
+    let job = "cluster kmeans list.csv -k 3 --checkpoint c.h5 --table t.csv";
     let found = shell.json(&format!("{job} --model m.h5 -o a.csv --threads 1"));
     assert_eq!((&found["error"], &found["skipped"]), (&0.0.into(), &1.into()));
     let labels = shell.text("a.csv");
@@ -323,7 +323,7 @@ fn a_folder_is_clustered_and_its_model_answers() {
     assert_eq!(shell.json("transform m.h5 list.csv -o rows.npy")["features"], found["columns"]);
     shell.json("report m.h5 fixtures/images/test -o page.html");
     let page = shell.text("page.html");
-    assert!(page.contains("Contact sheets") && page.contains("kflats IMAGES"));
+    assert!(page.contains("Contact sheets") && page.contains("kmeans IMAGES"));
     shell.refuses("export m.h5 -o m.onnx", &["of images"]);
     shell.refuses("cluster kmeans list.csv -k 99", &["99", "images can be used"]);
 

@@ -96,6 +96,7 @@ class ImageClassifier(Classes, _OfImages):
     texture: bool | None = None
     position_weight: float | None = None
     votes: int | None = None
+    counts: float | None = None
     products: bool | None = None
 
     def __init__(
@@ -126,6 +127,7 @@ class ImageClassifier(Classes, _OfImages):
         levels: int | None = None,
         bands: bool | None = None,
         balance: float | None = None,
+        counts: float | None = None,
         sample: int | None = None,
         epochs: int | None = None,
         cost: float | None = None,
@@ -159,6 +161,7 @@ class ImageClassifier(Classes, _OfImages):
         self.levels = levels
         self.bands = bands
         self.balance = balance
+        self.counts = counts
         self.sample = sample
         self.epochs = epochs
         self.cost = cost
