@@ -20,6 +20,12 @@ training::choices! {
 /// The dual is solved when no row's projected gradient is larger. Margins are 1.
 const TOLERANCE: f64 = 0.02;
 
+/// A row's sign and its share of `C`; the shares of a positive and a negative multiply to 1.
+pub fn sign_and_cost(sign: i8, positive_cost: f32) -> (f64, f64) {
+    let root = f64::from(positive_cost).sqrt();
+    (sign.into(), if sign > 0 { root } else { root.recip() })
+}
+
 /// A binary SVM in training.
 pub struct Machine<'a> {
     space: &'a dyn Space,
@@ -55,11 +61,8 @@ impl<'a> Machine<'a> {
         self.weights.bias += f64::from(step);
     }
 
-    /// The row's sign and its share of `C`; the shares of a positive and a negative multiply to 1.
     fn sign_and_cost(&self, row: usize) -> (f64, f64) {
-        let sign = f64::from(self.signs[row]);
-        let root = f64::from(self.positive_cost).sqrt();
-        (sign, if sign > 0.0 { root } else { root.recip() })
+        sign_and_cost(self.signs[row], self.positive_cost)
     }
 
     /// Minimises `½‖w‖² + C Σ max(0, 1 − yᵢ w·xᵢ)²` by coordinate descent on its dual, going on from

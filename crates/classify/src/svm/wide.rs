@@ -10,9 +10,9 @@ use rayon::prelude::*;
 use tensor::{Contiguous, vectorize};
 use training::{Context, Frame, Random, Result, Rows, substream};
 
-use super::solve::Solver;
+use super::solve::{Solver, sign_and_cost};
 use super::space::{Space, Weights, add_row};
-use super::windows::Course;
+use super::windows::{ClassState, Course};
 
 const LEAST_COLUMNS: usize = 1 << 14;
 /// The rows that `C` and the probabilities are settled on.
@@ -23,6 +23,9 @@ const WINDOW: (usize, usize) = (128, 1 << 25);
 const BANDS: usize = 32;
 /// Between the passes over all rows, so many read only the support vectors.
 const SHORT_PASSES: usize = 2;
+/// A class is also solved once its duality gap is this share of its objective. Waiting for the very last
+/// of so many rows would take several times the passes.
+const GAP: f64 = 0.005;
 
 pub fn suit(x: &dyn Rows) -> bool {
     !x.is_sparse() && x.column_count() >= LEAST_COLUMNS
@@ -139,6 +142,23 @@ impl Space for Window {
     }
 }
 
+/// The part of machine `index`'s duality gap that the rows with these `numbers` and `scores` have.
+fn gap(
+    course: Course,
+    (index, state): (usize, &ClassState),
+    numbers: &[usize],
+    scores: ArrayView1<f32>,
+) -> f64 {
+    let of_row = |(&row, &score): (&usize, &f32)| {
+        let (sign, cost) =
+            sign_and_cost(course.targets.signs[(index, row)], course.targets.positive_costs[index]);
+        let (alpha, c) = (f64::from(state.coefficients[row].abs()), cost * f64::from(course.c));
+        let slack = sign.abs() - sign * (f64::from(score) + state.bias);
+        c * slack.max(0.0).powi(2) - alpha * slack + alpha * alpha / (4.0 * c)
+    };
+    numbers.iter().zip(scores).map(of_row).sum()
+}
+
 /// What [`Course::finish`] gives for `x`, in `frame`.
 pub fn solve(course: Course, x: &dyn Rows, frame: &Frame) -> Result<(Array2<f32>, bool)> {
     let (Course { solver, passes, seed, context, .. }, columns) = (course, x.column_count());
@@ -163,6 +183,7 @@ pub fn solve(course: Course, x: &dyn Rows, frame: &Frame) -> Result<(Array2<f32>
         let views: Vec<ArrayView1<f32>> =
             open.iter().map(|(_, state)| state.weights.view()).collect();
         let mut weights = ndarray::stack(Axis(0), &views).expect("all classes have one width");
+        let mut gaps = vec![0.0; open.len()];
         let mut turns = Vec::from_iter(0..windows.len());
         Random::new(substream(seed, pass as u64)).shuffle(&mut turns);
         for turn in turns {
@@ -191,6 +212,9 @@ pub fn solve(course: Course, x: &dyn Rows, frame: &Frame) -> Result<(Array2<f32>
                 false => block.load(x, &numbers, Some(frame))?,
             };
             let scores = products(weights.view(), rows, context);
+            for ((total, (index, state)), scores) in gaps.iter_mut().zip(&open).zip(scores.rows()) {
+                *total += gap(course, (*index, state), &numbers, scores);
+            }
             let learn = |(place, (index, state)): (usize, &mut (usize, &mut _))| {
                 let mut start = scores.row(place).to_vec();
                 start.resize(space.length(), 0.0);
@@ -203,9 +227,12 @@ pub fn solve(course: Course, x: &dyn Rows, frame: &Frame) -> Result<(Array2<f32>
             });
             add_combination(&mut weights, added.view(), rows, context);
         }
-        open.iter_mut()
-            .zip(weights.rows())
-            .for_each(|((_, state), row)| state.weights.assign(&row));
+        for (((_, state), row), gap) in open.iter_mut().zip(weights.rows()).zip(gaps) {
+            state.weights.assign(&row);
+            // At the optimum, the objective is half the sum of the dual variables.
+            let objective = 0.5 * state.coefficients.fold(0.0, |sum, a| sum + f64::from(a.abs()));
+            state.is_solved |= solver == Solver::Dual && is_whole && gap <= GAP * objective;
+        }
         checkpoint.save(|| Ok((states.clone(), pass + 1)))?;
         context.report("svm", pass + 1, passes, None)?;
     }

@@ -20,7 +20,7 @@ const EXTRA_SWEEPS: usize = 2;
 #[derive(Clone)]
 pub struct ClassState {
     pub weights: Array1<f32>,
-    bias: f64,
+    pub bias: f64,
     pub coefficients: Array1<f32>,
     pegasos_step: f64,
     pub is_solved: bool,
