@@ -106,7 +106,7 @@ fn bad_requests_are_refused() {
 fn tints(count: usize, contrast: f32, seed: u64) -> Vec<Array3<u8>> {
     let mut random = Random::new(seed);
     let mut image = |index: usize| {
-        let tint = [[30.0, -15.0, 0.0], [-30.0, 15.0, 0.0], [0.0, -8.0, 40.0]][index % 3];
+        let tint = [[60.0, -30.0, 0.0], [-60.0, 30.0, 0.0], [0.0, -14.0, 70.0]][index % 3];
         let (noise, light) =
             (random.normal_matrix(30, 34) * contrast, 128.0 + 3.0 * random.normal());
         Array3::from_shape_fn((30, 34, 3), |(y, x, c)| (light + tint[c] + noise[(y, x)]) as u8)

@@ -311,7 +311,7 @@ fn a_folder_is_clustered_and_its_model_answers() {
     assert_eq!((&found["error"], &found["skipped"]), (&0.0.into(), &1.into()));
     let labels = shell.text("a.csv");
     assert!(labels.starts_with("path,label\n") && labels.ends_with("broken.png,\n"), "{labels}");
-    assert!(shell.text("t.csv").starts_with("path,label,confidence,novelty\n"));
+    assert!(shell.text("t.csv").starts_with("id,label,confidence,novelty\n"));
     assert!(!shell.run(&format!("{job} --model b.h5 --threads 3 -v"), 0).1.contains("encoding"));
     assert!(shell.model("m.h5") == shell.model("b.h5"));
 

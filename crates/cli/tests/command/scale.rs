@@ -81,8 +81,6 @@ fn a_run_that_is_terminated_or_killed_resumes_to_the_same_model() {
                 .unwrap()
                 .success()
         );
-        // The full pipe holds the job back while its signal thread gets a turn.
-        std::thread::sleep(std::time::Duration::from_millis(300));
         let last = lines.last();
         assert_eq!(child.wait().unwrap().code(), (signal != "KILL").then_some(1));
         assert!(
