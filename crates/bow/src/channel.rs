@@ -34,7 +34,7 @@ pub enum Kind {
 impl Kind {
     /// Those of `recipe`, in the order of the vector.
     pub fn all_of(recipe: &Recipe) -> impl Iterator<Item = Self> + use<> {
-        let others = [(Self::Texture, recipe.texture), (Self::Colour, recipe.has_statistics())];
+        let others = [(Self::Texture, recipe.texture), (Self::Colour, recipe.has_colour())];
         [(Self::Main, true)]
             .into_iter()
             .chain(others)

@@ -58,9 +58,11 @@ impl Encoder {
                         let seed = substream(seed, stream + 1);
                         channels.push(Channel::fit(kind, &mut recipe, sample, seed, context)?);
                     }
-                    (None, Kind::Main) => return Err(no_descriptors()),
                     (None, Kind::Texture) => recipe.texture = false,
-                    (None, Kind::Colour) => recipe.colour = Some(false),
+                    (None, Kind::Colour) if recipe.features == Features::Sift => {
+                        recipe.colour = Some(false)
+                    }
+                    (None, _) => return Err(no_descriptors()),
                 }
             }
             Self::from_parts(recipe, channels)

@@ -55,7 +55,10 @@ impl Extractor {
     }
 
     pub fn colour(recipe: &Recipe) -> Result<Self> {
-        DenseColour::new(COLOUR_CELL, recipe.step).map(Self::Colour)
+        // Its three cells fit wherever a patch does.
+        let most =
+            if recipe.features == Features::Patches { recipe.patch_size / 3 } else { COLOUR_CELL };
+        DenseColour::new(most.clamp(1, COLOUR_CELL), recipe.step).map(Self::Colour)
     }
 
     pub fn visit(&self, image: ArrayView3<u8>, sink: Sink) -> ControlFlow<()> {
@@ -184,10 +187,14 @@ impl Recipe {
         let finds_any = |extractor: Result<Extractor>| extractor.is_ok_and(|e| e.finds_any(image));
         let (height, width, _) = image.dim();
         let leaves_none_out = self.features == Features::Patches || self.least_contrast == 0.0;
-        (leaves_none_out && Extractor::new(self).is_ok_and(|e| e.least_side() <= height.min(width)))
-            || (self.has_statistics() && finds_any(Extractor::colour(self)))
+        // Those of an image of one level would all be zeros.
+        let varies = || image.iter().any(|level| Some(level) != image.first());
+        (leaves_none_out
+            && varies()
+            && Extractor::new(self).is_ok_and(|e| e.least_side() <= height.min(width)))
+            || (self.has_colour() && finds_any(Extractor::colour(self)))
             || (self.texture && finds_any(Extractor::texture(self)))
-            || finds_any(Extractor::new(self))
+            || (!leaves_none_out && finds_any(Extractor::new(self)))
     }
 
     /// An image as this recipe sees it.

@@ -67,7 +67,7 @@ pub struct Recipe {
     /// Whether small patches at three scales are coded too, by a vocabulary of their own.
     #[serde(default)]
     pub texture: bool,
-    /// Whether colour is used: its local statistics beside SIFT, or in the patches. With `None`, it is
+    /// Whether colour is used: as local statistics beside the descriptors, and in patches too. With `None`, it is
     /// if a quarter of the training images have it.
     #[serde(default)]
     pub colour: Option<bool>,
@@ -243,11 +243,6 @@ impl Recipe {
 
     pub(crate) fn has_counts(&self) -> bool {
         self.encoding == Encoding::Fisher && self.counts > 0.0
-    }
-
-    /// Whether colour statistics are a channel.
-    pub(crate) fn has_statistics(&self) -> bool {
-        self.has_colour() && self.features == Features::Sift
     }
 
     pub(crate) fn check(&self) -> Result<()> {

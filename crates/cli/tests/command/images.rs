@@ -164,7 +164,7 @@ fn descriptors_are_exported_with_their_images() {
     shell.json(&format!(
         "train bow train --model m.h5 {SMALL} --preset paper --bin-sizes 3 --step 1"
     ));
-    fs::write(shell.place("test/upright/00.png"), "").unwrap();
+    shell.draw("test/upright/00.png", &Array2::from_elem((40, 40), 9));
     shell.json("transform m.h5 test --descriptors -o all.h5");
     shell.json("transform m.h5 test/upright/1.png --descriptors -o last.npy");
     let (all, last) = (shell.read_matrix("all.h5:descriptors"), shell.read_matrix("last.npy"));
@@ -328,7 +328,7 @@ fn a_folder_is_clustered_and_its_model_answers() {
     shell.refuses("cluster kmeans list.csv -k 99", &["99", "images can be used"]);
 
     // A table of numbers stays one, even where images name its rows.
-    shell.write("rows.csv", "path,x,y\na.png,1,2\nb.png,1,3\nc.png,8,9\n");
+    shell.write("rows.csv", ",x,y\na.png,1,2\nb.png,1,3\nc.png,8,9\n");
     assert_eq!(shell.json("cluster kmeans rows.csv -k 2")["columns"], 2);
     shell.refuses("cluster kmeans rows.csv -k 2 --colour no", &["--colour is for images"]);
 }

@@ -82,6 +82,13 @@ fn ranks_share_images() {
         shell.ok("predict shared.h5 fixtures/images/test"),
         shell.ok("predict alone.h5 fixtures/images/test")
     );
+    succeed(&shell, 2, &format!("{job} spilt.h5 --memory 40K"));
+    assert_eq!(
+        shell.json("eval spilt.h5 fixtures/images/test")["error"],
+        shell.json("eval alone.h5 fixtures/images/test")["error"]
+    );
+    let found = succeed(&shell, 2, "cluster kmeans fixtures/images/train -k 3 -o shared.csv");
+    assert_eq!(found["error"], 0.0);
 }
 
 #[test]

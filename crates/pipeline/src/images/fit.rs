@@ -62,7 +62,8 @@ impl<S> ImageRequest<S> {
         let declared = (self.method.declarations)().into_iter().map(|(setting, _)| setting);
         // A preset is spelt out in the other settings, and `--pca 0` leaves none.
         let is_unused = |name: &str| {
-            self.given.contains_key(name)
+            // Python gives every parameter, with null or false for one that is left alone.
+            self.given.get(name).is_some_and(|value| !value.is_null() && *value != false)
                 && !settings.contains_key(name)
                 && !["preset", "pca"].contains(&name)
         };
