@@ -63,6 +63,7 @@ mod numerics {
 /// What a method is: settings that fit a model.
 mod method {
     pub mod estimator;
+    pub mod graph;
     pub mod model;
     pub mod settings;
     pub mod table;
@@ -75,6 +76,7 @@ pub use assign::components::Components;
 pub use assign::screened::Screen;
 pub use error::{Error, Result};
 pub use method::estimator::{Estimator, Examples, Role};
+pub use method::graph::RowGraph;
 pub use method::model::{Model, Output, best_classes, each_row};
 pub use method::settings::{Declaration, Fields, Settings, Slot, fields, text_fields};
 pub use method::table::{Field, Tables};

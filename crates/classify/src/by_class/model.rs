@@ -114,6 +114,7 @@ impl<M: Reconstructs> Model for ByClass<M> {
             Output::Errors => Ok(-scores),
             Output::Scores | Output::Features => Ok(scores),
             Output::Probabilities => probabilities(logits(scores), self.inverse_temperature),
+            _ => Err(output.missing()),
         }
     }
 

@@ -105,7 +105,7 @@ impl Model for TableModel {
         match output {
             Output::Scores | Output::Features => scores(),
             Output::Probabilities => calibration::probabilities(scores()?, 1.0),
-            Output::Errors => Err(output.missing()),
+            _ => Err(output.missing()),
         }
     }
 

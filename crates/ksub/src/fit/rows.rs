@@ -109,6 +109,7 @@ pub fn fit_rows(trainer: &Trainer, set: TrainingSet, context: &Context) -> Resul
                 unlabelled: unlabelled.as_deref(),
                 weights: set.weights,
                 fields: set.fields.filter(|_| is_native),
+                keeps_graph: false,
             },
             earlier: init.map(Pipeline::model),
             tunes: trainer.tunes,

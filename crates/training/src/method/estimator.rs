@@ -26,12 +26,21 @@ pub struct Examples<'a> {
     pub weights: Option<&'a [f32]>,
     /// What the columns are, if the rows are a table and the method takes those [natively](Tables::Native).
     pub fields: Option<&'a [Field]>,
+    /// Whether the model is to keep any graph of the rows for [`Model::take_graph`].
+    pub keeps_graph: bool,
 }
 
 impl<'a> Examples<'a> {
     /// Rows alone.
     pub fn of(rows: &'a dyn Rows) -> Self {
-        Self { rows, labels: None, unlabelled: None, weights: None, fields: None }
+        Self {
+            rows,
+            labels: None,
+            unlabelled: None,
+            weights: None,
+            fields: None,
+            keeps_graph: false,
+        }
     }
 
     /// Rows with their classes.
@@ -65,7 +74,7 @@ pub trait Estimator: Settings + Send + Sync + 'static {
 
     /// How it takes a table, with these settings.
     fn tables(&self) -> Tables {
-        Tables::Expanded
+        if Self::ROLE == Role::Classifier { Tables::Expanded } else { Tables::Never }
     }
 
     /// Fills in the values with which `model` was fitted, and returns any warnings.

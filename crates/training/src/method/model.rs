@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
 use crate::formula::{Answers, Formula, Term};
-use crate::{Context, Error, Field, Fields, History, Result, Rows, Slice};
+use crate::{Context, Error, Field, Fields, History, Result, RowGraph, Rows, Slice};
 
 /// The values of a rows × labels result that are held at one time: 16 MB.
 const BLOCK_VALUES: usize = 1 << 22;
@@ -22,6 +22,12 @@ pub enum Output {
     Probabilities,
     /// Each row's coordinates in its own subspace.
     Features,
+    /// Each row in the coordinates in which it is labelled, where those are not its own.
+    View,
+    /// Rows × levels: each row's cluster in nested partitions, the coarsest first.
+    Levels,
+    /// One column, which is 1 for a row that belongs to no cluster and otherwise 0.
+    Strays,
 }
 
 impl Output {
@@ -34,6 +40,9 @@ impl Output {
                 "has no probabilities; it is of format version 1, or does not give each row one label"
             }
             Self::Features => "has no features",
+            Self::View => "labels rows in their own columns",
+            Self::Levels => "has no levels; fit it with `cluster krbm --levels`",
+            Self::Strays => "cannot tell strays; fit it with `cluster krbm` or `cluster kflats`",
         };
         Error::setting("this model", problem)
     }
@@ -80,6 +89,16 @@ pub trait Model: Any + Debug + Send + Sync {
 
     /// For each cluster, the point that its centre, flat or machine lies around.
     fn centres(&self) -> Option<Array2<f32>> {
+        None
+    }
+
+    /// The number of clusters at each of its [levels](Output::Levels).
+    fn level_counts(&self) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// Hands over the graph that its fit built, if it was [asked](crate::Examples::keeps_graph) to keep one.
+    fn take_graph(&mut self) -> Option<RowGraph> {
         None
     }
 

@@ -33,7 +33,7 @@ impl Field {
     }
 }
 
-/// How a classifier takes a table.
+/// How a method takes a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tables {
     /// As it is, with [`Examples::fields`](crate::Examples::fields).
@@ -42,4 +42,6 @@ pub enum Tables {
     Expanded,
     /// Expanded only if it has categories, text or blanks: the settings ask for numbers as they are.
     IfNeeded,
+    /// It takes the columns of numbers, as they are.
+    Never,
 }

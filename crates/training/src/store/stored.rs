@@ -20,6 +20,20 @@ pub trait Stored: Sized {
 }
 
 impl Record {
+    /// Puts a list of whole numbers, as one array.
+    pub fn put_indices(&mut self, at: &str, name: &str, indices: &[usize]) {
+        self.put_at(at, name, &Array::from_iter(indices.iter().map(|&index| index as i64)));
+    }
+
+    /// What [`put_indices`](Self::put_indices) put.
+    pub fn get_indices(&self, at: &str, name: &str) -> Result<Vec<usize>> {
+        let values: Array<i64, Ix1> = self.get_at(at, name)?;
+        let index = |value: i64| {
+            value.try_into().map_err(|_| Self::invalid(name, format!("holds {value}")))
+        };
+        values.into_iter().map(index).collect()
+    }
+
     /// Stores a member of the group `at`.
     pub fn put_at(&mut self, at: &str, name: &str, value: &impl Stored) {
         value.put(self, &member(at, name));
