@@ -18,6 +18,6 @@ pub use find::Found;
 pub use number::Number;
 pub use table::{Kind, Table};
 pub use training::Field;
-pub use words::Vocabulary;
+pub use words::{Vocabulary, words};
 
 training::reexport_shared_types!();

@@ -70,6 +70,11 @@ pub fn word_count(text: &str) -> usize {
     text.unicode_words().count()
 }
 
+/// Those words, each with the byte at which it starts.
+pub fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.unicode_word_indices()
+}
+
 /// The hashes of all terms of `text`, rising.
 fn terms(text: &str) -> Vec<u32> {
     let (text, mut all, mut before) = (text.to_lowercase(), Vec::new(), None);
