@@ -31,11 +31,12 @@ pub use memory::available_memory;
 pub use offset::{OFFSET_ROWS, column_offset};
 pub use read::{
     ArrayInfo, Column, ReadOptions, Source, TableReader, list_arrays, read_cells, read_data,
-    read_labels, read_labels_by_id, read_shards, table_headings,
+    read_described, read_labels, read_labels_by_id, read_shards, table_headings,
 };
 pub use synth::{Coefficients, Synth};
 pub use temporary::without_temporary_files;
 pub use write::{
-    ExtraColumn, OutputFormat, check_output, check_table_output, csv_cell, print_labels,
-    write_dataset, write_labels, write_results, write_rows, write_table, write_whole,
+    AnnData, ExtraColumn, HeldOutputs, OutputFormat, check_output, check_table_output, csv_cell,
+    print_labels, write_columns, write_dataset, write_labels, write_results, write_rows,
+    write_table, write_whole,
 };

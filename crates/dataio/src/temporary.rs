@@ -28,11 +28,11 @@ fn registry() -> MutexGuard<'static, Registry> {
 #[derive(Debug)]
 pub(crate) struct Temporary {
     pub file: NamedTempFile,
-    _entry: Entry,
+    pub entry: Entry,
 }
 
 #[derive(Debug)]
-struct Entry(PathBuf);
+pub(crate) struct Entry(PathBuf);
 
 impl Drop for Entry {
     fn drop(&mut self) {
@@ -52,7 +52,7 @@ impl Temporary {
             .suffix(SUFFIX)
             .make_in(folder, |path| create_locked(path, mode))?;
         registry.files.push(file.path().to_owned());
-        Ok(Self { _entry: Entry(file.path().to_owned()), file })
+        Ok(Self { entry: Entry(file.path().to_owned()), file })
     }
 }
 

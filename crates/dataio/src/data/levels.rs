@@ -45,7 +45,8 @@ impl Levels {
         code.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[code]
     }
 
-    pub(crate) fn push(&mut self, text: &str) {
+    /// Adds a text at the end.
+    pub fn push(&mut self, text: &str) {
         self.text.push_str(text);
         self.ends.push(self.text.len());
     }

@@ -97,6 +97,15 @@ impl TableReader {
         &self.notes
     }
 
+    /// The same table with only the columns at these `places`, each as the text that it is.
+    pub(super) fn only(mut self, places: &[usize]) -> Self {
+        let as_text =
+            |&at: &usize| TableColumn { kind: ColumnKind::Text, ..self.columns[at].clone() };
+        self.columns = places.iter().map(as_text).collect();
+        self.parts.iter_mut().for_each(|part| part.order = training::picked(&part.order, places));
+        self
+    }
+
     /// Calls `visit` with each batch of rows in turn, as the cells of each column.
     pub fn read(&self, mut visit: impl FnMut(&[Cells])) -> Result<()> {
         let interpreted = |column: &TableColumn| TableColumn { stored: None, ..column.clone() };
@@ -167,7 +176,7 @@ fn open(source: &Source, options: &ReadOptions) -> Outcome<(Input, Format)> {
 
 fn survey(source: &Source, options: &ReadOptions, notes: &mut Vec<String>) -> Outcome<Survey> {
     match (open(source, options)?, source.name()) {
-        ((input, Format::Parquet), _) => parquet::survey(input, source),
+        ((input, Format::Parquet), _) => parquet::survey(input, source, options.skips_lists),
         ((_, Format::Table), Some(name)) => {
             refuse!(
                 "text holds one matrix, without a name; leave out {}",

@@ -20,6 +20,7 @@ mod source;
 mod sparse;
 mod tenx;
 mod text;
+mod texts;
 
 pub use self::binary::ArrayInfo;
 pub(crate) use self::binary::open_hdf5;
@@ -29,3 +30,4 @@ pub use self::options::{Column, ReadOptions};
 pub use self::shards::{read_data, read_labels, read_labels_by_id, read_shards};
 pub use self::source::Source;
 pub(crate) use self::text::is_missing;
+pub use self::texts::read_described;

@@ -19,7 +19,7 @@ pub fn read_label_column(_: Input, _: &Source, _: Option<&RowIds>) -> Outcome<La
     without_parquet()
 }
 
-pub fn survey(_: Input, _: &Source) -> Outcome<Survey> {
+pub fn survey(_: Input, _: &Source, _: bool) -> Outcome<Survey> {
     without_parquet()
 }
 

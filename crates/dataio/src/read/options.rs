@@ -44,6 +44,8 @@ pub struct ReadOptions {
     pub(crate) is_conversion: bool,
     /// Whether matrices of numbers that `f32` rounds are streamed in any case, to keep their digits.
     pub(crate) keeps_digits: bool,
+    /// Whether a table's lists will not be read, so that their lengths need not be found.
+    pub(crate) skips_lists: bool,
     pub(crate) keep_text: bool,
     pub(crate) text_columns: Vec<Column>,
     pub(crate) number_columns: Vec<Column>,

@@ -60,6 +60,15 @@ impl Source {
             .unwrap_or(whole)
     }
 
+    /// Reads `FILE:NAME`, or a name alone, which is then that of a column in the data's own files.
+    pub fn parse_column(text: &OsStr) -> Self {
+        let source = Self::parse(text);
+        if source.name.is_some() || source.path.is_file() && source.path.extension().is_some() {
+            return source;
+        }
+        Self { name: Some(text.to_string_lossy().into()), ..Self::default() }
+    }
+
     /// This file, and in it the array that `other` names.
     pub(crate) fn with_name_of(&self, other: &Self) -> Self {
         Self { name: other.name.clone(), ..self.clone() }

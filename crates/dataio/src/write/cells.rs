@@ -8,7 +8,24 @@ use super::table::CellTable;
 use super::text::csv_cell;
 use super::whole::write_stream;
 use crate::data::{Cells, ColumnKind, TableColumn, elements};
-use crate::error::{Fault, Outcome};
+use crate::error::{Fault, Outcome, Result};
+
+/// Writes a `.csv` or `.parquet` table of these columns, each with its name and its type.
+pub fn write_columns(path: &Path, columns: &[(&str, ColumnKind, Cells)]) -> Result<()> {
+    let declared = |&(name, kind, _): &(&str, _, _)| TableColumn {
+        name: name.into(),
+        kind,
+        ..TableColumn::default()
+    };
+    let rows = columns.first().map_or(0, |first| first.2.iter().len());
+    let table = CellTable {
+        columns: columns.iter().map(declared).collect(),
+        metadata: None,
+        read: &|visit| visit(rows, columns.iter().map(|column| column.2.clone()).collect()),
+    };
+    let written = OutputFormat::of(path).and_then(|format| table.write(path, format));
+    written.map_err(|fault| fault.of(path.display()))
+}
 
 impl CellTable<'_> {
     /// Writes Parquet, or else CSV.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use super::held::deliver;
 use crate::error::{Fault, Outcome, Result, refuse};
 use crate::temporary::Temporary;
 
@@ -63,17 +64,14 @@ pub(crate) fn replace(
     }
     let target = resolve(path);
     let listed = temporary_beside(&target)?;
-    let temporary = listed.file;
-    fill(&temporary)?;
+    let temporary = &listed.file;
+    fill(temporary)?;
     if let Ok(older) = target.metadata() {
         // Some file systems have no permissions to copy.
         _ = temporary.as_file().set_permissions(older.permissions());
     }
     temporary.as_file().sync_all().map_err(Fault::Write)?;
-    temporary.persist(&target).map_err(|failure| Fault::Write(failure.error))?;
-    // The file is in place. Syncing its folder, where that is possible, only hastens the rename to disk.
-    _ = File::open(folder_of(&target)).and_then(|folder| folder.sync_all());
-    Ok(())
+    deliver(listed, target)
 }
 
 /// Renaming over these would replace the device itself, or the file behind standard output.

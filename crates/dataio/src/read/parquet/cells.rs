@@ -29,7 +29,7 @@ fn fields_of(file: &ParquetFile) -> Vec<Option<usize>> {
     range.into_iter().chain(index.iter().copied().chain(others).map(Some)).collect()
 }
 
-pub fn survey(input: Input, source: &Source) -> Outcome<Survey> {
+pub fn survey(input: Input, source: &Source, skips_lists: bool) -> Outcome<Survey> {
     let file = ParquetFile::open(input, source)?;
     limits::check_shape(file.rows, file.fields.len())?;
     let (index, range) = (file.index(), file.range_index());
@@ -46,7 +46,10 @@ pub fn survey(input: Input, source: &Source) -> Outcome<Survey> {
         };
         Ok(TableColumn {
             name: file.fields[position].heading().into(),
-            kind: kind_of(&file, position)?,
+            kind: match skips_lists && file.fields[position].is_list() {
+                true => ColumnKind::List,
+                false => kind_of(&file, position)?,
+            },
             is_id: index.contains(&position),
             is_label: false,
             position,
