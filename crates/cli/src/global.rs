@@ -5,9 +5,9 @@ use clap::{ArgAction, Args, ValueEnum};
 #[derive(Args)]
 #[command(next_help_heading = "Everywhere", next_display_order = 1000)]
 pub struct Global {
-    /// Seeds every random choice; equal seeds give equal results at any thread count
-    #[arg(long, global = true, default_value_t = 0)]
-    pub seed: u64,
+    /// Seeds every random choice; equal seeds give equal results at any thread count (default 0)
+    #[arg(long, global = true)]
+    pub seed: Option<u64>,
     /// Threads to use (default: the CPUs that the process may use)
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     pub threads: Option<u16>,
@@ -17,12 +17,15 @@ pub struct Global {
     /// The library behind products and decompositions
     #[arg(long, global = true, value_enum, default_value_t = Backend::Auto)]
     pub backend: Backend,
-    /// Make stdout one JSON object and nothing else; labels then need -o
+    /// Make stdout one JSON object and nothing else, also for an error; labels then need -o
     #[arg(long, global = true)]
     pub json: bool,
     /// Replace an output even if the file holds something else; an input is never replaced
     #[arg(long, global = true)]
     pub overwrite: bool,
+    /// End with status 3 on any warning, before an output is replaced
+    #[arg(long, global = true)]
+    pub deny_warnings: bool,
     /// Log only errors
     #[arg(short, long, global = true, conflicts_with = "verbose")]
     pub quiet: bool,

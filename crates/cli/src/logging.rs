@@ -37,7 +37,9 @@ pub fn start_at(level: Level, format: LogFormat) {
 pub fn fail(failure: &Failure) {
     progress::clear();
     match failure {
-        Failure::Failed { message, .. } => tracing::error!("{message}"),
+        Failure::Failed { message, .. } | Failure::Unmet { message, .. } => {
+            tracing::error!("{message}")
+        }
         Failure::Interrupted(message) => tracing::error!(interrupted = true, "{message}"),
         Failure::ClosedOutput => {}
     }

@@ -7,6 +7,7 @@ mod input;
 mod logging;
 mod progress;
 mod ranks;
+mod requirement;
 mod runtime;
 mod settings;
 mod signals;
@@ -38,7 +39,9 @@ fn main() -> ExitCode {
     };
     let world = World::join(cli.command.is_shared());
     // Rank 0 speaks for all.
-    if !matches!(&world, Ok(Some(world)) if world.ranks().place().0 > 0) {
+    let speaks = !matches!(&world, Ok(Some(world)) if world.ranks().place().0 > 0);
+    let prints_json = speaks && cli.global.json;
+    if speaks {
         logging::start(&cli.global);
     }
     let run = |world| {
@@ -60,8 +63,13 @@ fn main() -> ExitCode {
             )))
         })
     };
-    let log_failure =
-        |outcome: &Outcome| outcome.as_ref().err().into_iter().for_each(logging::fail);
+    let log_failure = |outcome: &Outcome| {
+        let Err(failure) = outcome else { return };
+        logging::fail(failure);
+        if prints_json {
+            failure.print_json();
+        }
+    };
     let outcome = match world {
         Ok(Some(world)) => world.clone().finish(run(Some(world)), log_failure),
         alone => {
@@ -70,22 +78,22 @@ fn main() -> ExitCode {
             outcome
         }
     };
-    match outcome {
-        Ok(()) | Err(Failure::ClosedOutput) => ExitCode::SUCCESS,
-        Err(Failure::Failed { is_bad_input: true, .. }) => ExitCode::from(2),
-        Err(_) => ExitCode::FAILURE,
-    }
+    ExitCode::from(outcome.err().map_or(0, |failure| failure.status()))
 }
 
 /// Flags that do not parse may still ask for JSON.
 fn refuse_usage(error: &clap::Error) -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
-    let wants_json = words.iter().any(|word| word == "--log-format=json")
+    let logs_json = words.iter().any(|word| word == "--log-format=json")
         || words.windows(2).any(|pair| pair[0] == "--log-format" && pair[1] == "json");
-    if !wants_json || !error.use_stderr() {
+    let failure = Failure::usage(error.to_string().trim_start_matches("error: ").trim_end());
+    if error.use_stderr() && words.iter().any(|word| word == "--json") {
+        failure.print_json();
+    }
+    if !logs_json || !error.use_stderr() {
         error.exit();
     }
     logging::start_at(tracing::Level::ERROR, LogFormat::Json);
-    logging::fail(&Failure::usage(error.to_string().trim_start_matches("error: ").trim_end()));
-    ExitCode::from(2)
+    logging::fail(&failure);
+    ExitCode::from(failure.status())
 }

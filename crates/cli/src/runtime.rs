@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use ksub::distributed::Recipients;
+use ksub::files::HeldOutputs;
 use ksub::serde_json::{Value, json};
+use ksub::settings::fields;
 use ksub::{Context, Target, Warning, WarningKind};
 
 use crate::failure::{Failure, Outcome};
@@ -15,9 +17,11 @@ use crate::ranks::World;
 
 pub struct Runtime {
     pub context: Context,
-    pub seed: u64,
+    pub seed: Option<u64>,
     pub json: bool,
     pub overwrites: bool,
+    denies_warnings: bool,
+    held: RefCell<Option<HeldOutputs>>,
     world: Option<World>,
     warnings: RefCell<Vec<Warning>>,
 }
@@ -51,6 +55,8 @@ impl Runtime {
             seed: global.seed,
             json: global.json,
             overwrites: global.overwrite,
+            denies_warnings: global.deny_warnings,
+            held: RefCell::default(),
             world,
             warnings: RefCell::default(),
         })
@@ -81,6 +87,33 @@ impl Runtime {
             tracing::warn!("{warning}");
             self.warnings.borrow_mut().push(warning);
         }
+    }
+
+    /// Under `--deny-warnings`, fails if there has been one.
+    pub fn check_warnings(&self) -> Outcome {
+        let warnings = self.warnings.borrow();
+        let Some(first) = warnings.first().filter(|_| self.denies_warnings) else { return Ok(()) };
+        let more = match warnings.len() {
+            1 => String::new(),
+            count => format!(" (and {} more)", count - 1),
+        };
+        Err(Failure::Unmet {
+            message: format!(
+                "--deny-warnings stopped the run, and no output was replaced: {first}{more}"
+            ),
+            report: Some(fields(json!({ "warnings": *warnings }))),
+        })
+    }
+
+    /// Under `--deny-warnings` outputs wait from now on, since writing them may raise one.
+    pub fn hold_outputs(&self) {
+        self.held.replace(self.denies_warnings.then(HeldOutputs::start));
+    }
+
+    /// Puts them in place, unless a warning forbids it.
+    pub fn release_outputs(&self) -> Outcome {
+        self.check_warnings()?;
+        Ok(self.held.take().map_or(Ok(()), HeldOutputs::release).map_err(ksub::Error::from)?)
     }
 
     /// Those for JSON, which tells of the cap on epochs under `converged`.

@@ -1,12 +1,15 @@
 //! Declared settings as flags.
 
 use std::marker::PhantomData;
+use std::path::Path;
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use ksub::Fields;
 use ksub::serde_json::Value;
 use ksub::settings::{Declaration, Form, Settings, spelling};
+
+use crate::failure::{Failure, Outcome};
 
 /// The first paragraph of a comment, as a line of help.
 pub fn first_paragraph(comment: &str) -> String {
@@ -68,6 +71,20 @@ pub fn typed(declared: &[(Declaration, Value)], matches: &ArgMatches) -> Fields 
         Some((setting.name.to_owned(), value))
     };
     declared.iter().filter_map(value).collect()
+}
+
+/// The `settings` of the summary in `file`, or all of its object if it has none.
+pub fn stored(file: &Path) -> Outcome<Fields> {
+    let refuse = |problem: String| {
+        Failure::usage(format!(
+            "{}: {problem}; --settings takes what --json printed",
+            file.display()
+        ))
+    };
+    let text = std::fs::read_to_string(file).map_err(|error| refuse(error.to_string()))?;
+    let all: Fields = ksub::serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|error| refuse(format!("it is no JSON object: {error}")))?;
+    Ok(all.get("settings").and_then(Value::as_object).cloned().unwrap_or(all))
 }
 
 /// The flags of one struct of settings.

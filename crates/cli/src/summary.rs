@@ -40,6 +40,19 @@ impl Summary {
         self
     }
 
+    pub fn figures(&self) -> &Fields {
+        &self.0
+    }
+
+    /// People get the clusters' names only if those say something, and of the levels only their counts.
+    pub fn of_clusters(mut self, pipeline: &Pipeline, runtime: &Runtime) -> Self {
+        if !runtime.json {
+            self.0.entry("levels").and_modify(|levels| *levels = json!(pipeline.level_counts()));
+            self.0.retain(|key, _| key != "groups" || pipeline.has_telling_names());
+        }
+        self
+    }
+
     pub fn print(self, runtime: &Runtime) -> Outcome {
         self.print_or_labels(None, runtime)
     }
@@ -47,6 +60,7 @@ impl Summary {
     /// Gives stdout to `labels` if there are any and JSON was not asked for; the summary is then logged.
     pub fn print_or_labels(mut self, labels: Option<&Labels>, runtime: &Runtime) -> Outcome {
         progress::clear();
+        runtime.release_outputs()?;
         // The time comes last, and the warnings are those of the whole command.
         self.0.shift_remove("warnings");
         let seconds = self.0.shift_remove_entry("seconds");
@@ -72,6 +86,18 @@ impl Summary {
         for (key, value) in &self.0 {
             let name = key.replace('_', " ");
             match value {
+                Value::Array(groups) if key == "groups" => {
+                    let cell = |group: &Value, key| figure(key, &group[key]);
+                    lines.push(name);
+                    lines.extend(listed(groups, |own| {
+                        format!(
+                            "{:>5} {:>7} rows  {}",
+                            cell(own, "label"),
+                            cell(own, "size"),
+                            cell(own, "name")
+                        )
+                    }));
+                }
                 Value::Array(items) if items.first().is_some_and(Value::is_object) => {
                     lines.push(name);
                     lines.extend(listed(items, |item| format!("  {}", figure(key, item))));

@@ -7,6 +7,7 @@ mod features;
 mod featurizer;
 #[cfg(feature = "images")]
 mod images;
+mod names;
 mod novelty;
 mod onnx;
 mod pipeline;
@@ -40,6 +41,7 @@ mod methods {
 /// From a trainer and data to a pipeline.
 mod fit {
     pub mod cross_validation;
+    pub mod finish;
     pub mod importance;
     pub mod ordinary;
     pub mod partly_labelled;
@@ -53,10 +55,12 @@ mod fit {
 
 /// What a pipeline makes of data.
 mod predict {
+    pub mod clusters;
     pub mod confidence;
     pub mod drift;
     pub mod evaluation;
     pub mod matrix;
+    pub mod places;
     pub mod prediction;
     pub mod reasons;
     pub mod scoring;
@@ -77,10 +81,12 @@ mod write {
     pub mod answers;
     pub mod contents;
     pub mod convert;
+    pub mod table;
     pub mod target;
 }
 
 pub use dataio::{Labels, Levels, ReadOptions, RowIds, Source};
+pub use naming::{Group, Marker};
 pub use tables::Kind;
 pub use training::{
     Backend, Context, Fields, Output, Progress, Role, Rows, SparseRows, Tensor, Warning,
@@ -120,6 +126,7 @@ pub mod figures {
     pub use crate::images::scores::{
         ClassPrecision, CurvePoint, ImageScores, PixelScores, Ranking,
     };
+    pub use crate::names::Level;
     pub use crate::novelty::Drift;
     pub use crate::pipeline::{ModelReport, TrainingSummary};
     pub use crate::predict::evaluation::{
@@ -131,8 +138,8 @@ pub mod figures {
 /// The options of reading, and the data that can be generated.
 pub mod files {
     pub use dataio::{
-        ArrayInfo, Coefficients, Column, Decimal, Format, Layout, Schema, Separator, Synth,
-        available_memory, print_labels, without_temporary_files,
+        ArrayInfo, Coefficients, Column, Decimal, Format, HeldOutputs, Layout, Schema, Separator,
+        Synth, available_memory, print_labels, without_temporary_files,
     };
 }
 

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use atlas::Atlas;
 use dataio::Schema;
+use naming::Group;
 use ndarray::Array2;
 use preprocess::Transform;
 use serde::Serialize;
@@ -13,9 +15,10 @@ use training::{Context, Field, Fields, History, Model, Output, Role};
 
 use crate::column_summary::ColumnSummary;
 use crate::data::offsets::offsets;
-use crate::error::Result;
+use crate::error::{About, Result};
 use crate::featurizer::Featurizer;
 use crate::methods::method::{Method, Samples, StoredModel};
+use crate::names::{Level, Names};
 use crate::novelty::{Novelty, Scorer};
 use crate::store::provenance::Provenance;
 
@@ -34,6 +37,8 @@ pub struct Pipeline {
     pub(crate) column_summary: Option<ColumnSummary>,
     /// One figure for each of the schema's columns.
     pub(crate) importance: Option<Vec<f64>>,
+    pub(crate) atlas: Option<Arc<Atlas>>,
+    pub(crate) cluster_names: Option<Arc<Names>>,
     pub(crate) provenance: Option<Provenance>,
     /// The file that it was loaded from.
     pub(crate) file: Option<PathBuf>,
@@ -81,6 +86,15 @@ pub struct ModelReport<'a> {
     pub kinds: Option<Fields>,
     /// The name of each cluster or class.
     pub labels: Option<&'a [String]>,
+    /// See [`Pipeline::has_map`].
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_map: bool,
+    /// See [`Pipeline::groups`].
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub groups: &'a [Group],
+    /// See [`Pipeline::levels`].
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub levels: &'a [Level],
     /// How training went.
     #[serde(flatten)]
     pub training: TrainingSummary,
@@ -114,6 +128,8 @@ impl Pipeline {
             novelty: None,
             column_summary: None,
             importance: None,
+            atlas: None,
+            cluster_names: None,
             provenance: None,
             file: None,
             formula: OnceLock::new(),
@@ -188,8 +204,23 @@ impl Pipeline {
 
     /// Whether it has probabilities; one RBM, and a classifier of format version 1, have none.
     pub fn has_probabilities(&self) -> bool {
+        self.check_gives(Output::Probabilities).is_ok()
+    }
+
+    /// Whether it can tell the rows that belong to no cluster.
+    pub fn tells_strays(&self) -> bool {
+        self.check_gives(Output::Strays).is_ok()
+    }
+
+    /// The number of clusters at each of its levels, the coarsest first. Most models have none.
+    pub fn level_counts(&self) -> Vec<usize> {
+        self.model.level_counts()
+    }
+
+    /// Fails, with the cure, unless its model has this `output`.
+    pub(crate) fn check_gives(&self, output: Output) -> Result<()> {
         let no_rows = Array2::zeros((0, self.model.columns()));
-        self.model.output(Output::Probabilities, &no_rows, &Context::new().threads(1)).is_ok()
+        self.model.output(output, &no_rows, &Context::new().threads(1)).map(drop).about(self.name())
     }
 
     /// Whether it can tell a sample's novelty; a model of format version 1 cannot.
@@ -258,6 +289,9 @@ impl Pipeline {
                 named.map(|(at, kind)| (self.column_name(at), serde_json::json!(kind))).collect()
             }),
             labels: self.gives_labels().then_some(&self.names),
+            has_map: self.has_map(),
+            groups: self.groups(),
+            levels: self.levels(),
             training: self.training_summary(),
             objective_by_epoch: epochs.clone().map(|all| all.map(|epoch| epoch.error).collect()),
             validation_by_epoch: epochs

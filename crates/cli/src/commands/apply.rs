@@ -1,9 +1,10 @@
 //! What the commands that apply a stored model share.
 
+use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use clap::Args;
-use ksub::{Content, Data, Pipeline, Target};
+use ksub::{Content, Data, Input, Pipeline, Target};
 
 use crate::failure::{Failure, Outcome};
 use crate::input::{Files, Skipping};
@@ -37,7 +38,18 @@ impl Applying {
     }
 
     pub fn read(&self, pipeline: &Pipeline, runtime: &Runtime) -> Outcome<Data<'static>> {
-        let data = pipeline.read(self.files.input(self.skipping), &runtime.context)?;
+        self.read_with(None, pipeline, runtime)
+    }
+
+    /// The same, with the `texts` that describe the rows.
+    pub fn read_with(
+        &self,
+        texts: Option<&OsStr>,
+        pipeline: &Pipeline,
+        runtime: &Runtime,
+    ) -> Outcome<Data<'static>> {
+        let input = texts.iter().fold(self.files.input(self.skipping), Input::describe_by);
+        let data = pipeline.read(input, &runtime.context)?;
         runtime.warn(data.warnings().cloned());
         Ok(data)
     }

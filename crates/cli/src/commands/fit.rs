@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use ksub::{AnswerFiles, Content, Data, Input, Pipeline, Samples, Target, Trainer};
+use ksub::{AnswerFiles, Content, Data, Input, Pipeline, Samples, Target, Trainer, Warning};
 
 use crate::failure::Outcome;
 use crate::runtime::Runtime;
@@ -51,11 +51,13 @@ pub struct Job<'a> {
     pub out_of_fold: Option<&'a PathBuf>,
     pub resuming: &'a Resuming,
     pub init: Option<&'a Path>,
+    /// The file that settings were read from.
+    pub settings: Option<&'a Path>,
 }
 
 impl Job<'_> {
     pub fn run(self, runtime: &Runtime) -> Outcome {
-        let Self { trainer, input, check_flags, resuming, init, .. } = self;
+        let Self { trainer, input, check_flags, resuming, init, settings, .. } = self;
         let (context, is_clustering) = (&runtime.context, self.answers.is_some());
         let (model, checkpoint) =
             (runtime.target(self.model), runtime.target(resuming.checkpoint.as_ref()));
@@ -65,12 +67,17 @@ impl Job<'_> {
         if !only_labels || init.is_some() {
             trainer.method().check_has_model()?;
         }
+        trainer.check()?;
+        if only_labels && answers.map {
+            let message = "--map goes into --table or --model, and neither is given";
+            runtime.warn([Warning::setting("map", message)]);
+        }
         let mut targets = answers.targets(&[]).to_vec();
         targets
             .extend([(model.as_ref(), Content::Model), (checkpoint.as_ref(), Content::Checkpoint)]);
         targets.push((out_of_fold.as_ref(), Content::Table));
         let check_targets = |inputs: Vec<&Path>| {
-            let inputs = [&inputs, init.as_slice()].concat();
+            let inputs = [&inputs, init.as_slice(), settings.as_slice()].concat();
             if runtime.is_first() { Target::check_all(&targets, &inputs) } else { Ok(()) }
         };
         // Images are listed at once, and an output that is one of them is then named as such.
@@ -87,6 +94,10 @@ impl Job<'_> {
         runtime.warn(data.warnings().cloned());
         // Only now are the files of a folder known.
         check_targets(data.files())?;
+        if runtime.is_first() {
+            answers.check_for(&data)?;
+        }
+        runtime.check_warnings()?;
         let mut fit = match checkpoint {
             Some(_) => {
                 signals::deferred(|stop| trainer.fit(&data, &context.clone().cancel_on(stop)))
@@ -97,10 +108,14 @@ impl Job<'_> {
         if !runtime.is_first() {
             return Ok(());
         }
+        runtime.check_warnings()?;
+        runtime.hold_outputs();
 
         if let Some(model) = &model {
             let outputs = targets.iter().filter_map(|(target, _)| target.map(Target::path));
-            let paths = Vec::from_iter(input.paths().into_iter().chain(init).chain(outputs));
+            let paths = Vec::from_iter(
+                input.paths().into_iter().chain(init).chain(settings).chain(outputs),
+            );
             fit.pipeline.record_command(&command_words(), &paths);
             fit.pipeline.save(model)?;
         }
@@ -113,7 +128,10 @@ impl Job<'_> {
         }
         let has_file = answers.labels.is_some() || answers.table.is_some();
         let labels = clusters.filter(|_| !has_file).map(|clusters| clusters.labels());
-        Summary::of(&fit.report).with(runtime.traffic()).print_or_labels(labels, runtime)
+        Summary::of(&fit.report)
+            .of_clusters(&fit.pipeline, runtime)
+            .with(runtime.traffic())
+            .print_or_labels(labels, runtime)
     }
 }
 

@@ -39,6 +39,9 @@ impl Command {
             ));
         }
         let pipeline = Pipeline::load(source.path())?;
-        Summary::of(json!({ "kind": "model" })).with(pipeline.describe()).print(runtime)
+        Summary::of(json!({ "kind": "model" }))
+            .with(pipeline.describe())
+            .of_clusters(&pipeline, runtime)
+            .print(runtime)
     }
 }

@@ -1,5 +1,7 @@
 //! A subcommand for each method in the registry.
 
+use std::path::PathBuf;
+
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Subcommand};
 use ksub::serde_json::Value;
 use ksub::settings::Declaration;
@@ -8,7 +10,7 @@ use ksub::{Fields, METHODS, Method, Role, Samples, Source, Trainer};
 use crate::failure::Outcome;
 use crate::input::source;
 use crate::runtime::Runtime;
-use crate::settings::{first_paragraph, typed, with_flags};
+use crate::settings::{first_paragraph, stored, typed, with_flags};
 
 /// The flags that the methods under one verb share, if they learn from the same samples.
 pub trait Verb: Args {
@@ -20,14 +22,24 @@ pub trait Verb: Args {
 pub struct Choice {
     pub method: &'static Method,
     pub given: Fields,
+    /// The file with the settings that were not typed.
+    pub settings: Option<PathBuf>,
     pub tune: bool,
     pub unlabelled: Option<Source>,
 }
 
 impl Choice {
-    pub fn trainer(mut self, runtime: &Runtime) -> Outcome<Trainer> {
-        self.given.insert("seed".into(), runtime.seed.into());
-        Ok(Trainer::among(METHODS, self.method.name, self.given)?.tune(self.tune))
+    pub fn trainer(&self, runtime: &Runtime) -> Outcome<Trainer> {
+        let mut given = self.settings.as_deref().map(stored).transpose()?.unwrap_or_default();
+        let earlier = given.shift_remove("seed");
+        given.extend(self.given.clone());
+        given.insert("seed".into(), runtime.seed.map(Value::from).or(earlier).unwrap_or(0.into()));
+        let trainer = Trainer::among(METHODS, self.method.name, given);
+        let trainer = trainer.map_err(|error| match &self.settings {
+            Some(file) => ksub::Error::About(file.display().to_string(), error.into()),
+            None => error,
+        });
+        Ok(trainer?.tune(self.tune))
     }
 }
 
@@ -52,6 +64,9 @@ fn can_be_tuned(method: &Method) -> bool {
 
 fn subcommand<V: Verb>(name: &'static str, method: &Method) -> Command {
     let (mut command, declared) = (Command::new(name), declarations(method));
+    let help = "Take the settings from the --json of an earlier run; flags overrule them";
+    let flag = Arg::new("settings").long("settings").value_name("FILE").help(help);
+    command = command.arg(flag.value_parser(clap::value_parser!(PathBuf)));
     if can_be_tuned(method) {
         let help =
             "Search the settings that are not given, by cross-validation on the training rows";
@@ -74,12 +89,13 @@ fn subcommand<V: Verb>(name: &'static str, method: &Method) -> Command {
         .after_help(examples(method.command));
     if method.is_transductive {
         // They are refused with the cause.
-        for name in ["model", "table", "init", "checkpoint", "checkpoint_interval"] {
+        for name in ["model", "table", "map", "strays", "init", "checkpoint", "checkpoint_interval"]
+        {
             command = command.mut_arg(name, |arg| arg.hide(true));
         }
     }
     required.into_iter().fold(command, |command, name| {
-        command.mut_arg(name, |arg| arg.required_unless_present("init"))
+        command.mut_arg(name, |arg| arg.required_unless_present_any(["init", "settings"]))
     })
 }
 
@@ -109,6 +125,7 @@ impl<V: Verb> FromArgMatches for ByMethod<V> {
         let choice = Choice {
             method,
             given: typed(&declarations(method), matches),
+            settings: matches.get_one("settings").cloned(),
             tune: can_be_tuned(method) && matches.get_flag("tune"),
             unlabelled: method
                 .is_semi_supervised

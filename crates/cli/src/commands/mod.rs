@@ -31,7 +31,7 @@ Examples:
 
 DATA is FILE or FILE:NAME, in Parquet, HDF5, .npy, .npz, .mat, IDX, delimited text or svmlight; - is stdin.
 Several files, or a folder of parts, are shards of one data set.
-Exit status: 0 on success, 2 on bad usage or input, 1 on any other failure.";
+Exit status: 0 on success, 2 on bad usage or input, 3 if --deny-warnings or --require stops it, 1 on any other failure.";
 
 /// Cluster and classify data that lies in several subspaces
 #[derive(Parser)]
@@ -81,6 +81,10 @@ pub fn run(command: Command, mut runtime: Runtime) -> Outcome {
             return Ok(());
         }
         runtime.context = runtime.context.alone();
+    }
+    // A fit holds its own back, once its checkpoints are written.
+    if !matches!(command, Command::Cluster(_) | Command::Train(_)) {
+        runtime.hold_outputs();
     }
     let runtime = &runtime;
     match command {

@@ -23,9 +23,15 @@ pub struct Command {
     /// Write each row's label here, as .txt, .csv, .parquet, .npy or .h5 (default: stdout)
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-    /// Write each row's id, label, confidence and novelty here, as .csv or .parquet
+    /// Write each row's id, label, confidence and novelty here, as .csv or .parquet, or into a copy of an .h5ad input
     #[arg(long, value_name = "OUT")]
     table: Option<PathBuf>,
+    /// Add to that table each row's x and y on the model's map
+    #[arg(long, requires = "table")]
+    map: bool,
+    /// Count the rows that belong to no cluster, and mark them in that table
+    #[arg(long)]
+    strays: bool,
     /// Add to that table the N columns that did most for each row's label
     #[arg(long, value_name = "N", requires = "table", value_parser = clap::value_parser!(u8).range(1..))]
     reasons: Option<u8>,
@@ -55,6 +61,9 @@ impl Command {
             labels: runtime.target(self.output.as_ref()),
             table: runtime.target(self.table.as_ref()),
             reasons: self.reasons.map_or(0, usize::from),
+            strays: self.strays,
+            map: self.map,
+            markers: None,
             scores: runtime.target(self.scores.as_ref()),
             errors: runtime.target(self.errors.as_ref()),
             probabilities: runtime.target(self.probabilities.as_ref()),
@@ -70,6 +79,7 @@ impl Command {
             runtime.warn([Warning::new(WarningKind::Input, message)]);
         }
         let pipeline = self.applying.load()?;
+        files.check_with(&pipeline)?;
         if pipeline.scores_pixels() {
             return self.write_maps(&pipeline, asked, runtime);
         }
@@ -80,14 +90,17 @@ impl Command {
         self.applying.check(&files.targets(pipeline.label_names()))?;
 
         let data = self.applying.read(&pipeline, runtime)?;
+        files.check_for(&data)?;
         let (mut prediction, seconds) = timed(|| pipeline.predict(&data, &runtime.context))?;
         runtime.warn(prediction.warnings());
         runtime.warn(prediction.drift()?);
         let withheld = self.min_confidence.map(|least| prediction.withhold(least)).transpose()?;
+        runtime.check_warnings()?;
         runtime.warn(prediction.write(&files)?);
+        let strays = self.strays.then(|| prediction.stray_count()).transpose()?;
         let is_printed = files.labels.is_none() && files.table.is_none() && pipeline.gives_labels();
         Summary::of_answers(&pipeline, &data, seconds, runtime)
-            .with(json!({ "withheld": withheld, "reconstruction_error": prediction.reconstruction_error() }))
+            .with(json!({ "withheld": withheld, "strays": strays, "reconstruction_error": prediction.reconstruction_error() }))
             .print_or_labels(is_printed.then(|| prediction.labels()), runtime)
     }
 

@@ -1,10 +1,11 @@
 //! `ksub report`.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Args;
 use ksub::serde_json::json;
-use ksub::{Content, Pictures};
+use ksub::{Content, Data, Pictures, Pipeline};
 
 use super::apply::Applying;
 use crate::failure::{Failure, Outcome};
@@ -24,6 +25,9 @@ pub struct Command {
     /// Write the page here
     #[arg(short, long, value_name = "PAGE.html")]
     output: PathBuf,
+    /// Show these texts in the map, as COLUMN or FILE:COLUMN (default: the column that named the clusters)
+    #[arg(long, value_name = "TEXTS", requires = "data")]
+    describe_by: Option<OsString>,
     /// Each row is a picture of this size, such as 28x28 (default: guessed from the weights)
     #[arg(long, value_name = "HEIGHTxWIDTH", value_parser = parse_sides)]
     picture: Option<(usize, usize)>,
@@ -48,8 +52,7 @@ impl Command {
             return Err(Failure::usage("--labels needs the rows that it labels; name DATA too"));
         }
         let pipeline = self.applying.load()?;
-        let data =
-            (!files.data.is_empty()).then(|| self.applying.read(&pipeline, runtime)).transpose()?;
+        let data = (!files.data.is_empty()).then(|| self.read(&pipeline, runtime)).transpose()?;
         let pictures = Pictures { sides: self.picture, by_columns: self.by_columns };
         let report = pipeline.report(data.as_ref(), pictures, &runtime.context)?;
         runtime.warn(report.warnings.clone());
@@ -58,5 +61,15 @@ impl Command {
             .with(report.figures())
             .with(json!({ "page": self.output.to_string_lossy(), "panels": report.panels() }))
             .print(runtime)
+    }
+
+    /// New rows need not have the texts that the training rows had.
+    fn read(&self, pipeline: &Pipeline, runtime: &Runtime) -> Outcome<Data<'static>> {
+        let read = |texts| self.applying.read_with(texts, pipeline, runtime);
+        let can_be_read_twice = self.applying.files.data.iter().all(|data| !data.is_stdin());
+        match (&self.describe_by, pipeline.described_by().filter(|_| can_be_read_twice)) {
+            (None, Some(column)) => read(Some(column.as_ref())).or_else(|_| read(None)),
+            (given, _) => read(given.as_deref()),
+        }
     }
 }

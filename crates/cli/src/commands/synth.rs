@@ -72,14 +72,15 @@ impl Command {
         let synth = Synth::new(self.k, self.dim, self.columns, rows_each)
             .noise(self.noise)
             .coefficients(coefficients);
-        let synth = self.shared.into_iter().fold(synth.seed(runtime.seed), Synth::shared);
+        let synth =
+            self.shared.into_iter().fold(synth.seed(runtime.seed.unwrap_or(0)), Synth::shared);
         let ((rows, labels), generate) = timed(|| Ok(synth.generate()?))?;
         let data = Data::of_rows(rows).with_labels(labels);
         let (written, write) = timed(|| data.write(&runtime.output(&self.output)))?;
         runtime.warn(written.warnings);
         let settings = ksub::settings::fields(json!({
             "k": self.k, "dim": self.dim, "noise": short(self.noise), "shared": self.shared.map(short),
-            "coefficients": name, "seed": runtime.seed,
+            "coefficients": name, "seed": runtime.seed.unwrap_or(0),
         }));
         let seconds = json!({ "generate": generate, "write": write });
         Summary::of(json!({ "settings": settings, "rows": written.rows, "columns": written.columns, "seconds": seconds })).print(runtime)

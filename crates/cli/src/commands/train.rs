@@ -115,6 +115,7 @@ impl OnRows {
             out_of_fold: self.table.as_ref(),
             resuming: &self.starting.resuming,
             init: self.starting.init.as_deref(),
+            settings: choice.settings.as_deref(),
         };
         job.run(runtime)
     }
@@ -131,6 +132,7 @@ impl ImageFlags {
             out_of_fold: None,
             resuming: &self.resuming,
             init: None,
+            settings: choice.settings.as_deref(),
         };
         job.run(runtime)
     }

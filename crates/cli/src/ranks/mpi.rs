@@ -27,6 +27,7 @@ enum Intent {
     Finish,
     Refuse,
     Fail,
+    Deny,
     Stop,
 }
 
@@ -88,12 +89,16 @@ impl World {
                 0,
                 message,
             ),
+            Err(Failure::Unmet { message, .. }) => {
+                self.0.roll_call(&world, Intent::Deny, 0, message)
+            }
             Err(Failure::Interrupted(message)) => {
                 self.0.roll_call(&world, Intent::Stop, 0, message)
             }
             _ => self.0.roll_call(&world, Intent::Finish, 0, ""),
         };
-        let outcome = self.0.failure.get().cloned().map_or(own, Err);
+        let is_unmet = matches!(own, Err(Failure::Unmet { .. }));
+        let outcome = self.0.failure.get().filter(|_| !is_unmet).cloned().map_or(own, Err);
         report(&outcome);
         world.barrier();
         drop(world);
@@ -137,6 +142,9 @@ impl Link {
             let message = who + &String::from_utf8_lossy(&text);
             match answers[rank][0] {
                 intent if intent == Intent::Stop as u64 => Failure::Interrupted(message),
+                intent if intent == Intent::Deny as u64 => {
+                    Failure::Unmet { message, report: Some(ksub::Fields::new()) }
+                }
                 intent => {
                     Failure::Failed { message, is_bad_input: intent == Intent::Refuse as u64 }
                 }

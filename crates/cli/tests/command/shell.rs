@@ -88,8 +88,10 @@ impl Shell {
     #[track_caller]
     pub fn refuses(&self, arguments: &str, words: &[&str]) {
         let (stdout, stderr) = self.run(arguments, 2);
+        let is_json = arguments.contains("--json");
         assert!(
-            stdout.is_empty() && words.iter().all(|word| stderr.contains(word)),
+            (if is_json { stdout.starts_with("{\"error\":") } else { stdout.is_empty() })
+                && words.iter().all(|word| stderr.contains(word)),
             "ksub {arguments}\n{stderr}"
         );
     }

@@ -1,9 +1,9 @@
 //! The columns of some data, as a model or a coder takes them.
 
-use dataio::Schema;
+use dataio::{Levels, Schema};
 use ndarray::Axis;
 use tables::Table;
-use training::{Context, Mapped, Rows, Tensor};
+use training::{Context, Mapped, Rows, TILE_ROWS, Tensor};
 
 use super::offsets::{Doubles, shifted, with_offsets_of};
 use super::samples::{Data, Samples};
@@ -93,6 +93,30 @@ impl Data<'_> {
             levels.push(own.map(|own| own.iter().collect()));
         }
         Ok(Table { rows, names, levels })
+    }
+
+    /// For each row, its texts in these `columns` of `schema`, each on a line.
+    pub(crate) fn texts_in(&self, schema: &Schema, columns: &[usize]) -> Result<Levels> {
+        let (cells, mut texts) = (self.rows_for(schema)?, Levels::default());
+        let levels = self.table(&*cells, schema)?.levels;
+        for first in (0..self.count()).step_by(TILE_ROWS) {
+            for row in cells.block(first..self.count().min(first + TILE_ROWS))?.into_dense().rows()
+            {
+                let filled = columns.iter().filter(|&&at| !row[at].is_nan());
+                let own =
+                    filled.filter_map(|&at| levels[at].as_ref()?.get(row[at] as usize).copied());
+                texts.push(&Vec::from_iter(own).join("\n"));
+            }
+        }
+        Ok(texts)
+    }
+
+    /// Fails for images, whose features have no names.
+    pub(crate) fn check_has_columns(&self) -> Result<()> {
+        if self.has_images() {
+            refuse!("images have no columns that could be markers; leave out --markers");
+        }
+        Ok(())
     }
 
     /// Fails if a column that `schema` needs holds text.

@@ -1,5 +1,6 @@
 //! The files that hold some data, and how to read them.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use dataio::{Column, ReadOptions, Source};
@@ -10,6 +11,7 @@ use tables::Kind;
 pub struct Input {
     pub(crate) shards: Vec<Source>,
     pub(crate) labels: Vec<Source>,
+    pub(crate) texts: Option<Source>,
     pub(crate) extra: Option<Source>,
     pub(crate) options: Option<ReadOptions>,
     pub(crate) kinds: Vec<(Column, Kind)>,
@@ -46,6 +48,12 @@ impl Input {
         self.options(options.label_column(Column::from(column)))
     }
 
+    /// Names texts that describe the rows (`--describe-by`): `COLUMN` in the rows' own files, or
+    /// `FILE:COLUMN`. They name the clusters and show in the map, and are no features.
+    pub fn describe_by(self, column: impl AsRef<OsStr>) -> Self {
+        Self { texts: Some(Source::parse_column(column.as_ref())), ..self }
+    }
+
     /// Says how to read rows, where the guesses will not do. With any options, a table is never
     /// taken for a list of images.
     pub fn options(self, options: impl Into<Option<ReadOptions>>) -> Self {
@@ -76,7 +84,7 @@ impl Input {
     }
 
     pub(crate) fn sources(&self) -> impl Iterator<Item = &Source> {
-        self.shards.iter().chain(&self.labels).chain(&self.extra)
+        self.shards.iter().chain(&self.labels).chain(&self.texts).chain(&self.extra)
     }
 
     /// The data, as messages name it.
@@ -87,9 +95,9 @@ impl Input {
         }
     }
 
-    /// The files of the shards and the labels, with a folder's parts in its place.
+    /// The files of the shards, labels and texts, with a folder's parts in its place.
     pub(crate) fn files(&self) -> dataio::Result<Vec<PathBuf>> {
-        let sources = self.shards.iter().chain(&self.labels);
+        let sources = self.shards.iter().chain(&self.labels).chain(&self.texts);
         let named = sources.filter(|source| !source.path().as_os_str().is_empty());
         Ok(named.map(Source::files).collect::<dataio::Result<Vec<_>>>()?.concat())
     }

@@ -51,7 +51,11 @@ pub fn read_rows(
     context: &Context,
 ) -> Result<Data<'static>> {
     let start = Instant::now();
-    let dataset = dataio::read_shards(&input.shards, &input.labels, options)?;
+    let (dataset, texts) = match &input.texts {
+        Some(texts) => dataio::read_described(&input.shards, &input.labels, texts, options)
+            .map(|(dataset, texts)| (dataset, Some(texts)))?,
+        None => (dataio::read_shards(&input.shards, &input.labels, options)?, None),
+    };
     let guesses = dataset.notes.iter().filter(|note| !dataset.warnings.contains(note));
     guesses.for_each(|note| tracing::info!("{note}"));
     let mut kinds = vec![None; dataset.schema.width];
@@ -80,12 +84,16 @@ pub fn read_rows(
     let origin = Origin {
         name: input.name(),
         files: input.files()?,
+        only_file: (input.shards.len() == 1 && first.path().is_file()).then(|| first.path().into()),
         layout: Some(dataset.layout),
         column_numbers: dataset.column_numbers,
+        text_column: (input.texts.as_ref())
+            .filter(|texts| texts.path().as_os_str().is_empty() || texts.path() == first.path())
+            .and_then(|texts| texts.name().map(String::from)),
         warnings: warnings.collect(),
         seconds: start.elapsed().as_secs_f64(),
     };
     let data = Data::new(dataset.schema, Samples::Rows(Box::new(rows)));
     let levels = dataset.is_table.then_some(dataset.levels);
-    Ok(Data { labels: dataset.labels, ids: dataset.ids, levels, kinds, origin, ..data })
+    Ok(Data { labels: dataset.labels, ids: dataset.ids, texts, levels, kinds, origin, ..data })
 }

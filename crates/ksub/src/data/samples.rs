@@ -20,6 +20,8 @@ pub struct Data<'a> {
     /// A sample without a class has the empty label.
     pub(crate) labels: Option<Labels>,
     pub(crate) ids: Option<RowIds>,
+    /// One for each sample, which describes it.
+    pub(crate) texts: Option<Levels>,
     pub(crate) weights: Option<Vec<f32>>,
     pub(crate) schema: Schema,
     /// Only a table has these: the texts of each column that holds codes for them.
@@ -50,9 +52,13 @@ pub(crate) struct Origin {
     pub name: String,
     /// The files of rows and labels, or the folder or list of images.
     pub files: Vec<PathBuf>,
+    /// The file of the rows, if one holds them all.
+    pub only_file: Option<PathBuf>,
     pub layout: Option<Layout>,
     /// The number from 1 that each column has in its file, unless that is its own.
     pub column_numbers: Option<Vec<usize>>,
+    /// The column of its own files that the texts come from.
+    pub text_column: Option<String>,
     pub warnings: Vec<Warning>,
     pub seconds: f64,
 }
@@ -74,6 +80,7 @@ impl<'a> Data<'a> {
             samples,
             labels: None,
             ids: None,
+            texts: None,
             weights: None,
             schema,
             levels: None,
@@ -91,6 +98,11 @@ impl<'a> Data<'a> {
     /// Names the samples, for tables and reports.
     pub fn with_ids(self, ids: impl Into<Option<RowIds>>) -> Self {
         Self { ids: ids.into(), ..self }
+    }
+
+    /// Gives each sample a text, which may be empty. Texts name the clusters, and are no features.
+    pub fn with_texts(self, texts: impl Into<Option<Levels>>) -> Self {
+        Self { texts: texts.into(), ..self }
     }
 
     /// Names the columns, for warnings, reports and the files that the model reads later.
@@ -202,6 +214,7 @@ impl<'a> Data<'a> {
         for (what, given, needed, of) in [
             ("labels", self.labels.as_ref().map(|labels| labels.ids().len()), rows, "rows"),
             ("ids", self.ids.as_ref().map(|ids| ids.iter().count()), rows, "rows"),
+            ("texts", self.texts.as_ref().map(Levels::len), rows, "rows"),
             ("weights", self.weights.as_ref().map(Vec::len), rows, "rows"),
             ("column names", self.schema.names.as_ref().map(Vec::len), width, "columns"),
         ] {

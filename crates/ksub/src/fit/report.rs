@@ -1,9 +1,11 @@
 //! What a fit gives.
 
+use naming::Group;
 use serde::{Serialize, Serializer};
 use training::{Fields, Warning, WarningKind};
 
 use super::cross_validation::OutOfFold;
+use crate::names::Level;
 use crate::pipeline::{Pipeline, TrainingSummary};
 use crate::predict::evaluation::Evaluation;
 use crate::predict::prediction::Prediction;
@@ -50,6 +52,15 @@ pub struct FitReport {
     /// The figures of the training rows' clusters, or those of a classifier's cross-validation.
     #[serde(flatten)]
     pub evaluation: Evaluation,
+    /// The rows that belong to no cluster, if they were [counted](crate::Trainer::strays).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub strays: Option<usize>,
+    /// See [`Pipeline::groups`].
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<Group>,
+    /// See [`Pipeline::levels`].
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub levels: Vec<Level>,
     /// The time that each part took.
     pub seconds: Seconds,
     /// What may make the model wrong. Those of reading are with the [data](crate::Data::warnings).
@@ -68,6 +79,9 @@ pub struct Seconds {
     /// Labelling the training rows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub predict: Option<f64>,
+    /// Their levels, names, strays and map.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub describe: Option<f64>,
 }
 
 /// JSON tells of the cap under `converged`.

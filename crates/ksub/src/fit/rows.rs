@@ -4,8 +4,8 @@ use dataio::Labels;
 use preprocess::{Expansion, Stage, Transformed};
 use serde_json::Value;
 use training::{
-    Context, Declaration, Examples, Field, Fields, Held, Pass, Role, Rows, Settings, Slice, Stack,
-    Tables, Warning, WarningKind, spelling,
+    Context, Declaration, Examples, Field, Fields, Held, Pass, Role, RowGraph, Rows, Settings,
+    Slice, Stack, Tables, Warning, WarningKind, spelling,
 };
 
 use super::trainer::Trainer;
@@ -54,6 +54,8 @@ impl<'a> TrainingSet<'a> {
 pub struct Trained {
     pub pipeline: Pipeline,
     pub warnings: Vec<Warning>,
+    /// For a map.
+    pub graph: Option<RowGraph>,
 }
 
 pub fn fit_rows(trainer: &Trainer, set: TrainingSet, context: &Context) -> Result<Trained> {
@@ -97,7 +99,7 @@ pub fn fit_rows(trainer: &Trainer, set: TrainingSet, context: &Context) -> Resul
         })?,
     };
 
-    let Fitted { model, mut settings, tuning, warnings: of_method } = {
+    let Fitted { model, mut settings, tuning, warnings: of_method, graph } = {
         let narrows = preprocessing.pca.is_some();
         let prepare = |rows| prepared(transform.view(rows, context)?, narrows, trainer, context);
         let (rows, unlabelled) = (prepare(set.rows)?, set.unlabelled.map(prepare).transpose()?);
@@ -109,7 +111,7 @@ pub fn fit_rows(trainer: &Trainer, set: TrainingSet, context: &Context) -> Resul
                 unlabelled: unlabelled.as_deref(),
                 weights: set.weights,
                 fields: set.fields.filter(|_| is_native),
-                keeps_graph: false,
+                keeps_graph: trainer.draws_map,
             },
             earlier: init.map(Pipeline::model),
             tunes: trainer.tunes,
@@ -136,7 +138,7 @@ pub fn fit_rows(trainer: &Trainer, set: TrainingSet, context: &Context) -> Resul
     let numbers = || (0..model.label_count()).map(|label| label.to_string()).collect();
     let names = labels.map_or_else(numbers, |labels| labels.names().to_vec());
     let pipeline = Pipeline { tuning, ..Pipeline::new(method, transform, model, names, settings) };
-    Ok(Trained { pipeline, warnings })
+    Ok(Trained { pipeline, warnings, graph })
 }
 
 /// Rows that PCA `narrows` are worth keeping; the other steps cost less to repeat than a copy does to hold.

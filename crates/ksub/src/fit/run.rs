@@ -35,9 +35,10 @@ struct Outcome<'a> {
 
 impl Trainer {
     /// Fits the featurizer, the preprocessing and the model. Under several ranks all get the
-    /// model, and rank 0 alone its novelty, the labels and the figures.
+    /// model, and rank 0 alone its novelty, names and map, the labels and the figures.
     pub fn fit<'a>(&self, data: &'a Data, context: &Context) -> Result<Fit<'a>> {
         let context = if self.method.is_transductive { context.alone() } else { context.clone() };
+        self.check()?;
         self.run(data, &context).about(data.name())
     }
 
@@ -50,7 +51,7 @@ impl Trainer {
         let partly = if data.has_images() { None } else { PartlyLabelled::of(data, self)? };
         let Outcome { trained, features, validation, fit_seconds } =
             self.train(data, partly.as_ref(), context)?;
-        let Trained { mut pipeline, mut warnings } = trained;
+        let Trained { mut pipeline, mut warnings, graph } = trained;
         let (validation, out_of_fold) = validation.unzip();
         let out_of_fold = match (out_of_fold, &partly) {
             (Some(answers), Some(partly)) => {
@@ -67,9 +68,16 @@ impl Trainer {
 
         let skipped =
             warnings.iter().filter(|warning| warning.kind == WarningKind::SkippedImage).count();
-        let prediction = (self.method.role != Role::Classifier)
+        let mut prediction = (self.method.role != Role::Classifier)
             .then(|| Prediction::new(Cow::Owned(pipeline.clone()), data, features, context))
             .transpose()?;
+        let (mut strays, start) = (None, Instant::now());
+        if let Some(own) = prediction.as_mut().filter(|_| is_first) {
+            self.finish(own, graph)?;
+            pipeline = own.pipeline.clone().into_owned();
+            strays = self.finds_strays.then(|| own.stray_count()).transpose()?;
+        }
+        let finishing = start.elapsed().as_secs_f64();
         let mut evaluation = match &prediction {
             Some(prediction) if is_first => prediction.score()?,
             _ => validation.unwrap_or_default(),
@@ -92,9 +100,13 @@ impl Trainer {
                 .then_some(pipeline.names.len()),
             training: pipeline.training_summary(),
             evaluation,
+            strays,
+            groups: pipeline.groups().to_vec(),
+            levels: pipeline.levels().to_vec(),
             seconds: Seconds {
                 read: data.read_seconds(),
                 fit: fit_seconds,
+                describe: (self.method.role == Role::Clusterer).then_some(finishing),
                 predict: prediction.as_ref().map(Prediction::seconds),
             },
             warnings,

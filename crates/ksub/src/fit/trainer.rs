@@ -27,6 +27,8 @@ pub struct Trainer {
     pub(crate) init: Option<Pipeline>,
     pub(crate) checkpoint: Option<(PathBuf, Duration)>,
     pub(crate) only_labels: bool,
+    pub(crate) finds_strays: bool,
+    pub(crate) draws_map: bool,
 }
 
 impl Trainer {
@@ -61,6 +63,8 @@ impl Trainer {
             init: None,
             checkpoint: None,
             only_labels: false,
+            finds_strays: false,
+            draws_map: false,
         };
         trainer.complete().map(|_| trainer)
     }
@@ -89,6 +93,16 @@ impl Trainer {
     /// Saves the time of what only a table or a stored model needs: novelty, and the inputs' checksums.
     pub fn only_labels(self, only_labels: bool) -> Self {
         Self { only_labels, ..self }
+    }
+
+    /// Counts the training rows that belong to no cluster (`--strays`). It changes no cluster.
+    pub fn strays(self, finds_strays: bool) -> Self {
+        Self { finds_strays, ..self }
+    }
+
+    /// Lays the training rows out in a plane, on which the pipeline can place new ones (`--map`).
+    pub fn map(self, draws_map: bool) -> Self {
+        Self { draws_map, ..self }
     }
 
     /// Its line of the registry.

@@ -258,5 +258,6 @@ fn assemble(
     Trained {
         pipeline: Pipeline { featurizer: Featurizer::Images(featurizer), ..pipeline },
         warnings,
+        graph: None,
     }
 }

@@ -67,6 +67,9 @@ pub fn read_images(
     let ([source], [] | [_]) = (&input.shards[..], &input.labels[..]) else {
         refuse!("images are named by one folder or list; put several into a `path,label` list");
     };
+    if input.texts.is_some() {
+        refuse!("--describe-by is for files of rows, not for images; leave it out");
+    }
     let mut data = list(source, input.is_strict)?;
     if let (Some(labels), Samples::Images(images)) = (input.labels.first(), &mut data.samples) {
         data.origin.files.push(labels.path().into());

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use training::{
-    Context, Declaration, Estimator, Examples, Fields, Model, Record, Result, Role, Settings,
-    Stored, Tables, Warning,
+    Context, Declaration, Estimator, Examples, Fields, Model, Record, Result, Role, RowGraph,
+    Settings, Stored, Tables, Warning,
 };
 
 use super::preprocessing::{Preprocessing, Scaling};
@@ -40,6 +40,7 @@ pub(crate) struct Fitted {
     pub settings: Fields,
     pub tuning: Fields,
     pub warnings: Vec<Warning>,
+    pub graph: Option<RowGraph>,
 }
 
 /// What a method learns from.
@@ -71,6 +72,8 @@ pub struct Method {
     pub is_semi_supervised: bool,
     /// Whether it labels only the rows that it is fitted on, and so has no model to store.
     pub is_transductive: bool,
+    /// Whether its models can tell the rows that belong to no cluster.
+    pub tells_strays: bool,
     pub(crate) declarations: fn() -> Vec<(Declaration, Value)>,
     /// The given settings, checked for their types, with the defaults of the others.
     pub(crate) complete: fn(&Fields) -> Result<Fields>,
@@ -92,6 +95,11 @@ impl Method {
         }
     }
 
+    /// The same, for a method whose models give [strays](training::Output::Strays).
+    pub const fn with_strays(self) -> Self {
+        Self { tells_strays: true, ..self }
+    }
+
     /// A classifier with the settings `S` and the model `M`.
     pub(crate) const fn declared<S: Settings, M: Model + Stored>(
         name: &'static str,
@@ -106,6 +114,7 @@ impl Method {
             samples,
             is_semi_supervised: false,
             is_transductive: false,
+            tells_strays: false,
             declarations: S::declarations,
             complete: |given| Ok(S::from_fields(given)?.to_fields()),
             tables: |_| Ok(Tables::IfNeeded),
@@ -157,7 +166,7 @@ fn fit<E: Estimator>(Job { settings, examples, earlier, tunes, context }: Job) -
     if tunes {
         (estimator, tuning) = tune(&estimator, examples, context)?;
     }
-    let model = estimator.fit_examples(examples, context)?;
-    let warnings = estimator.settle(&model);
-    Ok(Fitted { model: Arc::new(model), settings: estimator.to_fields(), tuning, warnings })
+    let mut model = estimator.fit_examples(examples, context)?;
+    let (warnings, graph) = (estimator.settle(&model), model.take_graph());
+    Ok(Fitted { model: Arc::new(model), settings: estimator.to_fields(), tuning, warnings, graph })
 }

@@ -8,9 +8,9 @@ use super::ssc::SSC;
 /// Each method: its settings, its name in model files, and its command. Where several share a
 /// command, the first that knows all the given settings is meant.
 pub static METHODS: &[Method] = &[
-    Method::of::<krbm::KRbm>("krbm", "cluster krbm"),
+    Method::of::<krbm::KRbm>("krbm", "cluster krbm").with_strays(),
     Method::of::<krbm::TwoLevel>("krbm-words", "cluster krbm"),
-    Method::of::<kflats::KFlats>("kflats", "cluster kflats"),
+    Method::of::<kflats::KFlats>("kflats", "cluster kflats").with_strays(),
     Method::of::<kmeans::KMeans>("kmeans", "cluster kmeans"),
     SSC,
     Method::of::<kmetrics::KMetrics>("kmetrics", "train kmetrics"),

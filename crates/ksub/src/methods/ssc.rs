@@ -48,5 +48,5 @@ fn fit(Job { settings, examples, context, .. }: Job) -> Result<Fitted> {
     let (labels, settings) = (ssc.cluster_with(&examples.rows, context)?, ssc.to_fields());
     let k = settings["k"].as_u64().unwrap_or(0) as usize;
     let model = Arc::new(Partition { columns: examples.rows.column_count(), k, labels });
-    Ok(Fitted { model, settings, tuning: Fields::new(), warnings: Vec::new() })
+    Ok(Fitted { model, settings, tuning: Fields::new(), warnings: Vec::new(), graph: None })
 }

@@ -7,6 +7,7 @@ use dataio::Labels;
 use ndarray::{Array2, ArrayView1};
 use training::{Context, Output, Pass, Rows, Warning, best_classes};
 
+use super::clusters::Found;
 use super::confidence::{Confidence, confidences};
 use super::matrix::blanked;
 use crate::data::labels::with_gaps;
@@ -30,6 +31,7 @@ pub struct Prediction<'a> {
     pub(crate) best: Labels,
     /// What is given out in their place, if anything.
     shown: Option<Labels>,
+    pub(crate) found: Found,
     reconstruction_error: Option<f64>,
     seconds: f64,
 }
@@ -50,9 +52,7 @@ impl Pipeline {
             _ => self.featurizer.kept_outputs(&features, context)?,
         };
         let rows = self.streamed_output(output, &features, &kept, context)?;
-        // Each tile prepares the model anew, so they are large.
-        let collect = || Pass::over(&rows).tile_rows(1 << 15).within(context).collect();
-        context.install(collect).about(data.name())
+        collected(&rows, context).about(data.name())
     }
 
     /// For each sample, the share of the training samples that were more ordinary.
@@ -136,6 +136,7 @@ impl<'a> Prediction<'a> {
             kept,
             best,
             shown,
+            found: Found::default(),
             reconstruction_error,
             seconds: start.elapsed().as_secs_f64(),
         })
@@ -184,9 +185,8 @@ impl<'a> Prediction<'a> {
     }
 
     /// One of the model's matrices, in memory.
-    #[cfg(feature = "images")]
     pub(crate) fn collected(&self, output: Output) -> Result<Array2<f32>> {
-        Ok(Pass::over(&self.output(output)?).collect()?)
+        collected(&self.output(output)?, &self.context).about(self.data.name())
     }
 
     pub(crate) fn confidences_against(
@@ -209,6 +209,11 @@ impl<'a> Prediction<'a> {
     pub(crate) fn novelty_ranks(&self) -> Result<Vec<NoveltyRanks>> {
         self.pipeline.novelty_ranks(&self.features, &self.context).about(self.data.name())
     }
+}
+
+fn collected(answers: &dyn Rows, context: &Context) -> training::Result<Array2<f32>> {
+    // Each tile prepares the model anew, so they are large.
+    context.install(|| Pass::over(answers).tile_rows(1 << 15).within(context).collect())
 }
 
 /// Each image's `best` class, and then the others with a positive score.

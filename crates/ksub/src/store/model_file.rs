@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use atlas::Atlas;
 use dataio::{Archive, Schema};
 use preprocess::Transform;
 use training::{FORMAT_VERSION, Record, Stored, check};
@@ -13,6 +14,7 @@ use crate::error::{About, Result};
 use crate::featurizer::Featurizer;
 use crate::methods::method::{Method, Samples};
 use crate::methods::registry::METHODS;
+use crate::names::Names;
 use crate::novelty::Novelty;
 use crate::pipeline::Pipeline;
 use crate::write::target::{Content, Target};
@@ -68,6 +70,8 @@ impl Pipeline {
         self.novelty.iter().for_each(|novelty| novelty.put(&mut record, "novelty"));
         self.column_summary.iter().for_each(|summary| summary.put(&mut record, "column_summary"));
         self.importance.iter().for_each(|rises| record.put_json("importance", rises));
+        self.atlas.iter().for_each(|atlas| atlas.put(&mut record, "map"));
+        self.cluster_names.iter().for_each(|names| record.put_json("groups", &**names));
         self.provenance.iter().for_each(|provenance| record.put_json("provenance", provenance));
         self.model.store(&mut record, "model");
         record
@@ -85,6 +89,7 @@ impl Pipeline {
         let coder = featurizer.coder();
         let importance: Option<Vec<f64>> = optional_json(record, "importance")?;
         let column_summary: Option<ColumnSummary> = Stored::get(record, "column_summary")?;
+        let cluster_names: Option<Names> = optional_json(record, "groups")?;
         let fits = transform.output_columns() == model.columns()
             && names.len() == model.label_count()
             && schema.width == coder.map_or(columns, |coder| coder.codings().len())
@@ -92,6 +97,7 @@ impl Pipeline {
                 .is_none_or(|coder| coder.output_columns() == columns && schema.names.is_some())
             && schema.names.iter().all(|names| names.len() == schema.width)
             && importance.iter().all(|rises| rises.len() == schema.width)
+            && cluster_names.iter().all(|names| names.suit(&*model))
             && column_summary.iter().all(|summary| summary.suits(columns));
         check::parts(fits, method.name)?;
         let novelty =
@@ -101,6 +107,8 @@ impl Pipeline {
             featurizer,
             importance,
             column_summary,
+            atlas: Option::<Atlas>::get(record, "map")?.map(Arc::new),
+            cluster_names: cluster_names.map(Arc::new),
             schema,
             tuning: record.get_json("tuning")?,
             novelty: novelty.map(Arc::new),

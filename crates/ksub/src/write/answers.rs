@@ -1,7 +1,7 @@
 //! Writes a pipeline's answers: one line for each sample, in order.
 
-use dataio::{ExtraColumn, Labels, OutputFormat};
-use ndarray::Array2;
+use dataio::{Cells, ColumnKind, Labels, OutputFormat};
+use naming::Marker;
 use training::{Context, Output, Rows, Warning, WarningKind};
 
 use super::contents::Matrix;
@@ -20,6 +20,12 @@ pub struct AnswerFiles {
     pub table: Option<Target>,
     /// How many of its [reasons](Prediction::reasons) that table gives (`--reasons`).
     pub reasons: usize,
+    /// Whether that table says which samples are [strays](Prediction::strays) (`--strays`).
+    pub strays: bool,
+    /// Whether it gives their [places](Prediction::places) (`--map`).
+    pub map: bool,
+    /// The clusters' [markers](Prediction::markers) (`--markers`).
+    pub markers: Option<Target>,
     /// A classifier's scores.
     pub scores: Option<Target>,
     /// Reconstruction errors.
@@ -30,14 +36,35 @@ pub struct AnswerFiles {
 
 impl AnswerFiles {
     /// For [`Target::check_all`]. `names` are the model's labels, if those are known yet.
-    pub fn targets<'a>(&'a self, names: &'a [String]) -> [(Option<&'a Target>, Content<'a>); 5] {
+    pub fn targets<'a>(&'a self, names: &'a [String]) -> [(Option<&'a Target>, Content<'a>); 6] {
         [
             (self.labels.as_ref(), Content::Labels(names)),
-            (self.table.as_ref(), Content::Table),
+            (self.table.as_ref(), Content::Answers),
+            (self.markers.as_ref(), Content::Markers),
             (self.scores.as_ref(), Content::Rows),
             (self.errors.as_ref(), Content::Rows),
             (self.probabilities.as_ref(), Content::Rows),
         ]
+    }
+
+    /// Refuses, before any work, what cannot be written of `data`.
+    pub fn check_for(&self, data: &Data) -> Result<()> {
+        self.table.iter().try_for_each(|table| table.original(data).map(drop))?;
+        self.markers.iter().try_for_each(|_| data.check_has_columns())
+    }
+
+    /// The same for what `pipeline` cannot give.
+    pub fn check_with(&self, pipeline: &Pipeline) -> Result<()> {
+        if self.table.is_some() {
+            pipeline.method.check_has_model()?;
+        }
+        if self.map {
+            pipeline.atlas()?;
+        }
+        if self.strays {
+            pipeline.check_gives(Output::Strays)?;
+        }
+        Ok(())
     }
 }
 
@@ -63,9 +90,9 @@ impl Prediction<'_> {
                 "one RBM gives no labels; ask for --errors or --table, or use `ksub transform` for its features"
             );
         }
-        if files.table.is_some() {
-            pipeline.method.check_has_model()?;
-        }
+        files.check_with(pipeline)?;
+        files.check_for(data)?;
+        let markers = files.markers.as_ref().map(|_| self.markers()).transpose()?;
         let reasons =
             files.table.as_ref().filter(|_| files.reasons > 0).map(|_| self.reasons(files.reasons));
         let reasons = reasons.transpose()?.unwrap_or_default();
@@ -84,10 +111,29 @@ impl Prediction<'_> {
             let ids = data.ids().filter(|_| !data.has_images());
             dataio::write_results(path, (name, &rows), None, columns, ids)?;
         }
-        let gaps =
-            files.table.as_ref().map(|table| self.write_table(table, &reasons)).transpose()?;
+        let gaps = files
+            .table
+            .as_ref()
+            .map(|table| self.write_table(table, files, &reasons))
+            .transpose()?;
+        if let Some((target, markers)) = files.markers.as_ref().zip(markers) {
+            Self::write_markers(target, &markers)?;
+        }
         files.labels.iter().try_for_each(|target| self.write_labels(target))?;
         Ok(Vec::from_iter(gaps.flatten()))
+    }
+
+    fn write_markers(target: &Target, markers: &[Marker]) -> Result<()> {
+        let cells =
+            |cell: &dyn Fn(&Marker) -> String| Cells::from_iter(markers.iter().map(cell).map(Some));
+        let columns = [
+            ("label", ColumnKind::Integer, cells(&|own| own.label.to_string())),
+            ("column", ColumnKind::Text, cells(&|own| own.column.clone())),
+            ("effect", ColumnKind::Float, cells(&|own| format!("{:?}", own.effect))),
+            ("share_in", ColumnKind::Float, cells(&|own| format!("{:?}", own.share_in))),
+            ("share_out", ColumnKind::Float, cells(&|own| format!("{:?}", own.share_out))),
+        ];
+        Ok(dataio::write_columns(target.path(), &columns)?)
     }
 
     fn write_labels(&self, target: &Target) -> Result<()> {
@@ -100,39 +146,6 @@ impl Prediction<'_> {
             )?);
         }
         Ok(dataio::write_labels(target.path(), self.labels())?)
-    }
-
-    /// Says which columns it had to leave empty.
-    fn write_table(&self, target: &Target, reasons: &[Labels]) -> Result<Option<Warning>> {
-        let (sure, ranks) = (self.confidences_if_any()?, self.novelty_ranks()?);
-        let measures =
-            sure.iter().zip(ranks).map(|(sure, ranks)| [sure.probability, ranks.novelty]);
-        let (names, measures) =
-            (["confidence", "novelty"].map(String::from), Array2::from(Vec::from_iter(measures)));
-        let headings = Vec::from_iter((1..=reasons.len()).map(|number| format!("reason_{number}")));
-        let reasons =
-            headings.iter().map(String::as_str).zip(reasons.iter().map(ExtraColumn::Labels));
-        dataio::write_table(
-            target.path(),
-            self.data.ids(),
-            self.labels(),
-            (&names, &measures),
-            &Vec::from_iter(reasons),
-        )?;
-        let pipeline = &self.pipeline;
-        let gaps = match (
-            pipeline.has_probabilities() || !pipeline.gives_labels(),
-            pipeline.has_novelty(),
-        ) {
-            (true, true) => return Ok(None),
-            (true, false) => "novelty",
-            (false, true) => "confidence",
-            (false, false) => "confidence or novelty",
-        };
-        let message = format!(
-            "the model has no {gaps}, which the table gives as NaN; one of format version 1 gains them when it is trained again"
-        );
-        Ok(Some(Warning::new(WarningKind::IncompleteOutput, message)))
     }
 }
 

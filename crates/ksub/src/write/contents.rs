@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use dataio::{Dataset, OutputFormat, ReadOptions, Source};
 use training::{Rows, Tensor};
 
-/// The columns of the tables of answers, but for the reasons.
-const TABLE_COLUMNS: [&str; 6] = ["id", "label", "confidence", "novelty", "given", "suspect"];
+/// The columns of the tables of answers, but for the levels and the reasons.
+const TABLE_COLUMNS: [&str; 10] =
+    ["id", "label", "confidence", "novelty", "x", "y", "name", "stray", "given", "suspect"];
+const MARKER_COLUMNS: [&str; 5] = ["label", "column", "effect", "share_in", "share_out"];
 
 /// Rows that are about to be written.
 pub struct Matrix<'a> {
@@ -59,7 +61,17 @@ pub fn foreign_to_table(path: &Path) -> Option<String> {
     if has("label") && !has("confidence") && headings.len() > 1 {
         return Some("it holds labels, and no answers".into());
     }
-    foreign_columns(path, |name| TABLE_COLUMNS.contains(&name) || is_numbered(name, "reason"))
+    // A user's own table may well have only an id, a name, x and y.
+    let own = &TABLE_COLUMNS[..if has("confidence") { TABLE_COLUMNS.len() } else { 2 }];
+    foreign_columns(path, |name| {
+        own.contains(&name)
+            || ["level", "reason"].iter().any(|stem| has("confidence") && is_numbered(name, stem))
+    })
+}
+
+pub fn foreign_to_markers(path: &Path) -> Option<String> {
+    let is_own = dataio::table_headings(path).is_ok_and(|headings| headings == MARKER_COLUMNS);
+    (!is_own).then(|| "it is no table of markers".into())
 }
 
 fn is_numbered(heading: &str, stem: &str) -> bool {

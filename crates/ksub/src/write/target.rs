@@ -5,9 +5,12 @@
 
 use std::path::{self, Path, PathBuf};
 
-use dataio::{Archive, OutputFormat};
+use dataio::{AnnData, Archive, OutputFormat};
 
-use super::contents::{Matrix, foreign_to_labels, foreign_to_matrix, foreign_to_table, head_of};
+use super::contents::{
+    Matrix, foreign_to_labels, foreign_to_markers, foreign_to_matrix, foreign_to_table, head_of,
+};
+use crate::data::samples::Data;
 use crate::error::{About, Result, refuse};
 use crate::store::checkpoint::CHECKPOINT;
 
@@ -37,8 +40,13 @@ pub enum Content<'a> {
     Onnx,
     /// A label for each sample, with the model's names for them if those are known yet.
     Labels(&'a [String]),
-    /// The table of answers.
+    /// A table of answers, as CSV or Parquet.
     Table,
+    /// The same, or a copy of an `.h5ad` input with them. What is there is then looked at when the
+    /// input is known.
+    Answers,
+    /// The clusters' markers.
+    Markers,
     /// Rows of numbers. What the file holds is looked at when their shape is known.
     Rows,
 }
@@ -105,15 +113,41 @@ impl Target {
                 let format = self.format()?;
                 self.guard(|| foreign_to_labels(path, format, names))
             }
-            Content::Table => match self.format()? {
-                OutputFormat::Csv | OutputFormat::Parquet => self.guard(|| foreign_to_table(path)),
-                _ => refuse!("{}: --table ends in .csv or .parquet", path.display()),
-            },
+            Content::Answers if self.is_anndata() => Ok(path),
+            Content::Table | Content::Answers => self.table("--table", foreign_to_table),
+            Content::Markers => self.table("--markers", foreign_to_markers),
             Content::Rows => self.format().map(|_| path),
         }
     }
 
-    /// The same for rows of a known shape.
+    fn table(&self, flag: &str, foreign: fn(&Path) -> Option<String>) -> Result<&Path> {
+        match self.format()? {
+            OutputFormat::Csv | OutputFormat::Parquet => self.guard(|| foreign(self.path())),
+            _ => refuse!("{}: {flag} ends in .csv or .parquet", self.path.display()),
+        }
+    }
+
+    fn is_anndata(&self) -> bool {
+        self.path.extension().is_some_and(|end| end.eq_ignore_ascii_case("h5ad"))
+    }
+
+    /// The file of `data` that it is to be a copy of, if it ends in `.h5ad`.
+    pub(crate) fn original(&self, data: &Data) -> Result<Option<AnnData>> {
+        if !self.is_anndata() {
+            return Ok(None);
+        }
+        let Some(file) = &data.origin.only_file else {
+            refuse!(
+                "{}: an .h5ad table is a copy of one .h5ad input; give one, or end --table in .csv or .parquet",
+                self.path.display()
+            );
+        };
+        let original = AnnData::open(file, data.count())?;
+        self.guard(|| original.foreign_in(self.path()))?;
+        Ok(Some(original))
+    }
+
+    /// As [`checked`](Self::checked), for rows of a known shape.
     pub(crate) fn checked_for(&self, matrix: &Matrix) -> Result<&Path> {
         let format = self.format()?;
         self.guard(|| foreign_to_matrix(self.path(), format, matrix))

@@ -64,7 +64,13 @@ fn labels_on_ranks(count: usize, request: &Trainer, x: &Array2<f32>, truth: &Lab
     let mut results = on_ranks(count, |context| {
         // Only rank 0 would learn novelty.
         let pipeline = fit(&request.clone().only_labels(true), x, truth, &context).unwrap();
-        (saved(&pipeline).0, predict(&pipeline, x, &context).unwrap().ids().to_vec())
+        let file = tempfile::NamedTempFile::new().unwrap();
+        pipeline.save(file.path()).unwrap();
+        let archive = dataio::Archive::new("model", training::FORMAT_VERSION);
+        let mut record = archive.load(file.path()).unwrap().0;
+        // Only rank 0 has the labels, and so names the clusters.
+        record.entries.remove("groups");
+        (record, predict(&pipeline, x, &context).unwrap().ids().to_vec())
     });
     assert!(results.iter().all(|result| result.0 == results[0].0), "the ranks' models differ");
     results.swap_remove(0).1
