@@ -12,7 +12,7 @@ const NEAREST: usize = 8;
 /// The landmarks in whose cells a row's nearest nodes are sought.
 const PROBES: usize = 4;
 /// The squared distance on the map past which sites are taken to lie in different places.
-const REACH: f32 = 4.0;
+const REACH: f32 = 6.0;
 
 /// Points with their places on the map, a row for each.
 #[derive(Clone, Debug, PartialEq)]
@@ -121,9 +121,9 @@ impl Sites {
     /// fall between two clusters. A row that is a site gets its place.
     fn among(&self, near: &Nearest) -> Place {
         let (least, most) = (near[0].0, near[near.len() - 1].0);
-        // Shepard's weights, which fade to nothing at the last site, so that places do not jump.
+        // Weights like Shepard's, which fade to nothing at the last site, so that places do not jump.
         let weigh = |distance: f32| match distance > least {
-            true => least / distance * (most - distance) / (most - least),
+            true => (least / distance * ((most - distance) / (most - least))).sqrt(),
             false => 1.0,
         };
         let sites = Vec::from_iter(near.iter().map(|site| (weigh(site.0), self.place(site.1))));
