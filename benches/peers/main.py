@@ -25,6 +25,7 @@ SPEED = {
 }
 TIMED = SPEED | {
     "beside_release": ("screening", "mnist"),
+    "map_time": ("maps", "texts uneven"),
     "clear_million": ("clustering", ""),
     "many_classes": ("classification", ""),
     "boosted_trees": ("tables", "tables"),
@@ -40,6 +41,7 @@ PARTS = TIMED | {
     "fashion_errors": ("classification", ""),
     "clustering_errors": ("clustering", "yaleb orl coil20 usps mnist"),
     "varied_peers": ("neighbours", "varied"),
+    "map_trust": ("maps", "texts uneven varied"),
     "all_of_mnist": ("clustering", "mnist"),
     "texts": ("classification", "20news"),
     "tuned": ("classification", "mnist isolet 20news"),
