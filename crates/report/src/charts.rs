@@ -6,15 +6,11 @@ use std::ops::Range;
 use html_escape::encode_safe as escaped;
 use plotters::coord::Shift;
 use plotters::prelude::*;
-use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use crate::panels::Series;
 use crate::wording::{number, printable};
 
 const SIZE: (u32, u32) = (480, 330);
-const MAP_SIZE: (u32, u32) = (900, 720);
-/// Names on the map are cut to so many characters.
-const MAP_NAME: usize = 16;
 const FONT: (&str, u32) = ("sans-serif", 16);
 const MOST_NAMES: usize = 40;
 /// Bars have their names under them up to this many.
@@ -42,9 +38,13 @@ fn ink(label: Option<usize>) -> RGBAColor {
     label.map_or(RGBAColor(60, 68, 78, 1.0), colour)
 }
 
+pub fn rgb(label: Option<usize>) -> (u8, u8, u8) {
+    ink(label).rgb()
+}
+
 /// A label's name after a dot in its colour.
 pub fn dotted(label: Option<usize>, name: &str) -> String {
-    let (red, green, blue) = ink(label).rgb();
+    let (red, green, blue) = rgb(label);
     format!("<i style=\"background:rgb({red},{green},{blue})\"></i>{}", escaped(name))
 }
 
@@ -115,35 +115,6 @@ pub fn lines([x_name, y_name]: [&str; 2], series: &Series) -> io::Result<String>
     Ok(chart + &legend(series.iter().map(|(name, label, _)| (*label, name))))
 }
 
-/// Each series has its name at the point that is nearest to its others.
-pub fn points(series: &Series) -> io::Result<String> {
-    let [x, y] = spans(series);
-    svg(MAP_SIZE, |area| {
-        let mut chart = ChartBuilder::on(area).margin(4).build_cartesian_2d(x, y)?;
-        for (_, label, points) in series {
-            chart.draw_series(
-                points.iter().map(|&point| Circle::new(point, 3, ink(*label).mix(0.6).filled())),
-            )?;
-        }
-        let style =
-            TextStyle::from(("sans-serif", if series.len() > MOST_NAMES { 16 } else { 22 }))
-                .pos(Pos::new(HPos::Center, VPos::Center));
-        let name = |(name, _, points): &(String, _, Vec<(f64, f64)>)| {
-            let few = &points[..points.len().min(200)];
-            let remoteness = |a: &(f64, f64)| {
-                few.iter().map(|b| (a.0 - b.0).hypot(a.1 - b.1).sqrt()).sum::<f64>()
-            };
-            let place = few.iter().min_by(|a, b| remoteness(a).total_cmp(&remoteness(b)))?;
-            Some(Text::new(
-                printable(&name.chars().take(MAP_NAME).collect::<String>()),
-                *place,
-                style.clone(),
-            ))
-        };
-        chart.draw_series(series.iter().filter_map(name)).map(drop)
-    })
-}
-
 pub fn bars(counts: &[(String, u64)]) -> io::Result<String> {
     let most = counts.iter().map(|&(_, count)| count).max().unwrap_or(0).max(1) as f64;
     let has_short_names = counts.iter().all(|(name, _)| name.chars().count() <= 3);
@@ -165,7 +136,7 @@ pub fn bars(counts: &[(String, u64)]) -> io::Result<String> {
             .max_light_lines(0)
             .bold_line_style(BLACK.mix(0.08))
             .label_style(FONT)
-            .x_labels(counts.len().min(MOST_NAMED_BARS) + 1)
+            .x_labels(if counts.len() > MOST_NAMED_BARS { 10 } else { counts.len() + 1 })
             .y_labels(6);
         mesh.x_label_formatter(&name).y_label_formatter(&|&y| number(y)).y_desc("rows").draw()?;
         let bar = |(index, &(_, count)): (usize, &(String, u64))| {

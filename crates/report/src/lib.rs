@@ -2,10 +2,11 @@
 
 mod charts;
 mod grids;
+mod map;
 mod page;
 mod panels;
 mod tables;
 pub mod wording;
 
 pub use page::page;
-pub use panels::{Cell, Content, Example, Insight, Panel, Series};
+pub use panels::{Cell, Content, Example, Insight, Layer, Map, Panel, Series};

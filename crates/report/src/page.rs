@@ -4,7 +4,7 @@ use std::io;
 
 use html_escape::{encode_safe as escaped, encode_text};
 
-use super::{charts, grids, tables};
+use super::{charts, grids, map, tables};
 use crate::panels::{Content, Insight, Panel};
 use crate::wording::figure;
 
@@ -22,9 +22,16 @@ pub fn page(insight: &Insight) -> io::Result<String> {
         })
         .collect();
     let panels = insight.panels.iter().map(section).collect::<io::Result<String>>()?;
+    let has_map = insight.panels.iter().any(|panel| matches!(panel.content, Content::Map(_)));
     Ok(format!(
         include_str!("page.html"),
         style = include_str!("style.css"),
+        // The second rule makes the browser refuse any text that a script would turn into markup.
+        scripts = if has_map {
+            "; script-src 'unsafe-inline'; require-trusted-types-for 'script'"
+        } else {
+            ""
+        },
         title = escaped(&insight.title),
         command = escaped(&insight.command),
         provenance = provenance(insight),
@@ -45,7 +52,7 @@ fn provenance(insight: &Insight) -> String {
 fn section(panel: &Panel) -> io::Result<String> {
     let (content, is_wide) = match &panel.content {
         Content::Lines(axes, series) => (charts::lines(*axes, series)?, false),
-        Content::Points(series) => (charts::points(series)?, false),
+        Content::Map(points) => (map::map(points), true),
         Content::Table(headings, rows) => (tables::table(headings, rows)?, true),
         Content::Bars(counts) => (charts::bars(counts)?, false),
         Content::Counts(columns, rows) => (grids::counts(columns, rows)?, columns.len() > 12),
@@ -56,11 +63,7 @@ fn section(panel: &Panel) -> io::Result<String> {
             }),
         ),
     };
-    let class = match panel.content {
-        Content::Points(_) => " class=\"map\"",
-        _ if is_wide => " class=\"wide\"",
-        _ => "",
-    };
+    let class = if is_wide { " class=\"wide\"" } else { "" };
     Ok(format!(
         "<section{class}><h2>{}</h2><p>{}</p>{content}</section>\n",
         escaped(&panel.title),

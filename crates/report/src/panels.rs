@@ -1,7 +1,7 @@
 //! All that a report shows, before it is drawn.
 
 use ndarray::Array3;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 /// All that a report shows.
 #[derive(Clone, Debug, Default)]
@@ -15,7 +15,7 @@ pub struct Insight {
     /// The release and the inputs that it was made from.
     pub origin: Option<String>,
     /// Named figures, with rates as fractions.
-    pub figures: Map<String, Value>,
+    pub figures: serde_json::Map<String, Value>,
     /// The charts and pictures, in order.
     pub panels: Vec<Panel>,
 }
@@ -39,6 +39,8 @@ pub type Series = Vec<(String, Option<usize>, Vec<(f64, f64)>)>;
 pub struct Example {
     /// Its id.
     pub name: String,
+    /// What it says, which is shown in place of its id; may be empty.
+    pub text: String,
     /// Height × width × 1 or 3 channels.
     pub picture: Option<Array3<u8>>,
 }
@@ -50,10 +52,40 @@ pub enum Cell {
     Text(String),
     /// A label's number, and its name.
     Label(usize, String),
+    /// The same in that group's own line, to which the map leads. First comes its [`Layer`]'s number.
+    Group(usize, usize, String),
     /// Names, each with a remark.
     Facts(Vec<(String, String)>),
     /// Rows or images.
     Examples(Vec<Example>),
+}
+
+/// Rows with their places.
+#[derive(Clone, Debug, Default)]
+pub struct Map {
+    /// Each row's x and y.
+    pub places: Vec<[f32; 2]>,
+    /// Each row's id.
+    pub ids: Vec<String>,
+    /// Each row's text, or none at all.
+    pub texts: Vec<String>,
+    /// The rows that belong to no group.
+    pub strays: Vec<usize>,
+    /// The ways to colour the rows. There is at least one.
+    pub layers: Vec<Layer>,
+    /// The one of those that is shown first.
+    pub first: usize,
+}
+
+/// A partition of the rows of a [`Map`].
+#[derive(Clone, Debug)]
+pub struct Layer {
+    /// What it is chosen by.
+    pub title: String,
+    /// Each row's group.
+    pub labels: Vec<usize>,
+    /// Each group's name.
+    pub names: Vec<String>,
 }
 
 /// What a [`Panel`] shows.
@@ -61,8 +93,8 @@ pub enum Cell {
 pub enum Content {
     /// Curves, with the names of the x and the y axis.
     Lines([&'static str; 2], Series),
-    /// Points without axes, with a colour for each series.
-    Points(Series),
+    /// Rows in two dimensions, to be explored. A page has at most one.
+    Map(Map),
     /// Rows of cells under these headings. A column without content is left out.
     Table(Vec<&'static str>, Vec<Vec<Cell>>),
     /// A count for each name.

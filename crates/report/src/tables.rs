@@ -6,14 +6,20 @@ use html_escape::encode_safe as escaped;
 
 use super::charts::dotted;
 use super::grids::image;
+use super::map::anchor;
 use crate::panels::{Cell, Example};
+use crate::wording::shortened;
 
 /// Longer names are cut to their end, where paths differ. The whole name shows under the pointer.
 const LONGEST_NAME: usize = 60;
+const LONGEST_TEXT: usize = 90;
 
-fn example(Example { name, picture }: &Example) -> io::Result<String> {
+fn example(Example { name, text, picture }: &Example) -> io::Result<String> {
     let shown = match (picture, name.char_indices().nth_back(LONGEST_NAME)) {
         (Some(pixels), _) => image(pixels, "thumb", name)?,
+        _ if !text.is_empty() => {
+            format!("<q>{}</q>", escaped(&shortened(text, LONGEST_TEXT)))
+        }
         (None, Some((cut, _))) => format!("<span>…{}</span>", escaped(&name[cut..])),
         (None, None) => return Ok(format!("<span>{}</span> ", escaped(name))),
     };
@@ -27,6 +33,9 @@ fn cell(cell: &Cell) -> io::Result<String> {
     Ok(match cell {
         Cell::Text(text) => escaped(text).into(),
         Cell::Label(label, name) => format!("<div>{}</div>", dotted(Some(*label), name)),
+        Cell::Group(layer, label, name) => {
+            format!("<div id=\"{}\">{}</div>", anchor(*layer, *label), dotted(Some(*label), name))
+        }
         Cell::Facts(facts) => facts.iter().map(fact).collect(),
         Cell::Examples(examples) => examples.iter().map(example).collect::<io::Result<_>>()?,
     })

@@ -53,6 +53,13 @@ pub fn printable(text: &str) -> String {
         .collect()
 }
 
+/// At most the first so many characters of `text`, and an ellipsis if it has more.
+pub fn shortened(text: &str, most: usize) -> String {
+    text.char_indices()
+        .nth(most)
+        .map_or_else(|| text.into(), |(cut, _)| format!("{}…", &text[..cut]))
+}
+
 /// `value` to four significant digits.
 pub fn number(value: f64) -> String {
     let rounded = format!("{value:.3e}").parse().unwrap_or(value);

@@ -11,7 +11,7 @@ fn page(shell: &Shell, arguments: &str, headings: &[&str]) -> String {
     let found: Vec<&str> = found.filter(|&heading| heading != "Training curve").collect();
     assert_eq!(found, headings);
     assert!(
-        !page.contains("<script")
+        page.matches("<script").count() == if found.contains(&"Map") { 2 } else { 0 }
             && !page.contains("href=")
             && page.matches("src=").count() == page.matches("src=\"data:").count()
     );

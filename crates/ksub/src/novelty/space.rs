@@ -53,16 +53,12 @@ impl Space {
         Self { is_of_counts: false, centre: Array1::zeros(columns), scales: Array1::ones(columns) }
     }
 
-    /// The coordinates of these `rows` of `x`.
+    /// The coordinates of the rows of `x`.
     #[cfg(feature = "report")]
-    pub fn place(&self, x: &dyn Rows, rows: &[usize]) -> Result<Array2<f32>> {
-        training::Pass::over(&training::Subset::with_missing(x, rows)).map(
-            self.columns(),
-            |tile, mut out| {
-                out.assign(&self.coordinates(&tile.block));
-                Ok(())
-            },
-        )
+    pub fn view<'a>(&'a self, x: impl Rows + 'a) -> impl Rows + 'a {
+        training::Mapped::new(x, (self.columns(), false), |block, _| {
+            Ok(Tensor::Dense(self.coordinates(&block).into()))
+        })
     }
 
     pub(super) fn coordinates(&self, block: &Tensor) -> Array2<f32> {

@@ -9,12 +9,13 @@ use report::{Cell, Content, Example, Panel};
 use training::{Random, group_by_label};
 
 use super::columns::Columns;
+use super::levels::Layers;
 use crate::error::Result;
 use crate::novelty::NoveltyRanks;
 use crate::pipeline::Pipeline;
 use crate::predict::confidence::Confidence;
 
-const MOST_LABELS: usize = 300;
+pub const MOST_LABELS: usize = 300;
 const TYPICAL: usize = 8;
 const BORDERLINE: usize = 3;
 /// The pictures on one contact sheet, and on all of them.
@@ -35,6 +36,8 @@ pub struct Answers<'a> {
     /// Each row's true class, where it is known.
     pub truth: Option<Vec<Option<&'a str>>>,
     pub ids: Option<Vec<&'a str>>,
+    pub texts: Option<Vec<&'a str>>,
+    pub layers: Layers,
     /// Draws a row, if rows are pictures.
     pub picture: &'a dyn Fn(usize) -> Option<ndarray::Array3<u8>>,
     pub columns: Option<Columns<'a>>,
@@ -49,7 +52,7 @@ fn percent(share: f64) -> String {
 }
 
 /// The distinct items with their counts, the most frequent first.
-fn tally<T: Ord>(items: impl Iterator<Item = T>) -> Vec<(T, usize)> {
+pub fn tally<T: Ord>(items: impl Iterator<Item = T>) -> Vec<(T, usize)> {
     let mut counts = BTreeMap::new();
     items.for_each(|item| *counts.entry(item).or_insert(0) += 1);
     let mut counts: Vec<_> = counts.into_iter().collect();
@@ -70,18 +73,37 @@ fn word_shares<'a>(ids: &[&'a str], rows: &[usize]) -> Vec<(&'a str, f64)> {
     counts.map(|(word, count)| (word, count as f64 / drawn.len() as f64)).collect()
 }
 
+/// Those of so many labels that are in use, each with its rows.
+pub fn largest_first(labels: &[usize], count: usize) -> Vec<(usize, Vec<usize>)> {
+    let mut groups =
+        Vec::from_iter(group_by_label(labels.iter().copied(), count).into_iter().enumerate());
+    groups.retain(|(_, members)| !members.is_empty());
+    groups.sort_by_key(|(_, members)| Reverse(members.len()));
+    groups
+}
+
 impl Answers<'_> {
     fn label(&self, label: usize) -> Cell {
-        Cell::Label(label, self.pipeline.label_names()[label].clone())
+        Cell::Label(label, self.layers.caption(self.layers.of_labels, label))
+    }
+
+    pub fn id(&self, row: usize) -> String {
+        self.ids.as_ref().map_or_else(|| format!("row {}", row + 1), |ids| ids[row].into())
     }
 
     fn examples(&self, rows: impl Iterator<Item = usize>) -> Cell {
-        let name = |row: usize| {
-            self.ids.as_ref().map_or_else(|| format!("row {}", row + 1), |ids| ids[row].into())
+        let example = |row: usize| Example {
+            name: self.id(row),
+            text: self.texts.as_ref().map_or("", |texts| texts[row]).into(),
+            picture: (self.picture)(row),
         };
-        Cell::Examples(
-            rows.map(|row| Example { name: name(row), picture: (self.picture)(row) }).collect(),
-        )
+        Cell::Examples(rows.map(example).collect())
+    }
+
+    /// The very best rows are often near copies, so these are spread over the best quarter.
+    pub fn typical(&self, rows: &[usize], count: usize) -> Cell {
+        let stride = (rows.len() / (4 * count)).max(1);
+        self.examples(self.typical_first(rows).into_iter().step_by(stride).take(count))
     }
 
     /// `rows` in rising order of `measure`.
@@ -103,14 +125,6 @@ impl Answers<'_> {
         self.confidences.iter().any(|row| !row.probability.is_nan())
     }
 
-    /// The labels that are in use, each with its rows.
-    fn largest_first(&self) -> Vec<(usize, Vec<usize>)> {
-        let mut groups = Vec::from_iter(self.groups().into_iter().enumerate());
-        groups.retain(|(_, members)| !members.is_empty());
-        groups.sort_by_key(|(_, members)| Reverse(members.len()));
-        groups
-    }
-
     fn typical_first(&self, rows: &[usize]) -> Vec<usize> {
         self.ranked(rows, &|row| {
             self.ranks[row].by_distance.max(0.0) - 2.0 * self.confidence_of(row).max(0.0)
@@ -119,7 +133,7 @@ impl Answers<'_> {
 
     /// Pictures from all over each cluster.
     pub fn contact_sheets(&self) -> Panel {
-        let mut groups = self.largest_first();
+        let mut groups = largest_first(self.labels, self.pipeline.names.len());
         groups.truncate(MOST_LABELS);
         let most = SHEET.0.min(SHEET.1 / groups.len().max(1));
         let sheet = |(label, members): (usize, Vec<usize>)| {
@@ -139,7 +153,7 @@ impl Answers<'_> {
 
     /// A line for each cluster or class.
     pub fn profiles(&self) -> Result<Panel> {
-        let groups = self.largest_first();
+        let groups = largest_first(self.labels, self.pipeline.names.len());
         let all: Vec<usize> = (0..self.labels.len()).collect();
         let usual: BTreeMap<&str, f64> =
             self.ids.iter().flat_map(|ids| word_shares(ids, &all)).collect();
@@ -160,15 +174,19 @@ impl Answers<'_> {
                 *share >= 0.04 && *share > 2.0 * usual.get(word).unwrap_or(&0.0)
             });
             let rivals = tally(members.iter().map(|&row| self.confidences[row].runner_up as usize));
-            // The very best rows are often near copies, so these are spread over the best quarter.
-            let typical = self.typical_first(members);
             let doubtful = self.ranked(members, &|row| self.confidence_of(row));
             let has_rivals = self.has_confidence() && rivals[0].0 != *label;
+            let (layers, layer) = (&self.layers, self.layers.of_labels);
             Ok(vec![
-                self.label(*label),
+                Cell::Group(layer, *label, layers.caption(layer, *label)),
                 Cell::Facts(vec![(members.len().to_string(), percent(size / all.len() as f64))]),
                 Cell::Text(percent(confidence)),
                 Cell::Facts(classes.collect()),
+                if self.pipeline.is_named_by_texts() {
+                    layers.telling(layer, *label)
+                } else {
+                    Cell::Text(String::new())
+                },
                 Cell::Facts(
                     words.take(5).map(|(word, share)| (word.into(), percent(share))).collect(),
                 ),
@@ -179,12 +197,7 @@ impl Answers<'_> {
                         .transpose()?
                         .unwrap_or_default(),
                 ),
-                self.examples(
-                    typical
-                        .into_iter()
-                        .step_by((members.len() / (4 * TYPICAL)).max(1))
-                        .take(TYPICAL),
-                ),
+                self.typical(members, if self.texts.is_some() { TYPICAL / 2 } else { TYPICAL }),
                 self.examples(doubtful.into_iter().take(if has_rivals { BORDERLINE } else { 0 })),
                 if has_rivals { self.label(rivals[0].0) } else { Cell::Text(String::new()) },
             ])
@@ -199,6 +212,7 @@ impl Answers<'_> {
             "Rows",
             "Confidence",
             "True classes",
+            "Telling words",
             "Words in the ids",
             "Set apart by",
             "Typical",

@@ -5,6 +5,7 @@ mod columns;
 mod explain;
 #[cfg(feature = "images")]
 mod images;
+mod levels;
 mod map;
 mod model;
 mod pictures;
@@ -19,7 +20,7 @@ use crate::error::{About, Result};
 use crate::pipeline::Pipeline;
 use crate::write::target::{Content, Target};
 
-/// A page that needs no other file, no script and no network.
+/// A page that needs no other file and no network.
 #[derive(Clone, Debug)]
 pub struct Report {
     insight: Insight,

@@ -2,19 +2,19 @@
 
 use ndarray::Array2;
 use report::{Insight, Panel};
-use training::{Output, Pass, Random, Subset, TILE_ROWS, gather, picked};
+use training::{Output, Pass, Random, gather, picked};
 
 use super::classes;
 use super::columns::Columns;
 use super::explain::Answers;
 #[cfg(feature = "images")]
 use super::images;
-use super::map::{MAP_ROWS, map};
+use super::levels::Layers;
+use super::map::map;
 use super::model::single_figures;
 use super::pictures::PictureShape;
 use crate::data::labels::{is_labelled, select};
 use crate::error::Result;
-use crate::novelty::Space;
 use crate::predict::prediction::Prediction;
 use crate::predict::suspects::suspects;
 
@@ -47,6 +47,13 @@ pub fn add_answers(
         }
         Some(shape?.draw(gather(x, &[row]).ok()?.row(0)))
     };
+    let texts = prediction.texts()?;
+    let is_unnamed = pipeline
+        .schema
+        .names
+        .as_ref()
+        .is_none_or(|names| names.iter().any(|name| name == "data_0"));
+    let is_embedding = is_unnamed && pipeline.is_named_by_texts();
     let answers = Answers {
         pipeline,
         labels: &labels,
@@ -54,9 +61,13 @@ pub fn add_answers(
         ranks: usable.iter().map(|&row| ranks[row]).collect(),
         truth: data.labels().map(|truth| usable.iter().map(|&row| class_of(truth, row)).collect()),
         ids: ids.map(|ids| usable.iter().map(|&row| ids[row]).collect()),
+        texts: texts
+            .as_ref()
+            .map(|all| usable.iter().map(|&row| all.get(row).unwrap_or_default()).collect()),
+        layers: Layers::of(prediction, &usable)?,
         picture: &picture,
-        // No pixel means anything alone.
-        columns: (shape.is_none() && !data.has_images())
+        // No pixel means anything alone, nor does a column of an embedding.
+        columns: (shape.is_none() && !data.has_images() && !is_embedding)
             .then(|| Columns::of(x, pipeline))
             .transpose()?,
     };
@@ -66,10 +77,11 @@ pub fn add_answers(
         panels.extend(
             (data.has_images() && !pipeline.is_classifier()).then(|| answers.contact_sheets()),
         );
-        panels.extend(map_of(prediction, &usable)?);
+        panels.extend(map(prediction, &usable, &answers)?);
         panels.push(classes::sizes(pipeline, &labels));
         panels.extend(answers.confidence());
         panels.push(answers.profiles()?);
+        panels.extend(answers.layers.panels(&answers));
     }
     panels.extend(answers.outliers()?);
     if pipeline.gives_labels() {
@@ -90,24 +102,6 @@ fn shown_ids<'a>(prediction: &'a Prediction) -> Option<Vec<&'a str>> {
     let folders = first.rmatch_indices('/').map(|(slash, _)| &first[..=slash]);
     let shared = { folders }.find(|folder| ids.iter().all(|id| id.starts_with(folder)));
     Some(ids.iter().map(|id| &id[shared.map_or(0, str::len)..]).collect())
-}
-
-fn map_of(prediction: &Prediction, usable: &[usize]) -> Result<Option<Panel>> {
-    let (pipeline, x) = (&*prediction.pipeline, &*prediction.features.rows);
-    let draw =
-        |count| Random::new(0).subset(usable.len(), count).into_iter().map(|row| usable[row]);
-    let drawn = Vec::from_iter(draw(MAP_ROWS));
-    let (points, space) = match (prediction.data.has_images(), pipeline.is_classifier()) {
-        (true, true) => (scores_of(prediction, &drawn)?, "by the class scores"),
-        (true, false) => (gather(x, &drawn)?, "by their looks"),
-        (false, _) => {
-            let few = Vec::from_iter(draw(TILE_ROWS));
-            let space =
-                Space::fit(&Subset::with_missing(x, &few), pipeline.scorer().is_standardized)?;
-            (space.place(x, &drawn)?, "in the data")
-        }
-    };
-    map(points, &prediction.ids_of(&drawn), &pipeline.names, space, &prediction.context)
 }
 
 /// The samples whose labels a classifier doubts.
@@ -142,7 +136,7 @@ fn against_truth(prediction: &Prediction) -> Result<Vec<Panel>> {
     Ok(panels)
 }
 
-fn scores_of(prediction: &Prediction, rows: &[usize]) -> Result<Array2<f32>> {
+pub fn scores_of(prediction: &Prediction, rows: &[usize]) -> Result<Array2<f32>> {
     let (features, context) = (&prediction.features, &prediction.context);
     if prediction.data.has_images() {
         return Ok(gather(&prediction.output(Output::Scores)?, rows)?);
