@@ -5,14 +5,14 @@
 
 use training::{LEAST_SUMMARY_ROWS, Result, Rows, SparseRows, TILE_ROWS, parallel};
 
-/// The sampled rows, with each column's mean and deviation.
+/// The sampled rows, with each column's mean and variance.
 pub struct Contrast<'a> {
     tiles: Vec<SparseRows>,
     weights: &'a [f64],
     total: f64,
     means: Vec<f64>,
     /// 0 for a column that cannot tell anything.
-    deviations: Vec<f64>,
+    variances: Vec<f64>,
 }
 
 impl<'a> Contrast<'a> {
@@ -22,7 +22,7 @@ impl<'a> Contrast<'a> {
             Ok(x.block(first..weights.len().min(first + TILE_ROWS))?.into_sparse())
         })?;
         let total: f64 = weights.iter().sum();
-        let mut own = Self { tiles, weights, total, means: Vec::new(), deviations: Vec::new() };
+        let mut own = Self { tiles, weights, total, means: Vec::new(), variances: Vec::new() };
         // The weight that is known, the sums of the values and their squares, and the rows with one.
         let mut sums = vec![(total, 0.0, 0.0, 0); x.column_count()];
         for (row, weight) in weights.iter().enumerate() {
@@ -41,7 +41,7 @@ impl<'a> Contrast<'a> {
             let variance = square - mean * mean;
             let varies = rows >= LEAST_SUMMARY_ROWS && variance > 1e-12 * square;
             own.means.push(mean);
-            own.deviations.push(if varies { variance.sqrt() } else { 0.0 });
+            own.variances.push(if varies { variance } else { 0.0 });
         }
         Ok(own)
     }
@@ -56,20 +56,31 @@ impl<'a> Contrast<'a> {
     }
 
     /// Each column's effect for the cluster of these `members`, and the size that chance gives one.
-    pub fn effects(&self, members: &[usize]) -> (Vec<f64>, f64) {
-        let (mut sums, mut inside) = (vec![0.0; self.means.len()], 0.0);
+    /// With `heeds_spread` half the variance is the cluster's own, so that a gene which few of its
+    /// rows have counts for less, as it does by ranks.
+    pub fn effects(&self, members: &[usize], heeds_spread: bool) -> (Vec<f64>, f64) {
+        let (mut sums, mut inside) = (vec![(0.0, 0.0); self.means.len()], 0.0);
         for &row in members {
-            inside += self.weights[row];
+            let weight = self.weights[row];
+            inside += weight;
             for (column, value) in self.entries(row) {
                 let value = if value.is_finite() { value } else { self.means[column] };
-                sums[column] += self.weights[row] * value;
+                sums[column].0 += weight * value;
+                sums[column].1 += weight * value * value;
             }
         }
         let others = self.weights.len() - members.len();
-        for ((sum, mean), &deviation) in sums.iter_mut().zip(&self.means).zip(&self.deviations) {
-            let gap = (*sum / inside - mean) * self.total / (self.total - inside);
-            *sum = if deviation > 0.0 && others > 0 { gap / deviation } else { 0.0 };
-        }
-        (sums, (1.0 / members.len() as f64 + 1.0 / others as f64).sqrt())
+        let effect = |(column, (sum, squares)): (usize, (f64, f64))| {
+            let (mean, all) = (sum / inside, self.variances[column]);
+            if all == 0.0 || others == 0 {
+                return 0.0;
+            }
+            let own = if heeds_spread { (squares / inside - mean * mean).max(0.0) } else { all };
+            (mean - self.means[column]) * self.total
+                / (self.total - inside)
+                / own.midpoint(all).sqrt()
+        };
+        let chance = (1.0 / members.len() as f64 + 1.0 / others as f64).sqrt();
+        (sums.into_iter().enumerate().map(effect).collect(), chance)
     }
 }

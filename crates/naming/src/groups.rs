@@ -1,6 +1,6 @@
 //! Each cluster's most telling traits, and its name.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use training::{LEAST_SUMMARY_ROWS, Result, Rows, Subset, group_by_label, parallel, picked};
@@ -81,15 +81,17 @@ fn groups(
             ..LEAST_SUMMARY_ROWS => Vec::new(),
             _ => telling(traits, &contrast, members),
         });
-        let (mut groups, mut taken) = (Group::numbered(*partition), HashSet::new());
+        let (mut groups, mut taken) = (Group::numbered(*partition), BTreeSet::new());
         for (group, found) in groups.iter_mut().zip(found).filter(|(_, found)| !found.is_empty()) {
             group.top = found.iter().map(|own| traits.name(own.column)).collect();
             let (parts, usual) = name_parts(traits, &found);
-            let mut names = (usual..=parts.len()).map(|count| parts[..count].join(", "));
-            let free = names.find(|name| !taken.contains(name));
-            group.name =
-                free.unwrap_or_else(|| format!("{} ({})", parts[..usual].join(", "), group.label));
-            taken.insert(group.name.clone());
+            // The same parts in another order would be no other name.
+            let is_free =
+                |&count: &usize| taken.insert(BTreeSet::from_iter(parts[..count].to_vec()));
+            group.name = match (usual..=parts.len()).find(is_free) {
+                Some(count) => parts[..count].join(", "),
+                None => format!("{} ({})", parts[..usual].join(", "), group.label),
+            };
         }
         groups
     };
@@ -104,7 +106,8 @@ struct Telling {
 
 /// The strongest traits of the cluster of these `members`: those beyond chance, or else the best one.
 fn telling(traits: &Traits, contrast: &Contrast, members: &[usize]) -> Vec<Telling> {
-    let ((effects, chance), are_words) = (contrast.effects(members), !traits.pairs.is_empty());
+    let are_words = !traits.pairs.is_empty();
+    let (effects, chance) = contrast.effects(members, !are_words);
     // A word that nearly all rows have hardly deviates, but that should not make it tell.
     let rarity =
         |column| if are_words { (1.0 - contrast.mean(column)).max(0.0).sqrt() } else { 1.0 };
@@ -157,5 +160,5 @@ fn name_parts(traits: &Traits, found: &[Telling]) -> (Vec<String>, usize) {
 /// Whether they differ at most in their endings, as `currency` and `currencies` do.
 fn are_one_word(a: &str, b: &str) -> bool {
     let shared = a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count();
-    a == b || shared >= 4 && shared + 1 >= a.chars().count().min(b.chars().count())
+    a == b || shared >= 3 && shared + 1 >= a.chars().count().min(b.chars().count())
 }

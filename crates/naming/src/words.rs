@@ -33,7 +33,7 @@ impl<'a> Terms<'a> {
             own.push(number);
             // No pair reaches over punctuation.
             if let Some((first, gap, other)) = before.replace((start, end, number))
-                && ["", " ", "-"].contains(&&text[gap..start])
+                && ["", " "].contains(&&text[gap..start])
             {
                 own.push(self.number(&text[first..end], Some([other, number])));
             }
@@ -48,7 +48,7 @@ impl Traits<'static> {
     /// Whether each text has each word, or pair of words, that at least five of them have.
     pub fn of_texts(texts: &[&str]) -> Self {
         let (texts, mut terms) =
-            (parallel::map(texts, |text| text.to_lowercase()), Terms::default());
+            (parallel::map(texts, |text| text.to_lowercase().replace('-', " ")), Terms::default());
         let lists = Vec::from_iter(texts.iter().map(|text| terms.of(text)));
         let mut counts = vec![0; terms.all.len()];
         lists.iter().flatten().for_each(|&term| counts[term as usize] += 1);
