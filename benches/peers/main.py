@@ -38,6 +38,7 @@ TIMED = SPEED | {
 PARTS = TIMED | {
     "varied_classes": ("classification", "varied"),
     "novel_digits": ("answers", "mnist"),
+    "marker_genes": ("markers", "uneven"),
     "fashion_errors": ("classification", ""),
     "clustering_errors": ("clustering", "yaleb orl coil20 usps mnist"),
     "varied_peers": ("neighbours", "varied"),
