@@ -77,6 +77,7 @@ pub struct Examples<'py> {
     labels: Option<(Vec<String>, PyReadonlyArray1<'py, usize>)>,
     column_names: Option<Vec<String>>,
     ids: Option<Vec<String>>,
+    texts: Option<Vec<String>>,
     weights: Option<PyReadonlyArray1<'py, f32>>,
     unlabelled: Option<Samples<'py>>,
     kinds: Option<Vec<Option<String>>>,
@@ -98,6 +99,7 @@ impl Examples<'_> {
             .data()?
             .with_labels(labels.transpose().map_err(raise)?)
             .with_kinds(self.kinds.iter().flatten().map(kind).collect())
+            .with_texts(self.texts.as_ref().map(|texts| texts.iter().map(String::as_str).collect()))
             .with_weights(self.weights.as_ref().map(|weights| weights.as_array().to_vec()))
             .with_unlabelled(self.unlabelled.as_ref().map(Samples::data).transpose()?);
         let data = self

@@ -4,6 +4,7 @@
 
 #![cfg(feature = "extension")]
 
+mod clusters;
 mod data;
 mod model;
 mod run;

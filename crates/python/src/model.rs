@@ -9,13 +9,11 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::clusters::Clusters;
 use crate::data::{Examples, Samples};
 use crate::run::{Running, interruptibly, raise};
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(60);
-
-/// Each sample's label, and their mean reconstruction error where there is one.
-type Labelled<'py> = (Bound<'py, PyArray1<usize>>, Option<f64>);
 
 /// Fewer rows say too little of drift to be worth the time.
 const LEAST_DRIFT_ROWS: usize = 10;
@@ -26,8 +24,9 @@ type Named = (String, String);
 fn trainer((name, settings): Named, may_tune: bool) -> PyResult<Trainer> {
     let mut given: Fields = serde_json::from_str(&settings)
         .map_err(|error| PyValueError::new_err(error.to_string()))?;
-    let tunes = given.shift_remove("tune") == Some(Value::Bool(true));
-    Ok(Trainer::new(&name, given).map_err(raise)?.tune(tunes && may_tune))
+    let [tunes, strays, map] =
+        ["tune", "strays", "map"].map(|key| given.shift_remove(key) == Some(Value::Bool(true)));
+    Ok(Trainer::new(&name, given).map_err(raise)?.tune(tunes && may_tune).strays(strays).map(map))
 }
 
 /// Each row's out-of-fold label and confidence, and whether its given label is suspect.
@@ -56,32 +55,32 @@ pub struct Model(Pipeline);
 
 #[pymethods]
 impl Model {
-    /// The model, its warnings with whether each is about the data, and the labels of any clusters.
+    /// The model, its warnings with whether each is about the data, and any clusters.
     #[staticmethod]
     #[allow(clippy::type_complexity, reason = "Python takes it apart")]
-    fn fit<'py>(
-        py: Python<'py>,
+    fn fit(
+        py: Python,
         method: Named,
         examples: Examples,
         checkpoint: Option<PathBuf>,
         earlier: Option<PyRef<Self>>,
         running: Running,
-    ) -> PyResult<(Self, Vec<(String, bool)>, Option<Labelled<'py>>)> {
+    ) -> PyResult<(Self, Vec<(String, bool)>, Option<Clusters>)> {
         let trainer = trainer(method, earlier.is_none())?
             .start_from(earlier.map(|model| model.0.clone()))
             .checkpoint(checkpoint, CHECKPOINT_INTERVAL);
         let data = examples.data()?;
-        let (pipeline, warnings, labelled) = interruptibly(py, running, |context| {
+        let (pipeline, warnings, clusters) = interruptibly(py, running, |context| {
             let fit = trainer.fit(&data, context)?;
-            let labelled =
-                fit.prediction.map(|own| (own.labels().ids().to_vec(), own.reconstruction_error()));
-            Ok((fit.pipeline, fit.report.warnings, labelled))
+            let clusters = fit
+                .prediction
+                .map(|own| Clusters::of(&own, fit.report.strays.is_some(), fit.pipeline.has_map()));
+            Ok((fit.pipeline, fit.report.warnings, clusters.transpose()?))
         })?;
         let warning = |own: Warning| {
             (own.message, matches!(own.kind, WarningKind::Data | WarningKind::Drift))
         };
-        let labelled = labelled.map(|(ids, error)| (ids.into_pyarray(py), error));
-        Ok((Self(pipeline), warnings.into_iter().map(warning).collect(), labelled))
+        Ok((Self(pipeline), warnings.into_iter().map(warning).collect(), clusters))
     }
 
     #[staticmethod]
@@ -109,6 +108,29 @@ impl Model {
             Ok((prediction.labels().ids().to_vec(), warnings.map(|own| own.message).collect()))
         })?;
         Ok((ids.into_pyarray(py), warnings))
+    }
+
+    /// The samples' clusters, with their `strays` and their places on the `map` if those are asked for.
+    fn clusters(
+        &self,
+        py: Python,
+        samples: Samples,
+        strays: bool,
+        map: bool,
+        running: Running,
+    ) -> PyResult<Clusters> {
+        let data = samples.data()?;
+        interruptibly(py, running, |context| {
+            Clusters::of(&self.0.predict(&data, context)?, strays, map)
+        })
+    }
+
+    /// The markers of the samples' clusters, as JSON.
+    fn markers(&self, py: Python, samples: Samples, running: Running) -> PyResult<String> {
+        let data = samples.data()?;
+        let markers =
+            interruptibly(py, running, |context| self.0.predict(&data, context)?.markers())?;
+        Ok(json!(markers).to_string())
     }
 
     /// `count` lists of column names: each row's first reason, its second, and so on.

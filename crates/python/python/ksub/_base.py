@@ -20,6 +20,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from . import _native
 from ._docstrings import SETTING_NAMES, parameters_section
 from ._progress import progress_bar
+from ._texts import Texts, described
 from ._warnings import warn_of
 
 Seed: TypeAlias = int | np.random.RandomState | None
@@ -38,6 +39,7 @@ class Examples:
     labels: tuple[list[str], NDArray[np.uintp]] | None = None
     column_names: list[str] | None = None
     ids: list[str] | None = None
+    texts: list[str] | None = None
     weights: Floats | None = None
     unlabelled: Any = None
     kinds: list[str | None] | None = None
@@ -99,19 +101,28 @@ class Estimator(BaseEstimator):
         return self._model.novelty(samples, self._threads())
 
     def report(
-        self, path: FilePath, X: Any = None, y: ArrayLike | None = None, *, overwrite: bool = False
+        self,
+        path: FilePath,
+        X: Any = None,
+        y: ArrayLike | None = None,
+        *,
+        describe_by: Texts = None,
+        overwrite: bool = False,
     ) -> None:
         """Writes an HTML page on the model, the samples ``X`` and their true classes ``y``.
 
-        A data frame's index names the rows. A file that is no such page is replaced only under
-        ``overwrite``.
+        A data frame's index names the rows, and the map shows the texts of ``describe_by``. A file
+        that is no such page is replaced only under ``overwrite``.
         """
         check_is_fitted(self)
         examples = None
         if X is not None:
+            X, texts = described(X, describe_by)
             index = getattr(X, "index", None)
             ids = None if index is None or callable(index) else [str(name) for name in index]
-            examples = Examples(self._new_samples(X), None if y is None else numbered(y), ids=ids)
+            examples = Examples(
+                self._new_samples(X), None if y is None else numbered(y), ids=ids, texts=texts
+            )
         self._model.report(path, overwrite, examples, self._threads())
 
     def _new_samples(self, X: Any) -> Any:
@@ -131,17 +142,15 @@ class Estimator(BaseEstimator):
         warn_of((message, True) for message in warnings)
         return labels
 
-    def _fit(
-        self, examples: Examples, earlier: _native.Model | None = None
-    ) -> tuple[NDArray[np.uintp], float | None]:
-        """Fits a model, and returns the labels and the reconstruction error of any clusters."""
+    def _fit(self, examples: Examples, earlier: _native.Model | None = None) -> dict[str, Any]:
+        """Fits a model, and returns what any clusters say of each sample."""
         with progress_bar(bool(self.verbose)) as draw:
-            model, warnings, labelled = _native.Model.fit(
+            model, warnings, clusters = _native.Model.fit(
                 self._named_settings(), examples, self.checkpoint, earlier, (self._threads(), draw)
             )
         self._adopt(model)
         warn_of(warnings)
-        return labelled or (np.empty(0, np.uintp), None)
+        return clusters or {}
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")

@@ -137,7 +137,7 @@ class KMetricsClassifier(Classifier):
         warn_if_misaligned(X, y)
         earlier = getattr(self, "_model", None)
         if earlier is None:
-            examples, labels = self._checked(X, y)
+            examples, _, labels = self._checked(X, y)
         else:
             check_consistent_length(X, y)
             examples, labels = Examples(self._new_samples(X)), column_or_1d(y, warn=True)

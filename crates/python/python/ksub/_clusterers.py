@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -13,8 +14,11 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transfor
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
-from ._base import FilePath, Floats, Seed, in_float64
+from ._base import Examples, FilePath, Floats, Seed, in_float64
+from ._frames import Table, is_frame
 from ._rows import RowEstimator, checks
+from ._tables import Columns, TableEstimator
+from ._texts import Texts, described
 
 if TYPE_CHECKING:
     from typing import Self
@@ -47,7 +51,8 @@ class _Reconstructor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowEstim
     def _components(self) -> Floats:
         check_is_fitted(self)
         weights, dim = self._model.directions(self._n_features_out), self._n_features_out
-        stacked = np.zeros((len(weights), dim, self.n_features_in_), np.float32)
+        width = weights[0].shape[1] if weights else self.n_features_in_
+        stacked = np.zeros((len(weights), dim, width), np.float32)
         for slot, own in zip(stacked, weights, strict=True):
             slot[: len(own)] = own[:dim]
         return stacked
@@ -69,32 +74,87 @@ class _Reconstructor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowEstim
 
 
 class _Clusterer(ClusterMixin, _Reconstructor):
+    # Pickles of earlier releases lack this parameter.
+    map: bool = False
+    embedding_: Floats | None
     labels_: NDArray[np.int64]
     reconstruction_error_: float
     inertia_: float
     cluster_centers_: NDArray[np.floating]
+    groups_: list[dict[str, Any]]
+    names_: NDArray[np.str_]
 
     def _adopt(self, model: _native.Model) -> dict[str, Any]:
         self.__dict__.pop("cluster_centers_", None)
         if (centres := model.centres()) is not None:
             self._set_centres(centres, model)
-        return super()._adopt(model)
+        found = super()._adopt(model)
+        self.groups_ = found.get("groups", [])
+        self.names_ = np.array([group["name"] for group in self.groups_], str)
+        return found
 
     def _set_centres(self, centres: NDArray[np.float64], model: _native.Model) -> None:
         """They are float32, unless that would round away what tells them apart."""
         has_offsets = json.loads(model.describe())["has_offsets"]
         self.cluster_centers_ = centres if has_offsets else centres.astype(np.float32)
 
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Finds the clusters of the rows of ``X``; ``y`` is ignored."""
-        rows = validate_data(self, X, **checks(X))
-        labels, error = self._fit(self._examples(X, rows))
-        self.labels_, self.reconstruction_error_ = labels.astype(np.int64), float(error or 0)
-        self.inertia_ = self.reconstruction_error_ * len(labels)
-        if not hasattr(self, "cluster_centers_"):
-            count = len(json.loads(self._model.describe())["labels"])
-            self._set_centres(_means(rows, self.labels_, count), self._model)
+    def fit(self, X: ArrayLike, y: object = None, *, describe_by: Texts = None) -> Self:
+        """Finds the clusters of the rows of ``X``; ``y`` is ignored.
+
+        ``describe_by`` is a text for each row, or a column of ``X`` that is then no feature. Its
+        words name the clusters.
+        """
+        X, texts = described(X, describe_by)
+        examples, numbers = self._unlabelled(X)
+        self._keep(self._fit(replace(examples, texts=texts)))
+        if not hasattr(self, "cluster_centers_") and numbers is not None:
+            self._set_centres(_means(numbers, self.labels_, len(self.groups_)), self._model)
         return self
+
+    def _unlabelled(self, X: Any) -> tuple[Examples, Any]:
+        """``X`` to fit on, and its rows if they are all numbers."""
+        rows = validate_data(self, X, **checks(X))
+        return self._examples(X, rows), rows
+
+    def _keep(self, own: dict[str, Any]) -> None:
+        """Takes what a fit says of its own rows."""
+        self.labels_, self.embedding_ = own["labels"].astype(np.int64), own["places"]
+        self.reconstruction_error_ = float(own["error"] or 0)
+        self.inertia_ = self.reconstruction_error_ * len(self.labels_)
+
+    def _clusters(self, X: Any, strays: bool = False, places: bool = False) -> dict[str, Any]:
+        samples = self._new_samples(X)
+        return self._model.clusters(samples, strays, places, self._threads())
+
+    def place(self, X: ArrayLike) -> Floats:
+        """Rows × 2: where new rows lie on the map. It needs a fit with ``map=True``."""
+        return np.asarray(self._clusters(X, places=True)["places"])
+
+    def markers(self, X: ArrayLike) -> Any:
+        """A pandas frame of the columns that set each cluster's rows in ``X`` apart, strongest first."""
+        import pandas as pd
+
+        samples = self._new_samples(X)
+        found = json.loads(self._model.markers(samples, self._threads()))
+        return pd.DataFrame(found, columns=["label", "column", "effect", "share_in", "share_out"])
+
+    def table(self, X: ArrayLike) -> Any:
+        """A pandas frame with the columns of the command's ``--table``, and the index of ``X``."""
+        import pandas as pd
+
+        own = self._clusters(X, getattr(self, "strays", False), self.map)
+        labels = own["labels"].astype(np.int64)
+        columns = {
+            "label": labels,
+            "confidence": self._outputs("probabilities", X).max(axis=1),
+            "novelty": self.novelty(X),
+            **(dict(zip("xy", own["places"].T, strict=True)) if self.map else {}),
+            "name": self.names_[labels] if len(self.names_) else None,
+            "stray": own["strays"],
+        }
+        columns |= {f"level_{at + 1}": level for at, level in enumerate(own["levels"].T)}
+        columns = {name: column for name, column in columns.items() if column is not None}
+        return pd.DataFrame(columns, index=getattr(X, "index", None) if is_frame(X) else None)
 
     def predict(self, X: ArrayLike) -> NDArray[np.int64]:
         """The cluster that reconstructs each row best."""
@@ -116,7 +176,12 @@ class _Clusterer(ClusterMixin, _Reconstructor):
         return self._outputs("errors", X)
 
 
-class _Subspaces(_Clusterer):
+class _Subspaces(_Clusterer, TableEstimator):
+    # Pickles of earlier releases lack this parameter.
+    strays: bool = False
+    levels_: NDArray[np.int64]
+    level_groups_: list[list[dict[str, Any]]]
+    strays_: NDArray[np.bool_] | None
     n_clusters_: int
     view_: str
     stability_: float | None
@@ -132,7 +197,28 @@ class _Subspaces(_Clusterer):
         self.n_clusters_, self.view_ = self.settings_["k"], found["view"]
         self.stability_ = found.get("stability")
         self.runners_up_ = {other["k"]: other["stability"] for other in found.get("runners_up", [])}
+        self.level_groups_ = [level["groups"] for level in found.get("levels", [])]
         return found
+
+    def _unlabelled(self, X: Any) -> tuple[Examples, Any]:
+        examples, cells, _ = self._checked(X, None)
+        columns = examples.samples.columns if isinstance(examples.samples, Table) else []
+        return examples, cells if all(levels is None for _, levels in columns) else None
+
+    def _keep(self, own: dict[str, Any]) -> None:
+        super()._keep(own)
+        self.levels_, self.strays_ = own["levels"], own["strays"]
+
+    def predict_levels(self, X: ArrayLike) -> NDArray[np.int64]:
+        """Rows × levels of clusters, the coarsest first. It needs a fit with ``levels=True``."""
+        levels: NDArray[np.int64] = self._clusters(X)["levels"]
+        if not levels.shape[1]:
+            raise ValueError("this model has no levels; fit it with levels=True")
+        return levels
+
+    def predict_strays(self, X: ArrayLike) -> NDArray[np.bool_]:
+        """Whether each row belongs to no cluster."""
+        return np.asarray(self._clusters(X, strays=True)["strays"])
 
 
 class KRBM(_Subspaces):
@@ -168,6 +254,11 @@ class KRBM(_Subspaces):
         sample_hidden: bool = False,
         epochs: int | None = None,
         tolerance: float | None = None,
+        map: bool = False,
+        strays: bool = False,
+        categorical: Columns = None,
+        numeric: Columns = None,
+        text: Columns = None,
         idf: bool = False,
         standardize: bool = False,
         pca: int | None = None,
@@ -198,6 +289,11 @@ class KRBM(_Subspaces):
         self.sample_hidden = sample_hidden
         self.epochs = epochs
         self.tolerance = tolerance
+        self.map = map
+        self.strays = strays
+        self.categorical = categorical
+        self.numeric = numeric
+        self.text = text
         self.idf = idf
         self.standardize = standardize
         self.pca = pca
@@ -230,6 +326,11 @@ class KFlats(_Subspaces):
         restarts: int | None = None,
         epochs: int | None = None,
         tolerance: float | None = None,
+        map: bool = False,
+        strays: bool = False,
+        categorical: Columns = None,
+        numeric: Columns = None,
+        text: Columns = None,
         idf: bool = False,
         standardize: bool = False,
         pca: int | None = None,
@@ -250,6 +351,11 @@ class KFlats(_Subspaces):
         self.restarts = restarts
         self.epochs = epochs
         self.tolerance = tolerance
+        self.map = map
+        self.strays = strays
+        self.categorical = categorical
+        self.numeric = numeric
+        self.text = text
         self.idf = idf
         self.standardize = standardize
         self.pca = pca
@@ -273,6 +379,7 @@ class KMeans(_Clusterer):
         restarts: int | None = None,
         epochs: int | None = None,
         tolerance: float | None = None,
+        map: bool = False,
         idf: bool = False,
         standardize: bool = False,
         pca: int | None = None,
@@ -287,6 +394,7 @@ class KMeans(_Clusterer):
         self.restarts = restarts
         self.epochs = epochs
         self.tolerance = tolerance
+        self.map = map
         self.idf = idf
         self.standardize = standardize
         self.pca = pca

@@ -16,6 +16,8 @@ OWN = {
     "verbose": "Show a progress bar on stderr.",
     "checkpoint": "A file to save progress in, each minute and on Ctrl-C. The same fit then resumes.",
     "method": 'What clusters the images: "krbm", "kflats" or "kmeans".',
+    "map": "Lay the rows out in a plane, as ``embedding_``. ``place`` then puts new rows there.",
+    "strays": "Find the training rows that belong to no cluster, as ``strays_``. It changes no cluster.",
     "tune": "Search the parameters that are left at None by cross-validation.",
     "impute": "Missing values take their column's training median, which the model stores.",
     "categorical": "Columns of a data frame to take as categories, whatever they hold.",

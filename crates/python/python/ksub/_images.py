@@ -224,7 +224,7 @@ class ImageClusterer(ClusterMixin, _OfImages):
         """Finds the clusters of the images ``X``; ``y`` is ignored."""
         if self.method not in ("krbm", "kflats", "kmeans"):
             raise ValueError(f'method is {self.method!r}; give "krbm", "kflats" or "kmeans"')
-        self.labels_ = self._fit(Examples(_listed(X)))[0].astype(np.int64)
+        self.labels_ = self._fit(Examples(_listed(X)))["labels"].astype(np.int64)
         return self
 
     def predict(self, X: Images) -> NDArray[np.int64]:

@@ -35,6 +35,7 @@ def load(path: FilePath) -> Any:
     model = _native.Model.load(path)
     description = json.loads(model.describe())
     method, settings = description["method"].removesuffix("-words"), description["settings"]
+    settings["map"] = description.get("has_map", False)
     if method == "pixels":
         raise ValueError(f"{path}: a pixel model has no estimator; apply it with `ksub predict`")
     if description["takes_images"] and method != "bow":

@@ -1,7 +1,7 @@
 from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,6 @@ _Samples: TypeAlias = (
     | Sequence[_Path]
     | Table
 )
-_Labelled: TypeAlias = tuple[NDArray[np.uintp], float | None]
 
 class Model:
     @staticmethod
@@ -30,11 +29,15 @@ class Model:
         checkpoint: _Path | None,
         earlier: Model | None,
         running: tuple[int, Callable[[str, int, int], None] | None],
-    ) -> tuple[Model, list[tuple[str, bool]], _Labelled | None]: ...
+    ) -> tuple[Model, list[tuple[str, bool]], dict[str, Any] | None]: ...
     @staticmethod
     def load(path: _Path) -> Model: ...
     def save(self, path: _Path, overwrite: bool) -> None: ...
     def labels(self, samples: _Samples, running: int) -> tuple[NDArray[np.uintp], list[str]]: ...
+    def clusters(
+        self, samples: _Samples, strays: bool, map: bool, running: int
+    ) -> dict[str, Any]: ...
+    def markers(self, samples: _Samples, running: int) -> str: ...
     def reasons(self, samples: _Samples, count: int, running: int) -> list[list[str]]: ...
     def label_of(self, row: NDArray[np.float64]) -> int | None: ...
     def outputs(

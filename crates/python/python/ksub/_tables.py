@@ -1,4 +1,4 @@
-"""What the classifiers of rows share: they take arrays, and data frames as they come."""
+"""Estimators that take data frames as they come, and what the classifiers among them share."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
-from sklearn.utils import Bunch
+from sklearn.utils import Bunch, get_tags
 from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, validate_data
 
 from . import _native
@@ -28,89 +28,38 @@ Columns: TypeAlias = str | Sequence[str] | None
 KINDS = {"categorical": "category", "numeric": "number", "text": "text"}
 
 
-class Classifier(Classes, RowEstimator):
-    """A classifier of rows."""
+class TableEstimator(RowEstimator):
+    """An estimator of rows that also takes a frame's categories, text and blanks."""
 
     # Pickles of earlier releases lack these.
     categorical: Columns = None
     numeric: Columns = None
     text: Columns = None
     kinds_: dict[str, str] | None = None
-    importance_: dict[str, float] | None = None
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learns the classes ``y`` of the rows of ``X``. In a data frame, a row may lack its class."""
-        warn_if_misaligned(X, y)
-        self._fit(self._labelled(X, y))
-        return self
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The class of each row."""
-        return self._classes_of(self._labels(X))
-
-    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Rows × classes of calibrated probabilities."""
-        return self._shares(self._outputs("probabilities", X))
-
-    def decision_function(self, X: ArrayLike) -> Floats:
-        """Rows × classes of scores, higher being better; for two classes, the second's lead."""
-        return self._decisions(self._outputs("scores", X))
-
-    def reasons(self, X: ArrayLike, count: int = 3) -> NDArray[np.str_]:
-        """Rows × ``count`` names of the columns that did most for each row's class; empty past the last."""
-        samples = self._new_samples(X)
-        return np.array(self._model.reasons(samples, count, self._threads())).T
-
-    def out_of_fold(self, X: ArrayLike, y: ArrayLike, cv: int = 5) -> Bunch:
-        """Each row's ``label`` and ``confidence`` by a model that has not seen its class, and whether
-        that class is ``suspect``. The estimator itself stays as it is."""
-        warn_if_misaligned(X, y)
-        own = clone(self)
-        examples = own._labelled(X, y)
-        numbers, confidence, suspect = _native.out_of_fold(
-            own._named_settings(), examples, cv, own._threads()
-        )
-        return Bunch(label=own._classes_of(numbers), confidence=confidence, suspect=suspect)
-
-    @property
-    def feature_importances_(self) -> NDArray[np.float64]:
-        """``importance_`` in the order of ``feature_names_in_``, with 0 for a column that was left out."""
-        if self.importance_ is None:
-            raise AttributeError("only a classifier that was fitted on a table has importances")
-        numbered = [f"column {place + 1}" for place in range(self.n_features_in_)]
-        names = getattr(self, "feature_names_in_", numbered)
-        return np.array([self.importance_.get(name, 0.0) for name in names])
-
-    def _labelled(self, X: ArrayLike, y: Any) -> Examples:
-        """``X`` and ``y`` to fit on. It learns ``classes_``."""
-        gaps = blanks(y) if is_frame(X) and y is not None else np.zeros(0, bool)
-        if not gaps.any():
-            examples, y = self._checked(X, y)
-            return replace(examples, labels=self._learn_classes(y))
-        examples, _ = self._checked(X, gaps)
-        names, known = self._learn_classes(np.array(np.asarray(y, object).ravel()[~gaps].tolist()))
-        numbers = np.full(len(gaps), len(names), np.uintp)
-        numbers[~gaps] = known
-        return replace(examples, labels=([*names, ""], numbers))
-
-    def _checked(self, X: Any, y: Any) -> tuple[Examples, NDArray[Any]]:
-        """The samples of a first fit, and ``y`` as a checked vector."""
+    def _checked(self, X: Any, y: Any) -> tuple[Examples, Any, Any]:
+        """The samples of a first fit, their cells, and ``y`` as a checked vector if it is needed."""
+        needs_y = get_tags(self).target_tags.required
         given = self._given_kinds()
         if not is_frame(X):
             if given:
                 raise ValueError("categorical, numeric and text name the columns of a data frame")
-            rows, y = validate_data(self, X, y, **checks(X))
-            return self._examples(X, rows), y
+            checked = validate_data(self, X, y, **checks(X))
+            rows, y = checked if needs_y else (checked, None)
+            return self._examples(X, rows), rows, y
         names = names_of(X)
         if unknown := [name for name in given if name not in names]:
             raise ValueError(f"X has no columns {unknown}; it has {names}")
         validate_data(self, X, "no_validation" if y is not None else y, skip_check_array=True)
         rows, levels = self._cells(X, given)
-        rows, y = check_X_y(rows, y, estimator=self, **checks(rows))
+        if needs_y:
+            rows, y = check_X_y(rows, y, estimator=self, **checks(rows))
+        else:
+            rows = check_array(rows, estimator=self, **checks(rows))
         if not hasattr(self, "feature_names_in_") and not any(levels):
-            return self._examples(X, rows), y
+            return self._examples(X, rows), rows, y
         table = Table(lend(rows, X), list(zip(names, levels, strict=True)))
-        return Examples(table, kinds=[given.get(name) for name in names]), y
+        return Examples(table, kinds=[given.get(name) for name in names]), rows, y
 
     def _like(self, examples: Examples, X: Any) -> Any:
         """More samples, with the columns of ``examples``."""
@@ -160,5 +109,72 @@ class Classifier(Classes, RowEstimator):
 
     def _adopt(self, model: _native.Model) -> dict[str, Any]:
         description = super()._adopt(model)
-        self.kinds_, self.importance_ = description["kinds"], description.get("importance")
+        self.kinds_ = description["kinds"]
+        return description
+
+
+class Classifier(Classes, TableEstimator):
+    """A classifier of rows."""
+
+    # Pickles of earlier releases lack this.
+    importance_: dict[str, float] | None = None
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learns the classes ``y`` of the rows of ``X``. In a data frame, a row may lack its class."""
+        warn_if_misaligned(X, y)
+        self._fit(self._labelled(X, y))
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The class of each row."""
+        return self._classes_of(self._labels(X))
+
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Rows × classes of calibrated probabilities."""
+        return self._shares(self._outputs("probabilities", X))
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Rows × classes of scores, higher being better; for two classes, the second's lead."""
+        return self._decisions(self._outputs("scores", X))
+
+    def reasons(self, X: ArrayLike, count: int = 3) -> NDArray[np.str_]:
+        """Rows × ``count`` names of the columns that did most for each row's class; empty past the last."""
+        samples = self._new_samples(X)
+        return np.array(self._model.reasons(samples, count, self._threads())).T
+
+    def out_of_fold(self, X: ArrayLike, y: ArrayLike, cv: int = 5) -> Bunch:
+        """Each row's ``label`` and ``confidence`` by a model that has not seen its class, and whether
+        that class is ``suspect``. The estimator itself stays as it is."""
+        warn_if_misaligned(X, y)
+        own = clone(self)
+        examples = own._labelled(X, y)
+        numbers, confidence, suspect = _native.out_of_fold(
+            own._named_settings(), examples, cv, own._threads()
+        )
+        return Bunch(label=own._classes_of(numbers), confidence=confidence, suspect=suspect)
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """``importance_`` in the order of ``feature_names_in_``, with 0 for a column that was left out."""
+        if self.importance_ is None:
+            raise AttributeError("only a classifier that was fitted on a table has importances")
+        numbered = [f"column {place + 1}" for place in range(self.n_features_in_)]
+        names = getattr(self, "feature_names_in_", numbered)
+        return np.array([self.importance_.get(name, 0.0) for name in names])
+
+    def _labelled(self, X: ArrayLike, y: Any) -> Examples:
+        """``X`` and ``y`` to fit on. It learns ``classes_``."""
+        gaps = blanks(y) if is_frame(X) and y is not None else np.zeros(0, bool)
+        if not gaps.any():
+            examples, _, y = self._checked(X, y)
+            return replace(examples, labels=self._learn_classes(y))
+        examples = self._checked(X, gaps)[0]
+        names, known = self._learn_classes(np.array(np.asarray(y, object).ravel()[~gaps].tolist()))
+        numbers = np.full(len(gaps), len(names), np.uintp)
+        numbers[~gaps] = known
+        return replace(examples, labels=([*names, ""], numbers))
+
+    def _adopt(self, model: _native.Model) -> dict[str, Any]:
+        description = super()._adopt(model)
+        self.importance_ = description.get("importance")
         return description
