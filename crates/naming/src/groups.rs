@@ -23,8 +23,8 @@ const PHRASE: (f64, f64) = (0.8, 0.3);
 const TEXT_SAMPLE: (usize, usize) = (1 << 22, 1000);
 /// The same for values and rows.
 const ROW_SAMPLE: (usize, usize) = (1 << 20, 256);
-/// Measurements without names are an embedding, whose columns say little. They get fewer values.
-const EMBEDDING_VALUES: usize = 1 << 16;
+/// The values of all but named counts, which are noisier and say more. Every fit pays for them.
+const FEWER_VALUES: usize = 1 << 16;
 
 /// What is said of one cluster.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,8 +60,8 @@ pub fn by_words(texts: &[&str], partitions: &[Partition]) -> Result<Vec<Vec<Grou
 
 /// The groups of each of `partitions`, by the `traits` of a sample of the rows.
 pub fn by_columns(traits: &Traits, partitions: &[Partition]) -> Result<Vec<Vec<Group>>> {
-    let is_embedding = traits.names.is_empty() && traits.measurements > 0;
-    let values = if is_embedding { EMBEDDING_VALUES } else { ROW_SAMPLE.0 };
+    let are_named_counts = !traits.names.is_empty() && traits.measurements == 0;
+    let values = if are_named_counts { ROW_SAMPLE.0 } else { FEWER_VALUES };
     let sample = Sample::of(partitions, values / traits.row_values.max(1), ROW_SAMPLE.1);
     groups(traits, &Subset::with_missing(&*traits.rows, &sample.rows), &sample, partitions)
 }

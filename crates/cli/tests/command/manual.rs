@@ -15,7 +15,7 @@ fn the_commands_of_each_page_run_in_order() {
         let (shell, text) = (Shell::with_fixtures(), fs::read_to_string(page).unwrap());
         let blocks = text.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next());
         for command in blocks.flat_map(str::lines).filter_map(|line| line.strip_prefix("ksub ")) {
-            shell.ok(command.split(" #").next().unwrap());
+            shell.ok(&command.split(" #").next().unwrap().replace('\'', ""));
             count += 1;
         }
     }

@@ -140,3 +140,18 @@ fn new_rows_land_among_their_own_kind_on_the_map() {
     shell.refuses("predict m.h5 new.csv --map --table t.csv", &["m.h5", "cluster --map"]);
     shell.refuses("cluster ssc numbers.csv -k 3 --map", &["--map"]);
 }
+
+#[test]
+fn names_markers_and_the_map_are_the_same_on_any_threads_and_when_streamed() {
+    let shell = Shell::new();
+    shell.ok("synth -o data.h5 -k 3 --dim 2 --columns 40 --rows 8000");
+    let run = |flags: &str| {
+        let outputs = "--map --markers k.csv --table t.csv";
+        let (out, log) =
+            shell.run(&format!("cluster kmeans data.h5 -k 3 {outputs} {flags} --json"), 0);
+        assert_eq!(log.contains("streaming"), flags.contains("--memory"));
+        let summary: Value = serde_json::from_str(&out).unwrap();
+        (summary["groups"].clone(), shell.text("k.csv"), shell.text("t.csv"))
+    };
+    assert!(run("--threads 1") == run("--threads 3 --memory 2M"));
+}
