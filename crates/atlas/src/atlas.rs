@@ -92,7 +92,7 @@ impl Atlas {
             (reduction.columns(), reduction.output_columns()) == (self.columns, points.ncols())
                 && !points.is_empty()
                 && places.dim() == (points.nrows(), 2)
-                && points.iter().chain(places).all(|value| value.is_finite())
+                && points.iter().chain(places).all(|value| value.abs() <= reduction::LARGEST * 2.0)
         });
         check::parts(fits, "map").map(|()| self)
     }

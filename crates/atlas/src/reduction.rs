@@ -15,7 +15,7 @@ const MOST_COLUMNS: usize = 4096;
 const SAMPLE_ROWS: usize = 3000;
 const SAMPLE_VALUES: usize = 1 << 24;
 /// No coordinate passes this, so that no squared distance overflows.
-const LARGEST: f32 = 1e9;
+pub const LARGEST: f32 = 1e9;
 
 /// From the rows of `x` to their leading principal components, at an ordinary scale.
 pub fn fit(x: &dyn Rows, seed: u64, context: &Context) -> Result<Transform> {
