@@ -71,7 +71,10 @@ impl PictureShape {
         };
         let lines = (LEAST_SIDE..=columns / LEAST_SIDE)
             .filter(is_line)
-            .filter(|&line| likeness(line) > likeness(line - 2).max(likeness(line + 2)));
+            // Words in the order of their frequency are alike too, but less so at any longer lag.
+            .filter(|&line| {
+                [line - 2, line + 2, line / 2].iter().all(|&lag| likeness(line) > likeness(lag))
+            });
         let line = lines.max_by(|&a, &b| likeness(a).total_cmp(&likeness(b)))?;
         let sides = if by_columns { (line, columns / line) } else { (columns / line, line) };
         (likeness(1).min(likeness(line)) > LEAST_LIKENESS * likeness(0))
@@ -107,5 +110,9 @@ mod tests {
             |rows: Array2<f32>| PictureShape::guess(rows.view(), false).map(|shape| shape.sides);
         assert_eq!(guess(Array2::from_shape_fn((60, 12 * 15), blob)), Some((12, 15)));
         assert_eq!(guess(Random::new(0).normal_matrix(60, 144)), None);
+        let mut random = Random::new(0);
+        let falling =
+            |(_, word): (usize, usize)| (5.0 + random.normal()) * (-(word as f32) / 2000.0).exp();
+        assert_eq!(guess(Array2::from_shape_fn((2, 7200), falling)), None);
     }
 }
