@@ -95,7 +95,7 @@ impl Sites {
             own.iter_mut().zip(lists).for_each(|(own, near)| *own = near.list[0].1);
             Ok(())
         })?;
-        let mut cells = group_by_label(nearest.into_iter(), self.points.nrows());
+        let mut cells = group_by_label(nearest, self.points.nrows());
         for (site, cell) in cells.iter_mut().enumerate().filter(|cell| cell.1.is_empty()) {
             let point = self.points.slice(ndarray::s![site..=site, ..]);
             cell.push(others.shortlists(point, 1, backend)[0].list[0].1);
