@@ -9,15 +9,18 @@ from command import Ksub, Matrix
 from sklearn.decomposition import PCA
 from sklearn.manifold import trustworthiness
 
-SETS = ["texts/banking77", "texts/googlenews", "uneven/cbmc", "uneven/frogs", "varied/pendigits"]
+# The cells come twice: as counts, and as the very rows that UMAP gets and both are judged against.
+COUNTS, LOGS = "uneven/cbmc", "uneven/cbmc, logs"
+SETS = ["texts/banking77", "texts/googlenews", COUNTS, LOGS, "uneven/frogs", "varied/pendigits"]
 NEIGHBOURS = 10
 RUNS = 2
 
 
 def prepare(ksub: Ksub, data: Path, name: str) -> tuple[Matrix, list[object]]:
     """A set's rows, and the command that clusters them."""
-    with np.load(data / f"{name}.npz") as arrays:
+    with np.load(data / f"{name.split(',')[0]}.npz") as arrays:
         rows, k = arrays["x"].astype(np.float32), len(np.unique(arrays["y"]))
+    rows = as_cells_are_compared(rows) if name == LOGS else rows
     np.save(ksub.folder / "rows.npy", rows)
     return rows, ["cluster", "krbm", "rows.npy", "-k", k, "--table", "t.csv", "--model", "m.h5"]
 
@@ -44,8 +47,7 @@ def map_trust(ksub: Ksub, data: Path) -> None:
         own = places(ksub)
         ksub("predict", "m.h5", "rows.npy", "--map", "--table", "t.csv")
         again = places(ksub)
-        # ksub gets the counts; UMAP gets the very rows that both are judged against.
-        rows = as_cells_are_compared(rows) if name == "uneven/cbmc" else rows
+        rows = as_cells_are_compared(rows) if name == COUNTS else rows
         with warnings.catch_warnings(action="ignore"):
             peer = UMAP(random_state=0, n_jobs=1).fit_transform(rows)
         trust = (trustworthiness(rows, at, n_neighbors=NEIGHBOURS) for at in (own, again, peer))
@@ -55,7 +57,7 @@ def map_trust(ksub: Ksub, data: Path) -> None:
 
 
 def map_time(ksub: Ksub, data: Path) -> None:
-    for name in SETS[:3]:
+    for name in ["texts/banking77", COUNTS]:
         command = prepare(ksub, data, name)[1]
         runs = [(ksub(*command)["cpu"], ksub(*command, "--map")["cpu"]) for _ in range(RUNS)]
         plain, mapped = np.min(runs, axis=0)
