@@ -2,6 +2,7 @@
 
 mod conformance;
 mod data;
+mod levels;
 mod paper_data;
 mod ranks;
 mod released_models;
