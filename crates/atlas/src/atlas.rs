@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use ndarray::Array2;
 use preprocess::Transform;
 use spectral::{Affinity, Neighbours};
-use tensor::{Contiguous, Matrix};
+use tensor::{Contiguous, Matrix, stacked};
 use training::{
-    Context, Pass, Random, Result, RowGraph, Rows, Subset, check, picked, stage, stored_by_field,
+    Context, Pass, Random, Result, RowGraph, Rows, TILE_ROWS, check, parallel, picked, stage,
+    stored_by_field,
 };
 
 use crate::placing::{Sites, place_rows};
@@ -44,10 +45,13 @@ impl Atlas {
         context.install(|| {
             let context = &context.silent();
             let reduction = reduction::fit(points, seed, context)?;
-            let reduced = |rows: &[usize]| {
-                let x = Subset::new(points, rows);
-                Pass::over(&reduction::view(&reduction, &x, context)?).within(context).collect()
-            };
+            let view = reduction::view(&reduction, points, context)?;
+            let is_held = context.can_hold((4 * count * view.column_count()) as u64);
+            let held =
+                is_held.then(|| Pass::over(&view).tile_rows(TILE_ROWS).within(context).collect());
+            let held = held.transpose()?;
+            let x = held.as_ref().map_or(&view as &dyn Rows, |held| held);
+            let reduced = |rows: &[usize]| by_tiles(x, rows, context);
             let (at_nodes, RowGraph { rows, links }) = match graph {
                 Some(graph) => (reduced(&graph.rows)?, graph),
                 None => {
@@ -59,18 +63,21 @@ impl Atlas {
             let places = layout::settle(&links, at_nodes.view(), seed, context)?;
             let nodes = Sites { points: at_nodes, places: places.into() };
             let landmarks = landmarks::among(&nodes, &links);
-            let mut places = Array2::zeros((count, 2));
-            let mut put = |rows: &[usize], found: &Array2<f32>| {
-                rows.iter().zip(found.rows()).for_each(|(&row, place)| places.set_row(row, place));
-            };
-            put(&rows, &nodes.places);
             let others = Vec::from_iter((0..count).filter(|row| rows.binary_search(row).is_err()));
-            if !others.is_empty() {
-                let x = Subset::new(points, &others);
-                let x = reduction::view(&reduction, &x, context)?;
-                put(&others, &place_rows(&x, &nodes, landmarks.as_ref(), context)?);
-            }
-            let reduction = landmarks.is_some().then_some(reduction);
+            let place = |x: &dyn Rows| place_rows(x, &nodes, landmarks.as_ref(), context);
+            let put = |mut all: Array2<f32>, rows: &[usize], found: &Array2<f32>| {
+                rows.iter().zip(found.rows()).for_each(|(&row, place)| all.set_row(row, place));
+                all
+            };
+            let places = match others.len() {
+                0 => Array2::zeros((count, 2)),
+                1..=MOST_NODES => {
+                    put(Array2::zeros((count, 2)), &others, &place(&reduced(&others)?)?)
+                }
+                _ => place(x)?,
+            };
+            let places = put(places, &rows, &nodes.places);
+            let reduction = landmarks.is_some().then(|| reduction.clone());
             Ok((Self { reduction, landmarks, columns: points.column_count() }, places))
         })
     }
@@ -96,6 +103,18 @@ impl Atlas {
         });
         check::parts(fits, "map").map(|()| self)
     }
+}
+
+/// These rising `rows` of `x`, read by whole tiles: a model's view takes as long for one row as for dozens.
+fn by_tiles(x: &dyn Rows, rows: &[usize], context: &Context) -> Result<Array2<f32>> {
+    let tiles = Vec::from_iter(rows.chunk_by(|a, b| a / TILE_ROWS == b / TILE_ROWS));
+    let parts = parallel::try_map(tiles, |rows| {
+        context.check_cancelled()?;
+        let first = rows[0] / TILE_ROWS * TILE_ROWS;
+        let tile = x.block(first..x.row_count().min(first + TILE_ROWS))?.into_dense();
+        Ok(tile.view().rows_at(&Vec::from_iter(rows.iter().map(|row| row - first))))
+    })?;
+    Ok(stacked(&Vec::from_iter(parts.iter().map(|part| part.view()))))
 }
 
 /// Whether it is a graph among so many rows.

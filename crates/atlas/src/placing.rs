@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2, aview1};
 use tensor::vector::dot;
 use tensor::{Backend, Contiguous, Matrix, vectorize};
-use training::{Context, Pass, Result, Rows, group_by_label, stored_by_field};
+use training::{Context, Pass, Result, Rows, TILE_ROWS, group_by_label, stored_by_field};
 
 use crate::{Place, squared_gap};
 
@@ -62,7 +62,7 @@ pub fn place_rows(
     training::stage!("placing");
     let cells = landmarks.map(|landmarks| landmarks.cells(sites, context)).transpose()?;
     let (first, count) = landmarks.map_or((sites, NEAREST), |landmarks| (landmarks, PROBES));
-    Pass::over(x).within(context).map(2, |tile, mut out| {
+    Pass::over(x).tile_rows(TILE_ROWS).within(context).map(2, |tile, mut out| {
         let points = tile.block.into_dense();
         let lists = first.shortlists(points.view(), count, context.chosen_backend());
         for (row, point) in points.contiguous().chunks(points.ncols()).enumerate() {

@@ -14,6 +14,8 @@ const MOST_COLUMNS: usize = 4096;
 /// The rows that they are found from, and the most values in a dense copy of those.
 const SAMPLE_ROWS: usize = 3000;
 const SAMPLE_VALUES: usize = 1 << 24;
+/// They are drawn in stretches, since each read of a model's view has a fixed cost.
+const STRETCH_ROWS: usize = 30;
 /// No coordinate passes this, so that no squared distance overflows.
 pub const LARGEST: f32 = 1e9;
 
@@ -22,7 +24,10 @@ pub fn fit(x: &dyn Rows, seed: u64, context: &Context) -> Result<Transform> {
     training::stage!("reduction");
     let columns = x.column_count();
     let affordable = if x.is_sparse() { SAMPLE_ROWS } else { SAMPLE_VALUES / columns };
-    let rows = Random::new(seed).subset(x.row_count(), affordable.clamp(TILE_ROWS, SAMPLE_ROWS));
+    let drawn = affordable.clamp(TILE_ROWS, SAMPLE_ROWS).div_ceil(STRETCH_ROWS);
+    let stretches = Random::new(seed).subset(x.row_count().div_ceil(STRETCH_ROWS), drawn);
+    let rows_of = |at: usize| at * STRETCH_ROWS..x.row_count().min((at + 1) * STRETCH_ROWS);
+    let rows = Vec::from_iter(stretches.into_iter().flat_map(rows_of));
     let sample = copy_rows(x, &rows)?;
     let moments = Moments::of(&sample, context)?;
     let kept = telling_columns(&sample, &moments);

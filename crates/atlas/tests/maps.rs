@@ -79,10 +79,11 @@ fn the_given_graph_decides() {
 }
 
 #[test]
-fn threads_change_nothing_and_sparse_rows_give_as_good_a_map() {
+fn threads_and_memory_change_nothing_and_sparse_rows_give_as_good_a_map() {
     let x = sheets(1200, 2).select(Axis(0), &Vec::from_iter((0..1300).map(|row| row % 1200)));
     let fit = |threads| Atlas::fit(&x, None, 5, &Context::new().threads(threads)).unwrap();
     assert_eq!(fit(1), fit(3));
+    assert_eq!(fit(1), Atlas::fit(&x, None, 5, &Context::new().memory(0)).unwrap());
     let sparse: SparseRows = training::Tensor::Dense(x.view().into()).into_sparse();
     let places = Atlas::fit(&sparse, None, 5, &Context::new()).unwrap().1;
     assert!(kept([&x, &places], [&x, &places]) > 0.75);
