@@ -104,6 +104,10 @@ impl<'a> Check<'a> {
         if x.column_count() < 2 {
             return warnings;
         }
+        if columns::are_packed_bits(&profile.columns) {
+            let line = "the columns look like packed bits, eight to a byte, between which distances mean little; if so, unpack them, as numpy's unpackbits does";
+            warnings.push(line.into());
+        }
         let mut left: Vec<_> = profile.columns.iter().collect();
         let mut report = |left: &mut Vec<&Column>,
                           mut found: Vec<usize>,

@@ -127,3 +127,21 @@ pub fn constant(profile: &DataProfile, varies: &[bool]) -> Vec<usize> {
     let odd: Vec<usize> = odd.map(|column| column.index).collect();
     if DEAD_UNITS * odd.len() < varies.len() { Vec::new() } else { odd }
 }
+
+/// Whether the columns are bytes that each hold eight signs. Like pixels they are whole numbers up to
+/// 255, but they fill that range evenly, and neighbours are unrelated.
+pub fn are_packed_bits(columns: &[Column]) -> bool {
+    // Bytes of fair bits deviate by 74.
+    let is_byte = |column: &Column| {
+        column.is_whole()
+            && column.values.iter().all(|value| (0.0..=255.0).contains(value))
+            && (45.0..100.0).contains(&column.variance().sqrt())
+    };
+    let step = |pair: &[Column]| {
+        let steps = pair[0].clipped().zip(pair[1].clipped()).map(|(a, b)| (a - b).powi(2));
+        steps.sum::<f64>() / pair[0].values.len() as f64 / (pair[0].variance() + pair[1].variance())
+    };
+    columns.len() >= 8
+        && columns.iter().all(is_byte)
+        && columns.windows(2).map(step).sum::<f64>() > 0.85 * (columns.len() - 1) as f64
+}

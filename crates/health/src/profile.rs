@@ -22,6 +22,8 @@ pub const RAREST: usize = 10;
 /// Word and gene counts have more zeros than this share, and so do digits on black. Measurements,
 /// embeddings and photographs have far fewer.
 const MOSTLY_ZEROS: f64 = 0.75;
+/// Tallies have so many columns or more, and this share of their values above 0 are 1 or 2.
+const TALLIES: (usize, f64) = (100, 0.1);
 /// Scales are uneven if the widest column deviates this many times as much as the median one.
 const UNEVEN_SCALES: f64 = 1.5;
 /// Units are mixed if it deviates this many times as much as the narrowest tenth of the columns. More
@@ -71,6 +73,19 @@ impl DataProfile {
     /// Whether the values are like counts of words or genes: mostly zeros, and never negative.
     pub fn are_counts(&self) -> bool {
         self.is_mostly_zeros() && !self.has_negatives()
+    }
+
+    /// Whether the values are tallies of words or molecules as they were taken, so that a row's total
+    /// is its length or its depth. Unlike pixels, they are whole numbers that grow rarer as they grow.
+    pub fn are_raw_counts(&self) -> bool {
+        let values = self.rows.stored_values();
+        let within =
+            |low: f32, high: f32| values.iter().filter(|v| (low..=high).contains(v)).count();
+        let (small, filled) = (within(1.0, 2.0), within(1.0, f32::MAX));
+        self.rows.dim().1 >= TALLIES.0
+            && values.iter().all(|&value| value >= 0.0 && value.fract() == 0.0)
+            && small as f64 > TALLIES.1 * filled as f64
+            && (self.is_mostly_zeros() || small < filled && 4 * small > 5 * within(4.0, 5.0))
     }
 
     /// Whether the columns' deviations differ enough for standardising them to matter.

@@ -48,6 +48,11 @@ impl DataProfile {
                 || self.columns.iter().any(has_far_values))
     }
 
+    /// Whether the sample has a value of one of these `sizes`.
+    pub fn holds_any(&self, sizes: &[f32]) -> bool {
+        self.rows.stored_values().iter().any(|value| sizes.contains(&value.abs()))
+    }
+
     /// Each column's median in the sample.
     pub fn medians(&self) -> Vec<f32> {
         let mut medians = vec![0.0; self.rows.dim().1];

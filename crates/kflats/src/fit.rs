@@ -1,9 +1,9 @@
 //! The run from seeding to fitted flats.
 
-use seeding::{Flat, Pieces, Shape, View, dense_rows};
+use seeding::{Asked, Flat, Pieces, Shape, View, dense_rows};
 use training::{
-    Context, Epoch, Estimator, Examples, Frame, History, Moments, Result, Role, Rows, Warning,
-    best_of, check, lean_sample, substream,
+    Context, Epoch, Estimator, Examples, Frame, History, Moments, Result, Role, Rows, Subset,
+    Tables, Warning, best_of, check, lean_sample, substream,
 };
 
 use crate::assign::assigner;
@@ -43,15 +43,58 @@ impl KFlats {
         seed: u64,
         context: &Context,
     ) -> Result<KFlatsModel> {
-        let Initial { mut flats, dim, seeding, findings } = initial;
+        let Initial { flats, dim, seeding, findings } = initial;
         let shape = Shape { k: flats.len(), dim, is_affine: !self.through_origin };
         let limits = Limits { epochs: self.epochs, tolerance: self.tolerance };
-        let history = match &findings.pieces {
-            None => refine(x, frame, &mut flats, shape, limits, seed, context)?.0,
+        let history = History::default();
+        let mut model =
+            KFlatsModel { frame: frame.clone(), flats, dim, seeding, history, findings };
+        model.history = match &model.findings.pieces {
+            None => {
+                let members = model.findings.members(&model.labeller(context), x, context)?;
+                let members = members.as_ref().map(|rows| Subset::new(x, rows));
+                let x = members.as_ref().map_or(x, |members| members);
+                refine(x, frame, &mut model.flats, shape, limits, seed, context)?.0
+            }
             Some(_) if self.epochs == 0 => History::default(),
             Some(pieces) => measure(x, pieces, seed, context)?,
         };
-        KFlatsModel { frame: frame.clone(), flats, dim, seeding, history, findings }.checked()
+        model.checked()
+    }
+
+    /// The flats, with the seeding's graph if it is to be kept, but with no levels, and with extents
+    /// only where the seeding set them. A K-RBM starts from these.
+    pub fn fit_flats(
+        &self,
+        x: &dyn Rows,
+        keeps_graph: bool,
+        context: &Context,
+    ) -> Result<KFlatsModel> {
+        training::stage!("kflats");
+        self.check(x)?;
+        context.install(|| {
+            if let Some(model) = &self.earlier {
+                check::width(x, model.frame.columns())?;
+                let initial = start::resume(self, model, x, context)?;
+                return self.improve(x, &model.frame, initial, self.seed, context);
+            }
+            let frame = context.once(|context| {
+                let moments = Moments::of(x, context)?;
+                Ok(if self.through_origin { moments.about_origin() } else { moments }.frame(1.0))
+            })?;
+            let run = |restart: usize, best: Option<&KFlatsModel>, context: &Context| {
+                let settings = best.map_or_else(|| self.clone(), |best| self.after(best));
+                let seed = substream(self.seed, restart as u64);
+                let mut initial = context.once(|context| {
+                    start::begin(&settings, x, &frame, keeps_graph, seed, context)
+                })?;
+                best.iter().for_each(|best| initial.findings.follow(&best.findings));
+                self.improve(x, &frame, initial, substream(seed, 1), context)
+            };
+            best_of(self.restarts, context, run, |model| {
+                model.findings.rank(model.history.final_error())
+            })
+        })
     }
 }
 
@@ -74,31 +117,16 @@ impl Estimator for KFlats {
     const ROLE: Role = Role::Clusterer;
 
     fn fit_examples(&self, examples: Examples, context: &Context) -> Result<Self::Model> {
-        let x = examples.rows;
-        training::stage!("kflats");
-        self.check(x)?;
-        context.install(|| {
-            if let Some(model) = &self.earlier {
-                check::width(x, model.frame.columns())?;
-                let initial = start::resume(self, model, x, context)?;
-                return self.improve(x, &model.frame, initial, self.seed, context);
-            }
-            let frame = context.once(|context| {
-                let moments = Moments::of(x, context)?;
-                Ok(if self.through_origin { moments.about_origin() } else { moments }.frame(1.0))
-            })?;
-            let run = |restart: usize, best: Option<&KFlatsModel>, context: &Context| {
-                let settings = best.map_or_else(|| self.clone(), |best| self.after(best));
-                let seed = substream(self.seed, restart as u64);
-                let mut initial =
-                    context.once(|context| start::begin(&settings, x, &frame, seed, context))?;
-                best.iter().for_each(|best| initial.findings.follow(&best.findings));
-                self.improve(x, &frame, initial, substream(seed, 1), context)
-            };
-            best_of(self.restarts, context, run, |model| {
-                model.findings.rank(model.history.final_error())
-            })
-        })
+        let (x, keeps_graph) = (examples.rows, examples.keeps_graph);
+        let mut model = self.fit_flats(x, keeps_graph || self.levels, context)?;
+        let asked = Asked { levels: self.levels, keeps_graph, seed: self.seed };
+        let measured = model.findings.measure(&model.labeller(context), x, asked, context)?;
+        model.findings.complete(measured, asked);
+        Ok(model)
+    }
+
+    fn tables(&self) -> Tables {
+        if self.layout().1 == View::Auto { Tables::Expanded } else { Tables::IfNeeded }
     }
 
     fn settle(&mut self, model: &Self::Model) -> Vec<Warning> {

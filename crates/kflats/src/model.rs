@@ -5,7 +5,8 @@ use seeding::{Findings, Flat, Labeller};
 use tensor::{Matrix, SparseRows};
 use training::formula::{Answers, Formula, Term};
 use training::{
-    Assigner, Context, Error, Fields, Frame, History, Model, Output, Result, Rows, check, each_row,
+    Assigner, Context, Error, Fields, Frame, History, Model, Output, Result, RowGraph, Rows, check,
+    each_row,
 };
 
 use crate::assign::assigner;
@@ -69,6 +70,17 @@ impl KFlatsModel {
     /// If the number of clusters was chosen, the next best numbers, each with its stability.
     pub fn runners_up(&self) -> &[(usize, f64)] {
         self.findings.support.as_ref().map_or(&[], |support| &support.runners_up)
+    }
+
+    /// Rows × levels: each row's cluster in the nested partitions, the coarsest first. Fails unless the
+    /// setting `levels` was on.
+    pub fn levels(&self, x: &dyn Rows) -> Result<Array2<usize>> {
+        Ok(self.output(Output::Levels, x, &Context::new())?.mapv(|number| number as usize))
+    }
+
+    /// Whether each row lies too far from its cluster to belong to it.
+    pub fn strays(&self, x: &dyn Rows) -> Result<Vec<bool>> {
+        Ok(self.output(Output::Strays, x, &Context::new())?.iter().map(|&is| is != 0.0).collect())
     }
 
     /// A few words on the view in which rows are labelled; `raw` if it is the rows themselves.
@@ -149,7 +161,7 @@ impl KFlatsModel {
         (&self.frame, &self.flats)
     }
 
-    fn labeller(&self, context: &Context) -> Labeller<'_> {
+    pub(crate) fn labeller(&self, context: &Context) -> Labeller<'_> {
         let backend = context.chosen_backend();
         match &self.findings.pieces {
             Some(pieces) => pieces.labeller(assigner(&pieces.frame, &pieces.components, backend)),
@@ -174,19 +186,25 @@ impl Model for KFlatsModel {
 
     fn output(&self, output: Output, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
         match output {
-            Output::Errors => self.labeller(context).errors(x, context),
             Output::Features if self.dim == 0 => Err(Error::setting(
                 "this model",
                 "has no coordinates, since its flats are points; fit it again with --dim",
             )),
             Output::Features => self.coordinates(x, context),
-            Output::Probabilities => self.labeller(context).probabilities(x, context),
-            _ => Err(output.missing()),
+            _ => self.findings.output(output, &self.labeller(context), x, context),
         }
     }
 
     fn labels(&self, x: &dyn Rows, context: &Context) -> Result<(Vec<usize>, Option<f64>)> {
         self.labeller(context).labels(x, context)
+    }
+
+    fn level_counts(&self) -> Vec<usize> {
+        self.findings.level_counts()
+    }
+
+    fn take_graph(&mut self) -> Option<RowGraph> {
+        self.findings.graph.take()
     }
 
     fn histories(&self) -> Vec<&History> {

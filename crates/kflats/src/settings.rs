@@ -44,6 +44,8 @@ training::settings! {
         pub pieces: usize => value("N").fixed(),
         /// The coordinates in which rows are labelled (default: auto; raw with --dim).
         pub view: View => fixed(),
+        /// Also keep up to four nested partitions, of which the clusters are one.
+        pub levels: bool = false,
         /// Rows that the seeding looks at (default: 10000 for flats, and up to 80000 for a graph).
         ///
         /// It is raised if need be to ten for each cluster, and lowered if the rows are very wide. A

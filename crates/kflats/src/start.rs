@@ -2,8 +2,8 @@
 
 use ndarray::{Array2, ArrayView2};
 use seeding::{
-    Clusters, Cover, Findings, Flat, Narrowing, Pieces, Request, Seeds, Shape, View, Viewed,
-    dense_rows,
+    Clusters, Cores, Cover, Extents, Findings, Flat, Narrowing, Pieces, Request, Seeds, Shape,
+    View, Viewed, dense_rows,
 };
 use tensor::Matrix;
 use training::{
@@ -17,6 +17,8 @@ use crate::settings::KFlats;
 
 /// The epochs that a candidate of the seeding gets; its rank among the others is settled by then.
 const TRIAL: Limits = Limits { epochs: 6, tolerance: 1e-3 };
+/// Beside pieces, the clusters' own flats label no row, and hold at most about so many values.
+const OWN_FLAT_VALUES: usize = 1 << 22;
 /// An earlier model's flat is fitted again only on so many new rows for each of its dimensions.
 const REFIT_ROWS: usize = 4;
 
@@ -35,6 +37,7 @@ pub fn begin(
     settings: &KFlats,
     x: &dyn Rows,
     frame: &Frame,
+    keeps_graph: bool,
     seed: u64,
     context: &Context,
 ) -> Result<Initial> {
@@ -49,27 +52,39 @@ pub fn begin(
         sample: settings.sample,
         refine: trial,
     };
-    let narrowing = Narrowing::of(x, frame, settings.dim, seed)?;
+    let narrowing = Narrowing::of(x, frame, request, seed, context)?;
     let narrow = narrowing.transform.view(x, context)?;
     let searched = if narrowing.transform.is_identity() { x } else { &narrow };
     let widen = |flats: Vec<Flat>| {
         flats.into_iter().map(|flat| narrowing.widen(flat)).collect::<Result<Vec<_>>>()
     };
-    let Seeds { k, name, rows, labels, mut dim, clusters, support } =
+    let Seeds { k, name, rows, labels, mut dim, clusters, support, has_strays } =
         seeding::search(searched, &narrowing.frame, request, &mut random, context)?;
 
     let (seed, quiet) = (random.seed(), context.silent());
+    let (backend, stability) =
+        (context.chosen_backend(), support.as_ref().map_or(1.0, |own| own.stability));
+    let (mut extents, mut graph) = (None, None);
     let mut cover = |viewed: &Viewed, labels: &[usize], frame: Frame| -> Result<Pieces<Flat>> {
         let points = viewed.points.view();
         let cover = Cover::fit(points, labels, k, (count, settings.dim), seed, &quiet)?;
         dim = dim.max(cover.dim.min(x.column_count() - 1));
+        extents = Some(cover.extents.unscaled(&frame));
         let Cover { flats: components, owners, count, exponent, .. } = cover;
+        let cores = (!viewed.transform.is_identity())
+            .then(|| Cores::fit(points, labels, k, stability, backend));
         let (view, view_name) = (viewed.transform.clone(), viewed.name.clone());
-        Ok(Pieces { view, view_name, frame, components, owners, count, exponent })
+        Ok(Pieces { view, view_name, frame, components, owners, count, exponent, cores })
     };
     let pieces = match clusters {
+        // The clusters' own flats would see the columns that must not decide.
+        Clusters::Flat if view == View::Auto && narrowing.has_lone_columns => {
+            let pieces = cover(&Viewed::raw(rows.clone()), &labels, narrowing.frame.clone())?;
+            Some(Pieces { view: narrowing.transform.clone(), ..pieces })
+        }
         Clusters::Flat if count.is_none_or(|count| count == 1) => None,
-        Clusters::Curved(viewed, labels) if view == View::Auto => {
+        Clusters::Curved(viewed, labels, own) if view == View::Auto => {
+            graph = keeps_graph.then_some(own);
             let pieces = cover(&viewed, &labels, Frame::identity(viewed.points.ncols()))?;
             Some(Pieces { view: narrowing.before(&pieces.view)?, ..pieces })
         }
@@ -79,11 +94,20 @@ pub fn begin(
             Some(Pieces { view, components: widen(pieces.components)?, ..pieces })
         }
     };
+    if pieces.is_some() && settings.dim.is_none() {
+        dim = dim.min((OWN_FLAT_VALUES / (k * x.column_count())).max(1));
+    }
     let shape = Shape { k, dim, is_affine: request.is_affine };
     context.afford(4 * k * (dim + 1) * x.column_count(), "the flats")?;
-    let flats =
-        widen(Flat::of_parts(rows.view(), &labels, shape, seed, context.chosen_backend())?)?;
-    Ok(Initial { flats, dim, seeding: name, findings: Findings { support, pieces } })
+    let flats = Flat::of_parts(rows.view(), &labels, shape, seed, backend)?;
+    if has_strays && pieces.is_none() {
+        let best =
+            assigner(&Frame::identity(rows.ncols()), &flats, backend).tile(rows.view(), 0, None)?;
+        let errors = best.iter().map(|best| best.error).collect();
+        extents = Some(Extents::shared(errors, k).unscaled(frame));
+    }
+    let findings = Findings { support, pieces, extents, levels: None, graph };
+    Ok(Initial { flats: widen(flats)?, dim, seeding: name, findings })
 }
 
 /// The flats of an earlier `model`. If it has pieces, all are fitted again on the rows that they win,
@@ -94,8 +118,8 @@ pub fn resume(
     x: &dyn Rows,
     context: &Context,
 ) -> Result<Initial> {
-    let (mut flats, mut pieces) = (model.flats.clone(), model.findings.pieces.clone());
-    if let Some(pieces) = pieces.as_mut().filter(|_| settings.epochs > 0) {
+    let (mut flats, mut findings) = (model.flats.clone(), model.findings.for_update());
+    if let Some(pieces) = findings.pieces.as_mut().filter(|_| settings.epochs > 0) {
         let count = settings.sample.unwrap_or(seeding::FLAT_ROWS).min(dense_rows(x));
         let rows = sample(x, count, settings.seed)?;
         let points = pieces.view.apply_with(&rows, context)?;
@@ -108,7 +132,6 @@ pub fn resume(
         let rows = model.frame.standardise(rows.view());
         refit(&mut flats, rows.view(), &clusters, !settings.through_origin, context)?;
     }
-    let findings = Findings { support: None, pieces };
     Ok(Initial { flats, dim: model.dim, seeding: "an earlier model".into(), findings })
 }
 

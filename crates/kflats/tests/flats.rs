@@ -89,7 +89,7 @@ fn a_flat_as_wide_as_the_data_is_refused_with_both_numbers() {
 }
 
 #[test]
-fn a_clear_case_is_settled_on_a_small_sample_and_an_unclear_one_is_not() {
+fn a_clear_case_needs_no_proposals_and_an_unclear_one_needs_them_twice() {
     use std::sync::atomic::{AtomicUsize, Ordering};
 
     let searches = |noise: f32| {
@@ -109,5 +109,5 @@ fn a_clear_case_is_settled_on_a_small_sample_and_an_unclear_one_is_not() {
         KFlats::new(3).dim(3).epochs(1).fit_with(&x, &context).unwrap();
         begun.load(Ordering::Relaxed)
     };
-    assert_eq!([searches(0.01), searches(1.0)], [1, 2]);
+    assert_eq!([searches(0.01), searches(1.0)], [0, 2]);
 }

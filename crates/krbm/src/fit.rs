@@ -1,10 +1,10 @@
 //! The run from settings to trained machines.
 
 use rbm_core::parts::assigner;
-use seeding::{View, dense_rows};
+use seeding::{Asked, Labeller, View, dense_rows};
 use training::{
-    Context, Estimator, Examples, Result, Role, Rows, Warning, best_of, lean_sample, picked,
-    substream,
+    Context, Estimator, Examples, Result, Role, Rows, Subset, Tables, Warning, best_of,
+    lean_sample, picked, substream,
 };
 
 use crate::model::KRbmModel;
@@ -45,15 +45,38 @@ impl KRbm {
         context: &Context,
     ) -> Result<KRbmModel> {
         let Initial { frame, machines, seeding, flat_dim, mut findings } = initial;
-        let own = (frame.clone(), machines);
+        let backend = context.chosen_backend();
+        let sample = findings.pieces.as_ref().map(|pieces| {
+            let count = (PIECE_ROWS.0 * pieces.owners.len()).max(PIECE_ROWS.1);
+            lean_sample(x, count.min(dense_rows(x).max(machines.len())), seed)
+        });
+        let sample = sample.transpose()?;
+        let x = sample.as_ref().map_or(x, |sample| sample);
+        let members = match (&self.earlier, &findings.pieces) {
+            (Some(_), _) => None,
+            (_, Some(pieces)) => findings.members(
+                &pieces.labeller(assigner(&pieces.frame, &pieces.components, backend)),
+                x,
+                context,
+            )?,
+            _ => findings.members(
+                &Labeller::of_clusters(
+                    assigner(&frame, &machines, backend),
+                    machines.len(),
+                    flat_dim,
+                ),
+                x,
+                context,
+            )?,
+        };
+        let members = members.as_ref().map(|rows| Subset::new(x, rows));
+        let (rows, own) =
+            (members.as_ref().map_or(x, |members| members), (frame.clone(), machines));
         let (machines, plan, history) = match &mut findings.pieces {
-            None => train(self, x, own, Reassignment::Any(flat_dim), seed, context)?,
+            None => train(self, rows, own, Reassignment::Any(flat_dim), seed, context)?,
             Some(pieces) => {
-                let count = (PIECE_ROWS.0 * pieces.owners.len()).max(PIECE_ROWS.1);
-                let rows = &lean_sample(x, count.min(dense_rows(x).max(own.1.len())), seed)?;
                 let points = pieces.view.apply_with(rows, context)?;
-                let assigner =
-                    assigner(&pieces.frame, &pieces.components, context.chosen_backend());
+                let assigner = assigner(&pieces.frame, &pieces.components, backend);
                 let labels = &picked(&pieces.owners, &assigner.labels(&points, context)?.0);
                 drop(assigner);
 
@@ -81,13 +104,23 @@ impl Estimator for KRbm {
         training::stage!("krbm");
         self.check(x)?;
         let sample_hidden = self.learning.plan(x.row_count(), 1)?.sample_hidden;
+        let asked =
+            Asked { levels: self.levels, keeps_graph: examples.keeps_graph, seed: self.seed };
         context.install(|| {
             let run = |restart: usize, best: Option<&(KRbmModel, usize)>, context: &Context| {
                 let (settings, dim) =
                     best.map_or_else(|| (self.clone(), None), |best| self.after(best));
                 let seed = substream(self.seed, restart as u64);
                 let mut initial = context.once(|context| {
-                    start::begin(&settings, x, dim, sample_hidden, seed, context)
+                    start::begin(
+                        &settings,
+                        x,
+                        dim,
+                        sample_hidden,
+                        asked.levels || asked.keeps_graph,
+                        seed,
+                        context,
+                    )
                 })?;
                 best.iter().for_each(|best| initial.findings.follow(&best.0.findings));
                 let flat_dim = initial.flat_dim;
@@ -96,8 +129,15 @@ impl Estimator for KRbm {
             let rank = |(model, _): &(KRbmModel, usize)| {
                 model.findings.rank(model.history().final_error())
             };
-            Ok(best_of(self.restarts, context, run, rank)?.0)
+            let mut model = best_of(self.restarts, context, run, rank)?.0;
+            let measured = model.findings.measure(&model.labeller(context), x, asked, context)?;
+            model.findings.complete(measured, asked);
+            Ok(model)
         })
+    }
+
+    fn tables(&self) -> Tables {
+        if self.layout().1 == View::Auto { Tables::Expanded } else { Tables::IfNeeded }
     }
 
     fn settle(&mut self, model: &Self::Model) -> Vec<Warning> {

@@ -4,7 +4,9 @@ use ndarray::Array2;
 use rbm_core::parts::{Machine, OWN_PREPROCESSING, Plan, assigner};
 use seeding::{Findings, Labeller};
 use training::formula::{Answers, Formula, Term};
-use training::{Assigner, Context, Fields, Frame, History, Model, Output, Result, Rows, check};
+use training::{
+    Assigner, Context, Fields, Frame, History, Model, Output, Result, RowGraph, Rows, check,
+};
 
 /// The machines that [`KRbm`](crate::KRbm) trained. It takes and gives the data's own units.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,6 +53,17 @@ impl KRbmModel {
     /// If the number of clusters was chosen, the next best numbers, each with its stability.
     pub fn runners_up(&self) -> &[(usize, f64)] {
         self.findings.support.as_ref().map_or(&[], |support| &support.runners_up)
+    }
+
+    /// Rows × levels: each row's cluster in the nested partitions, the coarsest first. Fails unless the
+    /// setting `levels` was on.
+    pub fn levels(&self, x: &dyn Rows) -> Result<Array2<usize>> {
+        Ok(self.output(Output::Levels, x, &Context::new())?.mapv(|number| number as usize))
+    }
+
+    /// Whether each row lies too far from its cluster to belong to it.
+    pub fn strays(&self, x: &dyn Rows) -> Result<Vec<bool>> {
+        Ok(self.output(Output::Strays, x, &Context::new())?.iter().map(|&is| is != 0.0).collect())
     }
 
     /// A few words on the view in which rows are labelled; `raw` if it is the rows themselves.
@@ -133,15 +146,21 @@ impl Model for KRbmModel {
 
     fn output(&self, output: Output, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
         match output {
-            Output::Errors => self.labeller(context).errors(x, context),
             Output::Features => self.hidden_probabilities(x, context),
-            Output::Probabilities => self.labeller(context).probabilities(x, context),
-            _ => Err(output.missing()),
+            _ => self.findings.output(output, &self.labeller(context), x, context),
         }
     }
 
     fn labels(&self, x: &dyn Rows, context: &Context) -> Result<(Vec<usize>, Option<f64>)> {
         self.labeller(context).labels(x, context)
+    }
+
+    fn level_counts(&self) -> Vec<usize> {
+        self.findings.level_counts()
+    }
+
+    fn take_graph(&mut self) -> Option<RowGraph> {
+        self.findings.graph.take()
     }
 
     fn histories(&self) -> Vec<&History> {

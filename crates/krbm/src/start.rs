@@ -35,6 +35,7 @@ pub fn begin(
     x: &dyn Rows,
     settled_dim: Option<usize>,
     sample_hidden: bool,
+    keeps_graph: bool,
     seed: u64,
     context: &Context,
 ) -> Result<Initial> {
@@ -47,7 +48,7 @@ pub fn begin(
             machines: machines.to_vec(),
             seeding: "an earlier model".into(),
             flat_dim: machines[0].hidden().min(frame.columns() - 1),
-            findings: Findings { support: None, pieces: model.findings.pieces.clone() },
+            findings: model.findings.for_update(),
         });
     }
     let mut random = Random::new(seed);
@@ -76,7 +77,7 @@ pub fn begin(
     flats = pieces.into_iter().fold(flats, KFlats::pieces);
     flats = settings.sample.into_iter().fold(flats, KFlats::sample);
     flats = largest.map(|dim| dim.min(x.column_count() - 1)).into_iter().fold(flats, KFlats::dim);
-    let flats = flats.fit_with(x, context)?;
+    let flats = flats.fit_flats(x, keeps_graph, context)?;
     let ((flat_frame, parts), findings) = (flats.parts(), flats.findings());
 
     // The frame for machines along `parts`, whose mean error in the data's units is `error`.
@@ -134,7 +135,9 @@ pub fn begin(
     };
     let machines = sources.into_iter().zip(sizes).map(each).collect();
     let seeding = if is_seeded { flats.seeding() } else { "random weights" }.into();
-    let findings = Findings { support: findings.support.clone(), pieces };
+    let (support, graph) = (findings.support.clone(), findings.graph.clone());
+    let findings =
+        Findings { support, pieces, extents: findings.extents.clone(), levels: None, graph };
     Ok(Initial { frame, machines, seeding, flat_dim: flats.dim(), findings })
 }
 

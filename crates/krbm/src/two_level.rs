@@ -45,6 +45,10 @@ impl Estimator for TwoLevel {
     type Model = TwoLevelModel;
     const ROLE: Role = Role::Clusterer;
 
+    fn tables(&self) -> training::Tables {
+        training::Tables::IfNeeded
+    }
+
     fn fit_examples(&self, examples: Examples, context: &Context) -> Result<Self::Model> {
         let x = examples.rows;
         training::stage!("two-level");
@@ -52,6 +56,9 @@ impl Estimator for TwoLevel {
             (self.first.k.0.unwrap_or(1), self.words.unwrap_or(0), x.row_count());
         check::cluster_count(x, k)?;
         check::at_least("words", words, 1)?;
+        if self.first.levels {
+            return Err(Error::setting("levels", "does not go with --words; leave one out"));
+        }
         if k.saturating_mul(words) > rows {
             return Err(Error::setting(
                 "words",

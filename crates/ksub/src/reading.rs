@@ -1,7 +1,7 @@
 //! Reads data for a fit, or for a fitted pipeline.
 
 use dataio::ReadOptions;
-use training::{Context, Role};
+use training::{Context, Role, Tables};
 
 use crate::data::input::Input;
 use crate::data::read::{for_tables, options, read_rows};
@@ -15,6 +15,11 @@ use crate::methods::method::Samples;
 use crate::pipeline::Pipeline;
 
 impl Trainer {
+    /// Whether the method takes categories, text and blanks.
+    pub(crate) fn takes_tables(&self) -> Result<bool> {
+        Ok((self.method.tables)(&self.given)? != Tables::Never)
+    }
+
     /// Reads data to fit on. Rows beyond half the memory limit of `context` are streamed.
     pub fn read(&self, input: impl Into<Input>, context: &Context) -> Result<Data<'static>> {
         self.read_input(&input.into(), context)
@@ -34,12 +39,13 @@ impl Trainer {
         let options = options.find_offsets(!is_former).find_ids(!is_former);
         let options = match &self.init {
             Some(earlier) => earlier.reading(input, options)?,
-            None if self.method.role == Role::Classifier && !is_former => {
-                for_tables(input, options)
+            None if self.takes_tables()? && !is_former => {
+                for_tables(input, options).allow_unlabelled(self.method.role == Role::Classifier)
             }
             None if input.kinds.is_empty() => options,
             None => refuse!(
-                "only a classifier takes --categorical, --numeric and --text; leave them out"
+                "{} takes numbers as they are; leave out --categorical, --numeric and --text",
+                self.method.name
             ),
         };
         let data =

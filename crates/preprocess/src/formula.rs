@@ -1,6 +1,6 @@
 //! The stages, as part of a model's formula.
 
-use training::formula::{Binary, Formula, Term, Unary};
+use training::formula::{Binary, Formula, Reduction, Term, Unary};
 
 use crate::{Stage, Transform};
 
@@ -16,6 +16,12 @@ fn chain(stages: &[Stage], formula: &mut Formula, x: Term) -> Term {
         Stage::Shift(centre) => formula.with(Binary::Sub, x, centre),
         Stage::Scale(factors) => formula.with(Binary::Mul, x, factors),
         Stage::Normalize => formula.unit(x),
+        Stage::Shares => {
+            let sizes = formula.unary(Unary::Abs, x);
+            let total = formula.reduce(Reduction::Sum, sizes, x.width);
+            let total = formula.with(Binary::Max, total, &[1e-300]);
+            formula.binary(Binary::Div, x, total)
+        }
         Stage::Root | Stage::Log => {
             let (sign, size) = (formula.unary(Unary::Sign, x), formula.unary(Unary::Abs, x));
             let size = if *stage == Stage::Root {

@@ -16,6 +16,8 @@ pub enum Stage {
     Scale(Array1<f32>),
     /// Each row at unit length.
     Normalize,
+    /// Each row over the sum of its absolute values.
+    Shares,
     /// `√|x|`, with the sign of `x`.
     Root,
     /// `ln(1 + |x|)`, with the sign of `x`.
@@ -68,7 +70,7 @@ impl Stage {
             Self::Shift(values) | Self::Scale(values) | Self::Fill(values) => {
                 fits(values).then_some(columns)
             }
-            Self::Normalize | Self::Root | Self::Log => Some(columns),
+            Self::Normalize | Self::Shares | Self::Root | Self::Log => Some(columns),
             Self::Bound { reach, .. } if !fits(reach) || reach.iter().any(|&v| v <= 0.0) => None,
             Self::Clamp { low, high } | Self::Bound { low, high, .. } => {
                 let are_ordered = low.iter().zip(high).all(|(low, high)| low <= high);
@@ -95,6 +97,7 @@ impl Stage {
             Self::Scale(_)
             | Self::Fill(_)
             | Self::Normalize
+            | Self::Shares
             | Self::Root
             | Self::Log
             | Self::Select { .. } => true,
@@ -166,9 +169,8 @@ impl Stage {
             (Self::Scale(factors), block @ Tensor::Sparse(_)) => {
                 return map_cells(block, |column, v| v * factors[column]);
             }
-            (Self::Normalize, Tensor::Sparse(sparse)) => {
-                return map_values(&sparse, |_, values| normalize(values));
-            }
+            (Self::Normalize, block) => return map_rows(block, normalize),
+            (Self::Shares, block) => return map_rows(block, to_shares),
             (Self::Project { centre, matrix }, Tensor::Sparse(sparse)) => {
                 project_sparse(&sparse, centre, matrix)
             }
@@ -177,11 +179,6 @@ impl Stage {
             }
             (Self::Shift(centre), block) => owned(block).minus(centre.view()),
             (Self::Scale(factors), block) => owned(block).times_columns(factors.view()),
-            (Self::Normalize, block) => {
-                let mut rows = owned(block);
-                rows.rows_mut().into_iter().filter_map(|row| row.into_slice()).for_each(normalize);
-                rows
-            }
         };
         Tensor::Dense(dense.into())
     }
@@ -208,6 +205,22 @@ fn map_cells<'a>(block: Tensor, change: impl Fn(usize, f32) -> f32) -> Tensor<'a
         row.iter_mut().enumerate().for_each(|(column, v)| *v = change(column, *v));
     }
     Tensor::Dense(rows.into())
+}
+
+/// `change` gets each row's stored values.
+fn map_rows<'a>(block: Tensor, change: fn(&mut [f32])) -> Tensor<'a> {
+    if let Tensor::Sparse(sparse) = &block {
+        return map_values(sparse, |_, values| change(values));
+    }
+    let mut rows = block.into_dense().into_owned();
+    rows.rows_mut().into_iter().filter_map(|row| row.into_slice()).for_each(change);
+    Tensor::Dense(rows.into())
+}
+
+fn to_shares(values: &mut [f32]) {
+    let total: f64 = values.iter().map(|value| f64::from(value.abs())).sum();
+    let factor = total.max(1e-300).recip();
+    values.iter_mut().for_each(|value| *value = (f64::from(*value) * factor) as f32);
 }
 
 fn map_values<'a>(sparse: &SparseRows, change: impl Fn(&[u32], &mut [f32])) -> Tensor<'a> {

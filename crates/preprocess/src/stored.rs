@@ -23,6 +23,7 @@ impl Stored for Stage {
                 "fill"
             }
             Self::Normalize => "normalize",
+            Self::Shares => "shares",
             Self::Root => "root",
             Self::Log => "log",
             Self::Clamp { low, high } => {
@@ -68,6 +69,7 @@ impl Stored for Stage {
             "scale" => Self::Scale(record.get_at(at, "factors")?),
             "fill" => Self::Fill(record.get_at(at, "values")?),
             "normalize" => Self::Normalize,
+            "shares" => Self::Shares,
             "root" => Self::Root,
             "log" => Self::Log,
             "clamp" => {

@@ -1,3 +1,5 @@
+import pickle
+
 import anndata
 import h5py
 import ksub
@@ -83,3 +85,15 @@ def test_an_h5ad_copy_keeps_all_and_its_markers_follow_the_rank_sum_test(
             np.allclose(own.effect, 2 * area - 1, atol=1e-4) and own.effect.is_monotonic_decreasing
         )
         assert np.allclose(own.share_out, (outside > 0).mean())
+
+
+def test_a_frame_of_raw_texts_gets_levels_strays_and_names(fixtures):
+    texts = pd.read_csv(fixtures / "jobs/requests.csv")[["text"]]
+    model = ksub.KRBM(9, levels=True, strays=True).fit(texts)
+    assert any("refund" in name for name in model.names_) and model.kinds_ == {"text": "text"}
+    assert model.levels_.shape == (240, len(model.level_groups_))
+    assert np.array_equal(model.predict_levels(texts), model.levels_)
+    assert np.array_equal(model.predict_strays(texts), model.strays_)
+    table = pickle.loads(pickle.dumps(model)).table(texts)
+    assert list(table)[3:6] == ["name", "stray", "level_1"]
+    assert np.array_equal(table.label, model.labels_)

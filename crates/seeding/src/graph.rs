@@ -14,9 +14,9 @@ use crate::neighbours::{LEAST_LINKS, Points};
 /// embeddings and gene counts at the last.
 const DENSITIES: [(f64, [f64; 3]); 4] = [
     (0.006, [3.0, 10.0, 6.0]),
-    (0.012, [2.0, 15.0, 6.0]),
-    (0.033, [2.0, 15.0, 6.0]),
-    (0.05, [1.0, 30.0, 4.0]),
+    (0.012, [2.0, 15.0, 3.0]),
+    (0.033, [2.0, 15.0, 3.0]),
+    (0.05, [1.0, 30.0, 2.0]),
 ];
 
 /// How many links a row keeps, and how fast the weak ones fade.
@@ -28,6 +28,11 @@ pub struct Density {
 }
 
 impl Density {
+    /// Where the number of clusters is not known.
+    pub const USUAL: Self = Self { power: 2.0, most_links: 15, rows_per_link: 10.0 };
+    /// For clusters of uneven size. In a sparser graph, tight clumps within a large cluster are islands.
+    pub const WIDEST: Self = Self { power: 1.0, most_links: 30, rows_per_link: 2.0 };
+
     /// For rows of which the sparsest graph cuts this `share`; 0 gives that graph.
     pub fn for_cut(share: f64) -> Self {
         let next =

@@ -1,19 +1,22 @@
-//! Very wide sparse rows are searched in their most used columns, since the search holds dense
-//! samples and bases. Rare columns make few rows neighbours.
+//! The columns that the search sees: not those of few values that would decide alone, and of very wide
+//! sparse rows only the most used, since the search holds dense samples and bases.
 
 use std::cmp::Reverse;
 
+use health::DataProfile;
 use ndarray::Axis;
 use preprocess::{Stage, Transform};
-use training::{Frame, Random, Result, Rows, Tensor, VERY_WIDE};
+use training::{Context, Frame, Random, Result, Rows, Tensor, VERY_WIDE};
 
+use crate::choice::search::Request;
 use crate::flats::flat::Flat;
-use crate::sample;
+use crate::flats::problem::Breadth;
+use crate::{columns, sample};
 
-/// As many words as the texts had on which the views were chosen.
-const KEPT_COLUMNS: usize = 5000;
-/// The rows in which the columns' uses are counted.
-const COUNTED_ROWS: usize = 20_000;
+/// The columns kept for flats alone, and for a graph, whose views stay sparse and need the rare words.
+const KEPT_COLUMNS: (usize, usize) = (5000, 25_000);
+/// The rows in which the columns' uses are counted, and those in which their values are.
+const COUNTED_ROWS: (usize, usize) = (20_000, 2000);
 
 /// The columns that the search sees.
 pub struct Narrowing {
@@ -21,28 +24,49 @@ pub struct Narrowing {
     pub transform: Transform,
     /// The data's frame among them.
     pub frame: Frame,
+    /// Whether any were left out for their few values.
+    pub has_lone_columns: bool,
 }
 
 impl Narrowing {
-    /// For flats of at most `dim` dimensions, if that is given.
-    pub fn of(x: &dyn Rows, frame: &Frame, dim: Option<usize>, seed: u64) -> Result<Self> {
-        let (columns, mut stages, mut frame) = (x.column_count(), Vec::new(), frame.clone());
-        let width = KEPT_COLUMNS.max(4 * dim.unwrap_or(0));
-        let counted = || Random::new(seed).subset(x.row_count(), COUNTED_ROWS);
-        if columns > VERY_WIDE.max(width)
-            && let Some(rows) = sample::if_sparse(x, &counted(), COUNTED_ROWS, seed)?
+    /// For the search that `request` describes.
+    pub fn of(
+        x: &dyn Rows,
+        frame: &Frame,
+        request: Request,
+        seed: u64,
+        context: &Context,
+    ) -> Result<Self> {
+        let (columns, mut frame) = (x.column_count(), frame.clone());
+        let most = if request.may_curve { KEPT_COLUMNS.1 } else { KEPT_COLUMNS.0 };
+        let least = 4 * request.dim.unwrap_or(1);
+        let drawn = |count| Random::new(seed).subset(x.row_count(), count);
+        let (mut kept, mut has_lone_columns) = (Vec::from_iter(0..columns), false);
+        if columns > VERY_WIDE.max(least)
+            && let Some(rows) = sample::if_sparse(x, &drawn(COUNTED_ROWS.0), usize::MAX, seed)?
         {
             let mut uses = vec![0_u32; columns];
             Tensor::Sparse(rows)
                 .for_each_stored(|_, column, value| uses[column] += u32::from(value != 0.0));
-            let mut kept: Vec<usize> = (0..columns).collect();
-            kept.select_nth_unstable_by_key(width, |&column| (Reverse(uses[column]), column));
+            // A column of one row makes no rows neighbours.
+            let width = uses.iter().filter(|&&uses| uses > 1).count().min(most).max(least);
+            kept.select_nth_unstable_by_key(width - 1, |&column| (Reverse(uses[column]), column));
             kept.truncate(width);
             kept.sort_unstable();
-            frame.centre = kept.iter().map(|&column| frame.centre[column]).collect();
-            stages.push(Stage::Select { columns, kept });
         }
-        Ok(Self { transform: Transform::from_stages(columns, stages)?, frame })
+        if request.may_curve
+            && request.breadth == Breadth::Wide
+            && !DataProfile::of(x)?.are_raw_counts()
+        {
+            let rows = sample::held(x, &drawn(COUNTED_ROWS.1), usize::MAX, seed)?;
+            let lone = columns::lone(&rows, context.chosen_backend(), &context.silent())?;
+            has_lone_columns = !lone.is_empty();
+            kept.retain(|column| lone.binary_search(column).is_err());
+        }
+        frame.centre = kept.iter().map(|&column| frame.centre[column]).collect();
+        let stages =
+            Vec::from_iter((kept.len() < columns).then_some(Stage::Select { columns, kept }));
+        Ok(Self { transform: Transform::from_stages(columns, stages)?, frame, has_lone_columns })
     }
 
     /// `flat` among all columns. In those that were left out it lies at the frame's centre.

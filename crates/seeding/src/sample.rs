@@ -1,10 +1,7 @@
 //! The rows that the seeding looks at.
 
-use std::collections::HashSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
 use tensor::{SparseRows, Tensor};
-use training::{Context, Pass, Random, Result, Rows, Subset, TILE_ROWS, copy_rows, gather, picked};
+use training::{Random, Result, Rows, TILE_ROWS, copy_rows, gather, picked};
 
 /// The rows of the search among flats, unless set. Its time grows with their square.
 pub const FLAT_ROWS: usize = 10_000;
@@ -16,39 +13,6 @@ const SPARSE_ZEROS: f64 = 0.9;
 /// The most rows of `x` to hold as a dense matrix.
 pub fn dense_rows(x: &dyn Rows) -> usize {
     (DENSE_SAMPLE.0 / x.column_count()).max(DENSE_SAMPLE.1)
-}
-
-/// The `known` rows and `count` random ones, in rising order. Rows that repeat another
-/// are left out, since copies would be each other's only neighbours, unless fewer than `least` differ.
-pub fn distinct(
-    x: &dyn Rows,
-    known: &[usize],
-    count: usize,
-    least: usize,
-    seed: u64,
-    context: &Context,
-) -> Result<Vec<usize>> {
-    let rows = [known, &Random::new(seed).subset(x.row_count(), count)].concat();
-    let (hasher, mut hashes) = (BuildHasherDefault::<DefaultHasher>::new(), vec![0; rows.len()]);
-    // Adding zero makes the two zeros one.
-    let hash = |columns: &[u32], values: &[f32]| {
-        hasher.hash_one((columns, values.iter().map(|v| (v + 0.0).to_bits()).collect::<Vec<_>>()))
-    };
-    let subset = Subset::new(x, &rows);
-    Pass::over(&subset).within(context).sum_with(&mut hashes, 0, |tile, own, _| {
-        for (row, own) in own.iter_mut().enumerate() {
-            let (columns, values) = tile.block.stored_row(row);
-            *own = hash(columns, values);
-        }
-        Ok(())
-    })?;
-    let mut seen = HashSet::new();
-    let is_new = |&(_, hash): &(&usize, u64)| seen.insert(hash);
-    let kept: Vec<usize> = rows.iter().zip(hashes).filter(is_new).map(|(&row, _)| row).collect();
-    let mut rows = if kept.len() < least { rows } else { [known, &kept].concat() };
-    rows.sort_unstable();
-    rows.dedup();
-    Ok(rows)
 }
 
 /// At most `count` of `items`, at random and in their order.

@@ -110,3 +110,10 @@ pub fn unit_rows(x: ArrayView2<f32>) -> Array2<f32> {
     rows.rows_mut().into_iter().filter_map(|row| row.into_slice()).for_each(normalize);
     rows
 }
+
+impl From<SparseRows> for Graph {
+    /// The graph whose [`links`](Graph::links) these are.
+    fn from(links: SparseRows) -> Self {
+        Self { links }
+    }
+}

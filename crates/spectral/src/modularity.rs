@@ -1,5 +1,8 @@
 //! Modularity, `Σ (inner − γ · volume²)` over the parts, with both as shares of all weight, and the
 //! moves that raise it. The resolution `γ` sets how much unequal parts cost.
+//!
+//! That cost falls mostly on large parts, which modularity therefore halves. A reward of `Σ √volume`
+//! in its place is steep only near 0: it keeps scraps away, and leaves large parts alone.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -59,16 +62,41 @@ impl PartWeights {
 pub struct LocalMoves<'a> {
     graph: &'a Graph,
     degrees: Vec<f64>,
-    /// The resolution over the total weight.
-    price: f64,
+    balance: Balance,
+    total: f64,
+}
+
+/// What is added to the share of the weight that lies within parts, with volumes as shares too.
+#[derive(Clone, Copy, Debug)]
+pub enum Balance {
+    /// `−γ Σ volume²`, for this resolution `γ`, which gives the modularity.
+    Squares(f64),
+    /// `Σ √volume`, times this.
+    Roots(f64),
 }
 
 impl<'a> LocalMoves<'a> {
     /// Moves in `graph` at this resolution.
     pub fn new(graph: &'a Graph, resolution: f64) -> Self {
+        Self::with_balance(graph, Balance::Squares(resolution))
+    }
+
+    /// Moves that raise another objective than the modularity.
+    pub fn with_balance(graph: &'a Graph, balance: Balance) -> Self {
         let degrees = graph.degrees();
-        let price = resolution / degrees.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        Self { graph, degrees, price }
+        let total = degrees.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        Self { graph, degrees, balance, total }
+    }
+
+    /// What the moves raise. Like indexing, it panics unless each node has a label below `parts`.
+    pub fn objective(&self, labels: &[usize], parts: usize) -> f64 {
+        let shares = PartWeights::of(self.graph, labels, parts);
+        match self.balance {
+            Balance::Squares(resolution) => shares.modularity(resolution),
+            Balance::Roots(reward) => {
+                1.0 - shares.cut() + reward * shares.volumes.iter().map(|v| v.sqrt()).sum::<f64>()
+            }
+        }
     }
 
     /// Settles `labels`, and leaves none of the `parts` empty that was not. Like indexing, it panics
@@ -97,6 +125,10 @@ impl<'a> LocalMoves<'a> {
             volumes[part] += degree;
             sizes[part] += 1;
         }
+        let price = match self.balance {
+            Balance::Squares(resolution) => resolution / self.total,
+            Balance::Roots(reward) => reward * self.total.sqrt() / 2.0,
+        };
         let (mut is_queued, mut sums) = (vec![false; labels.len()], Sums::new(parts));
         queue.iter().for_each(|&node| is_queued[node] = true);
         while let Some(node) = queue.pop_front() {
@@ -111,7 +143,12 @@ impl<'a> LocalMoves<'a> {
                 }
             }
             volumes[own] -= degree;
-            let worth = |part: usize, links: f64| links - self.price * degree * volumes[part];
+            let worth = |part: usize, links: f64| match (self.balance, volumes[part].max(0.0)) {
+                (Balance::Squares(_), volume) => links - price * degree * volume,
+                (Balance::Roots(_), volume) => {
+                    links + price * ((volume + degree).sqrt() - volume.sqrt())
+                }
+            };
             let mut best = (own, worth(own, sums.get(own)) + LEAST_GAIN * degree);
             for (part, links) in sums.drain() {
                 if worth(part, links) > best.1 {

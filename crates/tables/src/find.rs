@@ -22,6 +22,9 @@ const SENTENCE_WORDS: f64 = 5.0;
 const PHRASE_WORDS: f64 = 1.5;
 /// Single words are ids if this share of the rows has one of its own.
 const ID_SHARE: f64 = 0.95;
+/// Beside other columns, a text that is clustered has this length. Its topic is only about a tenth of its
+/// variance, and so counts as much as a column.
+const TEXT_LENGTH: f32 = 3.0;
 
 /// What [`Coder::fit`] found.
 #[derive(Clone, Debug)]
@@ -114,6 +117,32 @@ impl Coder {
 }
 
 impl Found {
+    /// The same for clustering a table whose columns have these `names`. Dates say when a row was
+    /// taken and not what it is, so they go. Blanks are filled, unless they will be `imputed` later.
+    pub fn for_clusters(mut self, names: &[String], imputed: bool) -> Self {
+        if self.coder.codings.iter().any(|coding| coding.kind() != Kind::Date) {
+            for column in (0..names.len()).filter(|&column| self.kinds[column] == Kind::Date) {
+                self.notes.push(format!(
+                    "`{}` is left out, since dates shape no clusters",
+                    names[column]
+                ));
+                self.left_out.push(column);
+            }
+            self.left_out.sort_unstable();
+            self.coder.codings.retain(|coding| coding.kind() != Kind::Date);
+        }
+        let has_others = self.coder.codings.iter().any(|coding| coding.kind() != Kind::Text);
+        for coding in &mut self.coder.codings {
+            if let Coding::Text(words) = coding {
+                words.length = has_others.then_some(TEXT_LENGTH);
+            }
+        }
+        if !imputed {
+            self.coder = self.coder.filling();
+        }
+        self
+    }
+
     fn add(&mut self, coding: Coding, column: &Column) {
         let (name, tally) = (&column.table.names[column.index], column.tally);
         match &coding {

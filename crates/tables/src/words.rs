@@ -21,6 +21,9 @@ pub struct Vocabulary {
     terms: Vec<u32>,
     /// `ln((1 + rows) / (1 + rows with the term)) + 1`.
     weights: Vec<f32>,
+    /// The length of a coded text, unless it is 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) length: Option<f32>,
 }
 
 impl Vocabulary {
@@ -39,7 +42,7 @@ impl Vocabulary {
         kept.sort_unstable();
         let weight = |count: usize| (((1 + rows) as f64 / (1 + count) as f64).ln() + 1.0) as f32;
         let (terms, weights) = kept.into_iter().map(|(term, count)| (term, weight(count))).unzip();
-        Self { terms, weights }
+        Self { terms, weights, length: None }
     }
 
     /// The columns that a text becomes. A vocabulary without terms still has one.
@@ -51,7 +54,7 @@ impl Vocabulary {
         self.terms.len() == self.weights.len()
     }
 
-    /// The places of the known terms of `text`, rising, with `(1 + ln count) · weight` at unit length.
+    /// The places of the known terms of `text`, rising, with `(1 + ln count) · weight` at its length.
     pub(crate) fn code(&self, text: &str) -> Vec<(u32, f32)> {
         let all = terms(text);
         let known = all.chunk_by(|a, b| a == b).filter_map(|run| {
@@ -59,7 +62,8 @@ impl Vocabulary {
             Some((place as u32, (1.0 + (run.len() as f32).ln()) * self.weights[place]))
         });
         let mut entries = Vec::from_iter(known);
-        let length = entries.iter().map(|entry| entry.1 * entry.1).sum::<f32>().sqrt();
+        let length = entries.iter().map(|entry| entry.1 * entry.1).sum::<f32>().sqrt()
+            / self.length.unwrap_or(1.0);
         entries.iter_mut().for_each(|entry| entry.1 /= length);
         entries
     }

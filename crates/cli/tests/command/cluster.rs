@@ -86,7 +86,7 @@ fn bad_requests_name_the_file_and_the_numbers() {
     shell.write("gap.csv", "a,b\n1,2\n3,NaN\n");
     shell.write("narrow.csv", "1,2\n3,4\n");
     shell.ok("cluster kmeans data.h5 -k 2 --model m.h5");
-    shell.refuses("cluster krbm gap.csv -k 1", &["gap.csv", "NaN", "line 3"]);
+    shell.refuses("cluster kmeans gap.csv -k 1", &["gap.csv", "NaN", "line 3"]);
     shell.refuses("cluster krbm data.h5 -k 301", &["data.h5", "301", "300"]);
     shell.refuses("cluster kflats data.h5 -k 2 --dim 12", &["dim is 12", "12 columns"]);
     shell.refuses("cluster krbm data.h5 -k 3 --dim 2,2", &["2 sizes", "3 machines"]);

@@ -155,3 +155,37 @@ fn names_markers_and_the_map_are_the_same_on_any_threads_and_when_streamed() {
     };
     assert!(run("--threads 1") == run("--threads 3 --memory 2M"));
 }
+
+#[test]
+fn levels_nest_and_strays_are_marked_in_cluster_and_in_predict() {
+    let shell = Shell::with_fixtures();
+    let rows = "fixtures/jobs/cells.h5ad";
+    let summary = shell
+        .json(&format!("cluster krbm {rows} -k 3 --levels --strays --table t.csv --model m.h5"));
+    let again = shell.json(&format!("predict m.h5 {rows} --strays --table again.csv"));
+    assert_eq!(shell.text("again.csv"), shell.text("t.csv"));
+    let strays = column(&shell, "t.csv", "stray").iter().filter(|cell| *cell == "true").count();
+    assert!(summary["strays"] == strays && again["strays"] == strays);
+
+    let levels = summary["levels"].as_array().unwrap();
+    assert!(!levels.is_empty());
+    let mut coarser = vec![String::new(); 240];
+    for level in levels {
+        let own = column(&shell, "t.csv", &format!("level_{}", level["level"]));
+        let pairs = std::collections::HashSet::<_>::from_iter(own.iter().zip(&coarser));
+        assert!(level["k"].as_u64() >= Some(pairs.len() as u64));
+        let first = own.iter().filter(|cell| *cell == "0").count();
+        assert!(level["groups"][0]["size"] == first);
+        coarser = own;
+    }
+}
+
+#[test]
+fn a_table_s_own_text_names_its_clusters_and_gives_their_markers() {
+    let shell = Shell::with_fixtures();
+    let rows = "fixtures/jobs/requests.csv --drop-column topic";
+    let summary = shell.json(&format!("cluster krbm {rows} -k 9 --table t.csv --markers k.csv"));
+    assert!(names(&summary).iter().any(|name| name.contains("refund")), "{summary}");
+    assert!(shell.text("t.csv").contains("refund") && shell.text("k.csv").contains(",refund,"));
+    assert!(!names(&summary).iter().any(|name| name.contains("case")));
+}

@@ -67,8 +67,10 @@ pub struct ClassSize {
 pub fn inspect(input: &Input, context: &Context) -> Result<DataReport> {
     let whole_file = input.shards.first().filter(|source| source.name().is_none());
     let arrays = whole_file.map(|source| dataio::list_arrays(source.path())).transpose()?;
-    let (arrays, options) =
-        (arrays.unwrap_or_default(), for_tables(input, options(input, context)?));
+    let (arrays, options) = (
+        arrays.unwrap_or_default(),
+        for_tables(input, options(input, context)?).allow_unlabelled(true),
+    );
     let (rows, warnings) =
         match read_rows(input, &options.allow_missing(true).spill(true), None, context) {
             // The list of arrays is what the user needs in order to name one.

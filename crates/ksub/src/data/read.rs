@@ -27,14 +27,14 @@ pub fn options(input: &Input, context: &Context) -> Result<ReadOptions> {
     }
 }
 
-/// `options` for a table as it comes: with text, blanks and rows without labels.
+/// `options` for a table as it comes: with text and blanks.
 pub fn for_tables(input: &Input, options: ReadOptions) -> ReadOptions {
     let columns = |are_numbers: bool| {
         let named =
             input.kinds.iter().filter(move |(_, kind)| (*kind == Kind::Number) == are_numbers);
         named.map(|(column, _)| column.clone())
     };
-    let options = options.keep_text(true).allow_unlabelled(true);
+    let options = options.keep_text(true);
     options.text_columns(columns(false)).number_columns(columns(true))
 }
 

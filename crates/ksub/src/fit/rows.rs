@@ -72,10 +72,13 @@ pub fn fit_rows(trainer: &Trainer, set: TrainingSet, context: &Context) -> Resul
     }
 
     let preprocessing = trainer.preprocessing()?;
+    // The seeding's views weigh the columns.
+    let has_views =
+        method.role == Role::Clusterer && (method.tables)(&trainer.given)? == Tables::Expanded;
     let health = health::Check::new()
         .names(set.names)
         .numbers(set.numbers)
-        .standardized(preprocessing.standardize || set.fields.is_some())
+        .standardized(preprocessing.standardize || set.fields.is_some() || has_views)
         .table(set.fields.is_some() && set.is_coded)
         .labels(set.labels.map(|labels| (labels.ids(), labels.names())))
         .run(set.rows, context)?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use dataio::Schema;
 use health::DataProfile;
-use tables::{Coder, Found};
+use tables::{Coder, Found, Kind, Number, Table};
 use training::{Context, Field, Pass, Role, Rows, Subset, Tables, Warning};
 
 use super::partly_labelled::PartlyLabelled;
@@ -48,8 +48,11 @@ pub fn featurize<'a>(
         return Ok(Featurized { featurizer, schema, features, fields, warnings });
     }
     let (schema, preprocessing) = (data.own_schema(!is_former), trainer.preprocessing()?);
+    let is_open = trainer.takes_tables()? && !is_former;
+    if is_open && trainer.method.role == Role::Clusterer {
+        return for_clusters(data, schema, preprocessing.impute, context);
+    }
     let cells = data.rows_to_fit(&schema, context)?;
-    let is_open = trainer.method.role == Role::Classifier && !is_former;
     // Numbers alone are left to a user who says how to prepare them.
     let may_be_table = is_open
         && preprocessing.steps().is_empty()
@@ -105,6 +108,44 @@ pub fn featurize<'a>(
         false => held(Features::of_rows(cells), context)?,
     };
     Ok(Featurized { featurizer, schema, features, fields, warnings })
+}
+
+/// Numbers in which nothing is amiss stay as they are, since the seeding's views bring them to one scale.
+fn for_clusters<'a>(
+    data: &'a Data,
+    mut schema: Schema,
+    imputes: bool,
+    context: &Context,
+) -> Result<Featurized<'a>> {
+    let (mut cells, mut featurizer) = (data.rows_to_fit(&schema, context)?, Featurizer::Identity);
+    let is_narrow = schema.width <= MOST_NAMED_COLUMNS;
+    if data.levels.is_some()
+        || is_narrow && DataProfile::of(&*cells)?.holds_any(&Number::NINES[1..])
+    {
+        // A bare matrix has no names by which a column could be kept, so all are.
+        let numbered = Vec::from_iter((1..=schema.width).map(|at| format!("column {at}")));
+        let (table, numbers) =
+            (data.table(&*cells, &schema)?, vec![Some(Kind::Number); schema.width]);
+        let (names, kinds) = match data.levels {
+            Some(_) => (table.names, &data.kinds),
+            None => (&numbered[..], &numbers),
+        };
+        let found = context.install(|| Coder::fit(&Table { names, ..table }, None, kinds))?;
+        let Found { coder, left_out, has_blanks, notes, .. } = found.for_clusters(names, imputes);
+        notes.iter().for_each(|note| tracing::info!("{note}"));
+        if has_blanks || !coder.is_numeric() || !left_out.is_empty() {
+            (featurizer, schema) =
+                (Featurizer::Table(Arc::new(coder)), schema.without_columns(&left_out));
+            cells = data.rows_to_fit(&schema, context)?;
+        }
+    }
+    let mut features =
+        featurizer.of_cells(cells, data, &schema, featurizer.coder().is_some() && !imputes)?;
+    if featurizer.coder().is_some() {
+        features = held(features, context)?;
+    }
+    let fields = featurizer.coder().filter(|coder| !coder.is_numeric()).map(Coder::fields);
+    Ok(Featurized { featurizer, schema, features, fields, warnings: Vec::new() })
 }
 
 /// Those of `rows` that have a class.

@@ -117,7 +117,7 @@ impl Method {
             tells_strays: false,
             declarations: S::declarations,
             complete: |given| Ok(S::from_fields(given)?.to_fields()),
-            tables: |_| Ok(Tables::IfNeeded),
+            tables: |_| Ok(Tables::Never),
             load: |record, at| Ok(Arc::new(M::get(record, at)?)),
             fit: None,
         }

@@ -66,6 +66,7 @@ impl Checkpoint {
             if version == 1 {
                 spell_as_now(&mut stored, &job);
             }
+            add_later_settings(&mut stored, &job);
             refuse_another_job(&stored, &job).about(path.display())?;
             tracing::info!("resuming from {}", path.display());
         }
@@ -111,15 +112,17 @@ fn spell_as_now(stored: &mut Fields, job: &Fields) {
         .retain(|key, value| job.contains_key(key) || !value.as_array().is_some_and(Vec::is_empty));
     // It also spelt out the sample, which is now left to the data.
     stored.retain(|key, value| key != "sample" || job.contains_key(key) || *value != 10_000);
+    let full = job.get("batch").filter(|&batch| batch == "full");
+    full.into_iter().for_each(|batch| _ = stored.entry("batch").or_insert(batch.clone()));
+}
+
+/// A setting that a job does not name had its default.
+fn add_later_settings(stored: &mut Fields, job: &Fields) {
     let method = Method::named(METHODS, job["method"].as_str().unwrap_or_default());
     let defaults = method.and_then(|method| (method.complete)(&Fields::new())).unwrap_or_default();
     let shared = Preprocessing::default().to_fields();
-    let full = job
-        .get("batch")
-        .filter(|&batch| batch == "full")
-        .map(|batch| ("batch".into(), batch.clone()));
     for (key, value) in
-        defaults.into_iter().chain(shared).chain(full).filter(|(key, _)| job.contains_key(key))
+        defaults.into_iter().chain(shared).filter(|(key, _)| job.contains_key(key))
     {
         stored.entry(key).or_insert(value);
     }

@@ -177,7 +177,8 @@ class _Clusterer(ClusterMixin, _Reconstructor):
 
 
 class _Subspaces(_Clusterer, TableEstimator):
-    # Pickles of earlier releases lack this parameter.
+    # Pickles of earlier releases lack these parameters.
+    levels: bool = False
     strays: bool = False
     levels_: NDArray[np.int64]
     level_groups_: list[list[dict[str, Any]]]
@@ -254,6 +255,7 @@ class KRBM(_Subspaces):
         sample_hidden: bool = False,
         epochs: int | None = None,
         tolerance: float | None = None,
+        levels: bool = False,
         map: bool = False,
         strays: bool = False,
         categorical: Columns = None,
@@ -289,6 +291,7 @@ class KRBM(_Subspaces):
         self.sample_hidden = sample_hidden
         self.epochs = epochs
         self.tolerance = tolerance
+        self.levels = levels
         self.map = map
         self.strays = strays
         self.categorical = categorical
@@ -326,6 +329,7 @@ class KFlats(_Subspaces):
         restarts: int | None = None,
         epochs: int | None = None,
         tolerance: float | None = None,
+        levels: bool = False,
         map: bool = False,
         strays: bool = False,
         categorical: Columns = None,
@@ -351,6 +355,7 @@ class KFlats(_Subspaces):
         self.restarts = restarts
         self.epochs = epochs
         self.tolerance = tolerance
+        self.levels = levels
         self.map = map
         self.strays = strays
         self.categorical = categorical

@@ -1,26 +1,32 @@
 //! The choice of partition: flats where they describe the data, and its graph's where they do not.
 //!
-//! 1. A pilot search among flats runs on few rows. If its flats are clear, they are taken.
-//! 2. Otherwise the graph is cut.
-//! 3. If flats fitted either partition, they are sought again, with the graph's among the candidates.
+//! 1. If the rows' neighbours span `k` subspaces, those are taken.
+//! 2. A pilot search among flats runs on few rows. If its flats are clear, they are taken.
+//! 3. Otherwise the graph is cut.
+//! 4. If flats fitted either partition, they are sought again, with the graph's among the candidates.
 
+use health::DataProfile;
 use ndarray::Array2;
-use training::{Context, Frame, Random, Result, Rows, gather, picked};
+use spectral::Affinity;
+use tensor::{ByRow, Matrix};
+use training::{Context, Frame, Random, Result, RowGraph, Rows, gather, picked};
 
 use super::communities::Communities;
 use super::count;
-use crate::flats::candidates::MAX_SPECTRAL_K;
+use crate::flats::candidates::{self, MAX_SPECTRAL_K, Source};
 use crate::flats::dimension::Fit;
 use crate::flats::problem::{Breadth, Problem, Refine};
 use crate::flats::proposals::{Flats, Proposals};
+use crate::flats::spans::Spans;
 use crate::model::support::Support;
+use crate::neighbours::Points;
 use crate::sample::{self, FLAT_ROWS};
 use crate::views::joined::Viewed;
+use crate::{copies, strays};
 
-/// The rows of the graph, unless set, and the bytes that each takes while the graph is cut. The rows
-/// are halved, down to [`FLAT_ROWS`], until they fit in the memory budget.
+/// The rows of the graph, unless set, and the bytes that each takes while the graph is cut.
 const GRAPH_ROWS: usize = 80_000;
-const GRAPH_ROW_BYTES: u64 = 4096;
+const GRAPH_ROW_BYTES: usize = 4096;
 /// The dense sample is held so many times over while its principal components are found.
 const SAMPLE_COPIES: usize = 3;
 /// A sample has at least so many rows for each cluster: for k-means, and for a graph.
@@ -32,6 +38,8 @@ const MAX_PILOT_K: usize = 64;
 /// In so few columns flats may cross, which no graph follows, and trying them is cheap. In more, the
 /// pilot ends unless two of its graphs agree.
 const NARROW_COLUMNS: usize = 64;
+/// The links among which a sample's strays are told.
+const STRAY_LINKS: usize = 8;
 /// A graph needs so many rows, and so many for each cluster.
 const LEAST_GRAPH_ROWS: (usize, usize) = (20, 3);
 /// Overlapping flats stand unless they cut this many times the links that the graph's own parts do,
@@ -73,14 +81,16 @@ pub struct Seeds {
     pub clusters: Clusters,
     /// How far the data bears them out, if the search was wide.
     pub support: Option<Support>,
+    /// Whether many rows belong to no cluster, and were left out.
+    pub has_strays: bool,
 }
 
 /// What kind of clusters a search found.
 pub enum Clusters {
     /// Flats.
     Flat,
-    /// Parts of a graph: its rows in their view, and their labels.
-    Curved(Box<Viewed>, Vec<usize>),
+    /// Parts of a graph: its rows in their view and their labels, without strays, and the graph.
+    Curved(Box<Viewed>, Vec<usize>, RowGraph),
 }
 
 /// Partitions a sample of `x`, whose standard coordinates `frame` gives.
@@ -91,17 +101,11 @@ pub fn search(
     random: &mut Random,
     context: &Context,
 ) -> Result<Seeds> {
-    let graph_rows = match request.sample {
-        Some(rows) => rows,
-        None if request.breadth == Breadth::Wide => affordable_rows(context)?,
-        None => FLAT_ROWS,
-    };
+    let graph_rows = request.sample.unwrap_or(GRAPH_ROWS);
     let (k, count) = match request.k {
         Some(k) => (k, None),
         None => {
-            let (seed, quiet) = (random.seed(), context.silent());
-            let rows = sample::distinct(x, &[], graph_rows.min(FLAT_ROWS), 1, seed, &quiet)?;
-            let count = count::choose(x, &rows, seed, &quiet)?;
+            let count = count::choose(x, graph_rows, &context.silent())?;
             (count.k, Some(count))
         }
     };
@@ -109,7 +113,8 @@ pub fn search(
     let origin = frame.centre.iter().map(|&centre| -f64::from(centre) * scale).collect();
     let Request { dim, is_affine, breadth, refine, .. } = request;
     let problem = Problem { k, dim, is_affine, breadth, origin, refine, context: context.silent() };
-    let search = Search { x, frame, request, problem, graph_rows, context };
+    let may_be_flat = !request.may_curve || !DataProfile::of(x)?.are_raw_counts();
+    let search = Search { x, frame, request, problem, graph_rows, may_be_flat, context };
     let held = search.flat_rows().min(x.row_count());
     context.afford(
         SAMPLE_COPIES * 4 * held * x.column_count(),
@@ -117,9 +122,24 @@ pub fn search(
     )?;
     let mut seeds = match (k, dim) {
         (1, Some(dim)) => {
-            let rows = search.draw(search.flat_rows(), random)?;
+            let rows = search.draw(search.flat_rows(), random)?.points;
             let (name, labels) = ("one cluster".into(), vec![0; rows.nrows()]);
-            Seeds { k, name, rows, labels, dim, clusters: Clusters::Flat, support: None }
+            Seeds {
+                k,
+                name,
+                rows,
+                labels,
+                dim,
+                clusters: Clusters::Flat,
+                support: None,
+                has_strays: false,
+            }
+        }
+        _ if search.problem.is_wide()
+            && may_be_flat
+            && let Some(seeds) = search.by_spans(random)? =>
+        {
+            seeds
         }
         _ if search.problem.is_wide() && (request.may_curve || k > MAX_SPECTRAL_K) => {
             search.flats_or_graph(random)?
@@ -128,19 +148,12 @@ pub fn search(
     };
     if let Some((support, count)) = seeds.support.as_mut().zip(count) {
         support.runners_up = count.runners_up;
+        if !support.is_clear {
+            support.stability = count.stability;
+        }
         support.has_structure &= count.has_structure;
     }
     Ok(seeds)
-}
-
-/// The rows of a graph that every rank has room for.
-fn affordable_rows(context: &Context) -> Result<usize> {
-    let sizes = std::iter::successors(Some(GRAPH_ROWS), |rows| Some(rows / 2));
-    let sizes: Vec<usize> = sizes.take_while(|&rows| rows > FLAT_ROWS).collect();
-    let is_short = |&rows: &usize| f64::from(!context.can_hold(rows as u64 * GRAPH_ROW_BYTES));
-    let mut short: Vec<f64> = sizes.iter().map(is_short).collect();
-    context.sum_across(&mut short)?;
-    Ok(sizes.into_iter().zip(short).find(|size| size.1 == 0.0).map_or(FLAT_ROWS, |size| size.0))
 }
 
 struct Search<'a> {
@@ -149,16 +162,34 @@ struct Search<'a> {
     request: Request,
     problem: Problem,
     graph_rows: usize,
+    /// Flats among raw counts would follow the rows' totals.
+    may_be_flat: bool,
     context: &'a Context,
 }
 
+/// Rows of the data in its frame, without any strays.
+#[derive(Clone)]
+struct Sample {
+    rows: Vec<usize>,
+    points: Array2<f32>,
+    has_strays: bool,
+}
+
+impl Sample {
+    /// Only the rows at these places, the others being strays.
+    fn keeping(self, places: &[usize]) -> Self {
+        let has_strays =
+            (places.len() as f64) < (1.0 - strays::LEAST_SHARE) * self.rows.len() as f64;
+        Self { rows: picked(&self.rows, places), points: self.points.rows_at(places), has_strays }
+    }
+}
+
 /// A sample, and its partition into flats.
-type Found = (Array2<f32>, Flats);
+type Found = (Sample, Flats);
 
 /// What is left of a pilot that found no clear flats.
 struct Pilot {
-    rows: Vec<usize>,
-    sample: Array2<f32>,
+    sample: Sample,
     proposals: Proposals,
     fit: Fit,
 }
@@ -184,31 +215,68 @@ impl Search<'_> {
     }
 
     fn distinct(&self, known: &[usize], count: usize, random: &mut Random) -> Result<Vec<usize>> {
-        sample::distinct(self.x, known, count, self.problem.k, random.seed(), &self.problem.context)
+        copies::distinct(self.x, known, count, self.problem.k, random.seed(), &self.problem.context)
     }
 
-    fn standardised(&self, rows: &[usize]) -> Result<Array2<f32>> {
-        Ok(self.frame.standardise(gather(self.x, rows)?.view()))
+    fn sample(&self, rows: Vec<usize>) -> Result<Sample> {
+        let points = self.frame.standardise(gather(self.x, &rows)?.view());
+        Ok(Sample { rows, points, has_strays: false })
     }
 
-    fn draw(&self, count: usize, random: &mut Random) -> Result<Array2<f32>> {
-        match self.problem.is_wide() {
-            true => self.standardised(&self.distinct(&[], count, random)?),
-            false => {
-                self.standardised(&Random::new(random.seed()).subset(self.x.row_count(), count))
-            }
+    fn draw(&self, count: usize, random: &mut Random) -> Result<Sample> {
+        if !self.problem.is_wide() {
+            return self.sample(Random::new(random.seed()).subset(self.x.row_count(), count));
         }
+        let sample = self.sample(self.distinct(&[], count, random)?)?;
+        let members = self.members(&sample)?;
+        Ok(sample.keeping(&members))
+    }
+
+    /// The places of the rows that are no strays. Where clusters have few rows, neighbours cannot tell.
+    fn members(&self, sample: &Sample) -> Result<Vec<usize>> {
+        if sample.rows.len() < ROWS_PER_CLUSTER.1 * self.problem.k {
+            return Ok((0..sample.rows.len()).collect());
+        }
+        let points = Points { rows: sample.points.view(), affinity: Affinity::Fuzzy };
+        Ok(strays::members(points.rows, &points.graph(STRAY_LINKS, 0, &self.problem.context)?))
     }
 
     fn flats(
         &self,
-        rows: Array2<f32>,
-        given: Option<(String, Vec<usize>)>,
+        sample: Sample,
+        given: Option<Vec<usize>>,
         random: &mut Random,
     ) -> Result<Found> {
         let mut proposals =
-            Proposals::of(rows.view(), &self.problem, given, random.seed(), self.context)?;
-        Ok((rows, proposals.best(&self.problem, random.seed(), self.context)?))
+            Proposals::of(sample.points.view(), &self.problem, given, random.seed(), self.context)?;
+        Ok((sample, proposals.best(&self.problem, random.seed(), self.context)?))
+    }
+
+    /// The subspaces that neighbours span, if there are `k`. More rows are searched if some are missing.
+    fn by_spans(&self, random: &Random) -> Result<Option<Seeds>> {
+        let (problem, random) = (&self.problem, &mut random.clone());
+        let all = self.flat_rows().min(self.x.row_count());
+        for count in [self.pilot_rows().min(all), all] {
+            let sample = self.sample(self.distinct(&[], count, random)?)?;
+            let raw = sample.points.clone().minus(problem.origin.mapv(|v| v as f32).view());
+            let spans =
+                Spans::find(raw.view(), random.seed(), problem.backend())?.without_spare(problem.k);
+            if spans.count() == problem.k {
+                let members = spans.members();
+                let labels = spans.labels(raw.rows_at(&members), problem.backend());
+                let sample = sample.keeping(&members);
+                let proposals = Proposals::none(sample.points.view(), problem, random.seed())?;
+                let flats = proposals.adopt(problem, (Source::Spans, labels), random.seed())?;
+                let fit = flats.assess(problem, random.seed())?;
+                return (fit != Fit::Poor)
+                    .then(|| self.flat_seeds((sample, flats), fit, None, random))
+                    .transpose();
+            }
+            if !(1..problem.k).contains(&spans.count()) || count == all {
+                break;
+            }
+        }
+        Ok(None)
     }
 
     /// The search for a model with one flat for each cluster.
@@ -228,17 +296,18 @@ impl Search<'_> {
     fn flats_or_graph(&self, random: &mut Random) -> Result<Seeds> {
         let (k, all) = (self.problem.k, self.flat_rows().min(self.x.row_count()));
         let few = if 2 * all <= 3 * self.pilot_rows() { all } else { self.pilot_rows() };
-        let rows = self.distinct(&[], few, random)?;
-        if rows.len() < LEAST_GRAPH_ROWS.0.max(LEAST_GRAPH_ROWS.1 * k) {
+        let sample = self.draw(few, random)?;
+        if sample.rows.len() < LEAST_GRAPH_ROWS.0.max(LEAST_GRAPH_ROWS.1 * k) {
             return self.among_flats(random);
         }
-        let (sample, seed) = (self.standardised(&rows)?, random.seed());
-        let mut proposals = match k <= MAX_PILOT_K {
-            true => Proposals::of(sample.view(), &self.problem, None, seed, self.context)?,
-            false => Proposals::none(sample.view(), &self.problem, seed)?,
+        let (points, seed) = (sample.points.view(), random.seed());
+        let has_pilot = self.may_be_flat && k <= MAX_PILOT_K;
+        let mut proposals = match has_pilot {
+            true => Proposals::of(points, &self.problem, None, seed, self.context)?,
+            false => Proposals::none(points, &self.problem, seed)?,
         };
         let mut fit = Fit::Poor;
-        if proposals.has_agreement() || k <= MAX_PILOT_K && sample.ncols() <= NARROW_COLUMNS {
+        if proposals.has_agreement() || has_pilot && points.ncols() <= NARROW_COLUMNS {
             let best = proposals.best(&self.problem, random.seed(), self.context)?;
             let mut found = (sample.clone(), best);
             fit = found.1.assess(&self.problem, random.seed())?;
@@ -250,30 +319,41 @@ impl Search<'_> {
                 return self.flat_seeds(found, fit, None, random);
             }
         }
-        self.by_graph(Pilot { rows, sample, proposals, fit }, random)
+        self.by_graph(Pilot { sample, proposals, fit }, random)
     }
 
     fn by_graph(&self, pilot: Pilot, random: &mut Random) -> Result<Seeds> {
         let k = self.problem.k;
-        let rows =
-            self.distinct(&pilot.rows, self.graph_rows.max(ROWS_PER_CLUSTER.1 * k), random)?;
+        let most = self.graph_rows.max(ROWS_PER_CLUSTER.1 * k);
+        let rows = self.distinct(&pilot.sample.rows, most, random)?;
+        // Fewer rows would fit, but then the clusters would change with the budget.
+        let what =
+            format_args!("the neighbour graph of {} rows, which --sample lowers,", rows.len());
+        self.context.afford(GRAPH_ROW_BYTES * rows.len(), what)?;
         let graph = Communities::search(self.x, &rows, k, random.seed(), self.context)?;
-        let name = "neighbour graph".to_owned();
 
         let label = |row: &usize| graph.labels[rows.partition_point(|other| other < row)];
-        let given = (name.clone(), pilot.rows.iter().map(label).collect());
+        let given = (Source::Given, pilot.sample.rows.iter().map(label).collect());
         let adopted = pilot.proposals.adopt(&self.problem, given, random.seed())?;
         let fit = adopted.assess(&self.problem, random.seed())?;
-        if k > MAX_SPECTRAL_K && fit == Fit::Clear {
+        if self.may_be_flat && k > MAX_SPECTRAL_K && fit == Fit::Clear {
             return self.flat_seeds((pilot.sample, adopted), fit, Some(&graph), random);
         }
-        let dim = adopted.dim;
+        let (dim, has_strays) = (adopted.dim, pilot.sample.has_strays);
         drop((pilot.sample, adopted));
-        let places = random.subset(rows.len(), self.flat_rows());
-        let mut sample = self.standardised(&picked(&rows, &places))?;
+        let mut places = random.subset(rows.len(), self.flat_rows());
+        let mut sample = self.sample(picked(&rows, &places))?;
+        let mut members = Vec::from_iter(0..rows.len());
+        if has_strays {
+            let within = self.members(&sample)?;
+            members = strays::members(graph.viewed.points.view(), &graph.graph);
+            (places, sample) = (picked(&places, &within), sample.keeping(&within));
+        }
         let labels = picked(&graph.labels, &places);
-        if pilot.fit != Fit::Poor || fit != Fit::Poor || !self.request.may_curve {
-            let found = self.flats(sample, Some((name.clone(), labels.clone())), random)?;
+        if self.may_be_flat && (pilot.fit != Fit::Poor || fit != Fit::Poor)
+            || !self.request.may_curve
+        {
+            let found = self.flats(sample, Some(labels.clone()), random)?;
             let fit = found.1.assess(&self.problem, random.seed())?;
             let cut = |labels: &[usize]| cut_among(&graph, &places, labels);
             let stands = cut(&found.1.labels) <= CONTRADICTION.0 * cut(&labels) + CONTRADICTION.1;
@@ -287,15 +367,21 @@ impl Search<'_> {
             has_structure: graph.has_structure,
             is_clear: false,
             runners_up: Vec::new(),
-            sample: self.settled_sample(self.graph_rows.max(ROWS_PER_CLUSTER.1 * k)),
+            sample: self.settled_sample(most),
         });
-        let clusters = Clusters::Curved(Box::new(graph.viewed), graph.labels);
-        Ok(Seeds { k, name, rows: sample, labels, dim, clusters, support })
+        let Communities { mut viewed, graph, labels: all_labels, .. } = graph;
+        if has_strays {
+            viewed.points = viewed.points.rows_at(&members);
+        }
+        let graph = RowGraph { rows, links: graph.links().clone() };
+        let clusters = Clusters::Curved(Box::new(viewed), picked(&all_labels, &members), graph);
+        let name = candidates::name(Source::Given);
+        Ok(Seeds { k, name, rows: sample.points, labels, dim, clusters, support, has_strays })
     }
 
     fn flat_seeds(
         &self,
-        (rows, flats): Found,
+        (Sample { points: rows, has_strays, .. }, flats): Found,
         fit: Fit,
         graph: Option<&Communities>,
         random: &mut Random,
@@ -313,7 +399,7 @@ impl Search<'_> {
             });
         }
         let Flats { name, labels, dim, .. } = flats;
-        Ok(Seeds { k, name, rows, labels, dim, clusters: Clusters::Flat, support })
+        Ok(Seeds { k, name, rows, labels, dim, clusters: Clusters::Flat, support, has_strays })
     }
 }
 

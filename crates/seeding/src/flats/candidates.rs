@@ -7,6 +7,7 @@ use training::{Context, Random, Result, group_by_label, parallel, substream};
 use super::coordinates::Coordinates;
 use super::problem::{Breadth, Problem};
 use super::shape;
+use super::spans::Spans;
 use crate::cuts::merge;
 
 /// Past this many clusters, the eigenvectors cost more than all the training after them.
@@ -65,7 +66,8 @@ pub enum Source {
     /// One of the [`GRAPH_KINDS`], with so many links.
     Graph(usize, usize),
     Shape,
-    /// The caller.
+    Spans,
+    /// The blended graph of the views.
     Given,
 }
 
@@ -94,7 +96,7 @@ impl Candidate {
 pub fn propose(
     coordinates: &Coordinates,
     problem: &Problem,
-    given: Option<(String, Vec<usize>)>,
+    given: Option<Vec<usize>>,
     seed: u64,
 ) -> Result<Vec<Candidate>> {
     let is_wide = problem.is_wide() && problem.k <= MAX_SPECTRAL_K;
@@ -128,6 +130,7 @@ pub fn propose(
     };
     let proposals = parallel::try_map(&sources, proposal)?;
 
+    let given = given.map(|labels| (name(Source::Given), labels));
     let mut candidates: Vec<Candidate> = Vec::new();
     for (source, proposal) in sources.into_iter().zip(proposals).chain([(Source::Given, given)]) {
         let Some((name, labels)) = proposal else { continue };
@@ -185,17 +188,23 @@ pub fn partition(
             graph.partition(k, seed, &problem.context)?.labels
         }
         Source::Shape => return shape::clearest(coordinates, problem, seed),
+        Source::Spans => {
+            let spans = Spans::find(coordinates.raw.view(), seed, problem.backend())?;
+            spans.labels(coordinates.raw.clone(), problem.backend())
+        }
         Source::Given => return Ok(None),
     };
     Ok(Some((name(source), labels)))
 }
 
-fn name(source: Source) -> String {
+pub fn name(source: Source) -> String {
     match source {
         Source::Graph(kind, links) => format!("{} graph, {links} links", GRAPH_KINDS[kind].name),
         Source::MergedKMeans => "merged k-means".into(),
         Source::KMeans => "k-means".into(),
-        Source::Random | Source::Shape | Source::Given => "random".into(),
+        Source::Spans => "spans of neighbours".into(),
+        Source::Given => "neighbour graph".into(),
+        Source::Random | Source::Shape => "random".into(),
     }
 }
 

@@ -44,11 +44,11 @@ pub struct Proposals {
 }
 
 impl Proposals {
-    /// Partitions of `rows`. A `given` one, with its name, is among them.
+    /// Partitions of `rows`. A `given` one is among them.
     pub fn of(
         rows: ArrayView2<f32>,
         problem: &Problem,
-        given: Option<(String, Vec<usize>)>,
+        given: Option<Vec<usize>>,
         seed: u64,
         context: &Context,
     ) -> Result<Self> {
@@ -105,14 +105,21 @@ impl Proposals {
     pub fn adopt(
         self,
         problem: &Problem,
-        (name, labels): (String, Vec<usize>),
+        (source, labels): (Source, Vec<usize>),
         seed: u64,
     ) -> Result<Flats> {
         let Self { coordinates, columns, .. } = self;
         let points = coordinates.for_flats(problem);
         let chosen = || dimension::choose(points.view(), &labels, problem, seed);
         let dim = problem.dim.map_or_else(chosen, Ok)?.min(columns - 1);
-        Ok(Flats { name, labels, dim, is_unanimous: false, source: Source::Given, coordinates })
+        Ok(Flats {
+            name: candidates::name(source),
+            labels,
+            dim,
+            is_unanimous: false,
+            source,
+            coordinates,
+        })
     }
 }
 
@@ -133,7 +140,7 @@ impl Flats {
             let coordinates = self.coordinates.select(rows);
             match candidates::partition(self.source, &coordinates, problem, seed)? {
                 // Round clusters of unequal size are lost, not refined, by the least error.
-                Some((_, labels)) if self.dim == 0 => Ok(labels),
+                Some((_, labels)) if self.dim == 0 || self.source == Source::Spans => Ok(labels),
                 Some((_, labels)) => {
                     let points = coordinates.for_flats(problem);
                     Ok(refined(&points, &labels, problem, self.dim, seed)?.1)

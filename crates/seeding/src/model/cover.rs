@@ -9,6 +9,7 @@ use training::{
     Context, LEAST_SUMMARY_ROWS, Random, Result, group_by_label, parallel, picked, substream,
 };
 
+use super::extents::Extents;
 use crate::cuts::kmeans;
 use crate::flats::flat::Flat;
 use crate::flats::margins::Margins;
@@ -45,6 +46,8 @@ pub struct Cover {
     pub dim: usize,
     /// The `β` for which odds of `error^−β` best foretold the held-out rows' clusters.
     pub exponent: f64,
+    /// How far held-out rows lie from their cluster's flats, which fit their own rows too well to say.
+    pub extents: Extents,
 }
 
 impl Cover {
@@ -85,7 +88,9 @@ impl Cover {
                     + MARGIN_WEIGHT * margin / tested[0].len().max(1) as f64
             };
             let dim = (0..=max_dim).min_by(|&a, &b| loss(a).total_cmp(&loss(b))).unwrap_or(0);
-            Ok((loss(dim), count, dim, exponent(held_out.ratios(dim).collect())))
+            let extents =
+                Extents::shared(held_out.own.column(dim).iter().map(|&e| e as f32).collect(), k);
+            Ok((loss(dim), count, dim, exponent(held_out.ratios(dim).collect()), extents))
         };
         let counts: Vec<usize> = match count {
             Some(count) => vec![count],
@@ -93,12 +98,12 @@ impl Cover {
         };
         let trials = parallel::try_map(counts, trial)?;
         let best = trials.into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
-        let (_, count, dim, exponent) = best.expect("one piece is always tried");
+        let (_, count, dim, exponent, extents) = best.expect("one piece is always tried");
         let rows: Vec<Vec<usize>> =
             clusters.iter().map(|rows| thinned(rows, FITTED_ROWS, seed)).collect();
         let (flats, owners) =
             pieces(points, &rows, (count, LEAST_SUMMARY_ROWS), dim, seed, context)?;
-        Ok(Self { flats, owners, count, dim, exponent })
+        Ok(Self { flats, owners, count, dim, exponent, extents })
     }
 }
 

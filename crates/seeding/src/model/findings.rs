@@ -1,13 +1,15 @@
 //! What a model keeps beside its one flat or machine for each cluster.
 
-use ndarray::Array1;
 use preprocess::Transform;
 use training::serde_json::json;
 use training::{
-    Assigner, Fields, Frame, Record, Result, Stored, View, Warning, check, fields, text_fields,
+    Assigner, Fields, Frame, Record, Result, RowGraph, Stored, View, Warning, fields, text_fields,
 };
 
+use super::cores::Cores;
+use super::extents::Extents;
 use super::labeller::Labeller;
+use super::levels::Levels;
 use super::support::Support;
 use crate::sample::FLAT_ROWS;
 
@@ -29,6 +31,8 @@ pub struct Pieces<C> {
     pub count: usize,
     /// A cluster's odds are its error to minus this power.
     pub exponent: f64,
+    /// What makes the odds fall towards a cluster's border, unless the model is of format version 2.
+    pub cores: Option<Cores>,
 }
 
 impl<C> Pieces<C> {
@@ -37,62 +41,97 @@ impl<C> Pieces<C> {
         let (view, view_name, owners) =
             (self.view.clone(), self.view_name.clone(), self.owners.clone());
         let Self { count, exponent, .. } = *self;
-        Pieces { view, view_name, frame, components, owners, count, exponent }
+        Pieces {
+            view,
+            view_name,
+            frame,
+            components,
+            owners,
+            count,
+            exponent,
+            cores: self.cores.clone(),
+        }
     }
 
     /// Labels rows by an `assigner` of the components.
     pub fn labeller<'a>(&'a self, assigner: Assigner<'a>) -> Labeller<'a> {
-        Labeller::of_pieces(assigner, &self.view, &self.owners, self.exponent)
+        Labeller::of_pieces(assigner, &self.view, &self.owners, self.exponent, self.cores.as_ref())
     }
 }
 
 impl<C: Stored> Stored for Pieces<C> {
     fn put(&self, record: &mut Record, at: &str) {
-        let owners: Array1<i64> = self.owners.iter().map(|&owner| owner as i64).collect();
         record.put_at(at, "view", &self.view);
         record.put_at(at, "view_name", &self.view_name);
         record.put_at(at, "frame", &self.frame);
         record.put_at(at, "components", &self.components);
-        record.put_at(at, "owners", &owners);
+        record.put_indices(at, "owners", &self.owners);
         record.put_at(at, "count", &self.count);
         record.put_at(at, "exponent", &self.exponent);
+        record.put_at(at, "cores", &self.cores);
     }
 
     fn get(record: &Record, at: &str) -> Result<Self> {
-        let owners: Array1<i64> = record.get_at(at, "owners")?;
-        check::parts(owners.iter().all(|&owner| owner >= 0), "pieces")?;
         Ok(Self {
             view: record.get_at(at, "view")?,
             view_name: record.get_at(at, "view_name")?,
             frame: record.get_at(at, "frame")?,
             components: record.get_at(at, "components")?,
-            owners: owners.iter().map(|&owner| owner as usize).collect(),
+            owners: record.get_indices(at, "owners")?,
             count: record.get_at(at, "count")?,
             exponent: record.get_at(at, "exponent")?,
+            cores: record.get_at(at, "cores")?,
         })
     }
 }
 
-/// The groups `support` and `pieces` of a model. One that lacks them is the papers' model.
+/// What a model holds beyond the papers' model.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Findings<C> {
     /// How far the data bore the clusters out, if a wide search found them.
     pub support: Option<Support>,
     /// The pieces, if one component does not hold a cluster.
     pub pieces: Option<Pieces<C>>,
+    /// What tells strays.
+    pub extents: Option<Extents>,
+    /// The nested partitions, if they were asked for.
+    pub levels: Option<Levels>,
+    /// The seeding's graph, for as long as the levels or a map need it.
+    pub graph: Option<RowGraph>,
+}
+
+impl<C: Clone> Findings<C> {
+    /// What still holds when training goes on with other rows.
+    pub fn for_update(&self) -> Self {
+        let pieces = self.pieces.clone();
+        // Only pieces keep their clusters' numbers and places.
+        let extents = self.extents.clone().filter(|_| pieces.is_some());
+        Self { support: None, pieces, extents, levels: None, graph: None }
+    }
 }
 
 impl<C> Findings<C> {
-    /// Whether any pieces take rows of so many `columns`, each `fits` its view, and each of `k` clusters has some.
+    /// The number of clusters at each level.
+    pub fn level_counts(&self) -> Vec<usize> {
+        self.levels.as_ref().map_or_else(Vec::new, Levels::counts)
+    }
+
+    /// Whether all suits rows of so many `columns` in `k` clusters, and each piece `fits` its view.
     pub fn is_valid(&self, columns: usize, k: usize, fits: fn(&C, usize) -> bool) -> bool {
-        self.pieces.iter().all(|Pieces { view, frame, components, owners, exponent, .. }| {
-            let clusters = owners.chunk_by(|a, b| a == b).map(|same| same[0]);
-            view.columns() == columns
-                && (frame.is_valid() && frame.columns() == view.output_columns())
-                && (owners.len() == components.len() && clusters.eq(0..k))
-                && (*exponent > 0.0 && exponent.is_finite())
-                && components.iter().all(|component| fits(component, view.output_columns()))
-        })
+        let width = self.pieces.as_ref().map_or(columns, |pieces| pieces.view.output_columns());
+        self.levels.iter().all(|levels| levels.is_valid(width, k))
+            && self.extents.iter().all(|extents| extents.errors.len() == k)
+            && self.pieces.iter().all(
+                |Pieces { view, frame, components, owners, exponent, cores, .. }| {
+                    let clusters = owners.chunk_by(|a, b| a == b).map(|same| same[0]);
+                    view.columns() == columns
+                        && cores.iter().all(|cores| cores.is_valid(width, k))
+                        && (frame.is_valid() && frame.columns() == view.output_columns())
+                        && (owners.len() == components.len() && clusters.eq(0..k))
+                        && (*exponent > 0.0 && exponent.is_finite())
+                        && components.iter().all(|component| fits(component, view.output_columns()))
+                },
+            )
     }
 
     /// The settings `pieces` and `view` that describe the model.
@@ -151,4 +190,4 @@ impl<C> Findings<C> {
     }
 }
 
-training::stored_by_field!(Findings<C> { support, pieces });
+training::stored_by_field!(Findings<C> { support, pieces, extents, levels, graph });

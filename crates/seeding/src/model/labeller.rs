@@ -8,20 +8,27 @@ use training::{
     odds_exponent, picked, probabilities_of_errors,
 };
 
+use super::cores::Cores;
+
+/// Takes a tile's points in the view, their clusters and any errors in all clusters, and writes its answers.
+type Answer<'a> =
+    &'a (dyn Fn(ArrayView2<f32>, &[Assignment], Array2<f32>, ArrayViewMut2<f32>) + Sync);
+
 /// Assigns rows to clusters.
 pub struct Labeller<'a> {
     assigner: Assigner<'a>,
     /// The view, and each component's cluster.
     pieces: Option<(&'a Transform, &'a [usize])>,
-    k: usize,
+    pub(super) k: usize,
     exponent: f64,
+    cores: Option<&'a Cores>,
 }
 
 impl<'a> Labeller<'a> {
     /// For `k` clusters that are each one component of `dim` dimensions.
     pub fn of_clusters(assigner: Assigner<'a>, k: usize, dim: usize) -> Self {
         let exponent = odds_exponent(assigner.frame().columns().saturating_sub(dim));
-        Self { assigner, pieces: None, k, exponent }
+        Self { assigner, pieces: None, k, exponent, cores: None }
     }
 
     pub(crate) fn of_pieces(
@@ -29,9 +36,15 @@ impl<'a> Labeller<'a> {
         view: &'a Transform,
         owners: &'a [usize],
         exponent: f64,
+        cores: Option<&'a Cores>,
     ) -> Self {
         let k = owners.last().map_or(0, |last| last + 1);
-        Self { assigner, pieces: Some((view, owners)), k, exponent }
+        Self { assigner, pieces: Some((view, owners)), k, exponent, cores }
+    }
+
+    /// The centre of the rows, in any view.
+    pub(super) fn centre(&self) -> &[f32] {
+        &self.assigner.frame().centre
     }
 
     /// An error of [`tile`](Self::tile) in the units of the data, or of its view.
@@ -90,23 +103,61 @@ impl<'a> Labeller<'a> {
 
     /// Rows × clusters of errors.
     pub fn errors(&self, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
-        let Some((view, owners)) = self.pieces else { return self.assigner.errors(x, context) };
-        let viewed = view.view(x, context)?;
-        context.install(|| {
-            Pass::over(&viewed).within(context).map(self.k, |tile, mut errors| {
-                let points = tile.block.into_dense();
-                self.viewed_tile(points.view(), tile.first_row, owners, Some(errors.view_mut()))?;
-                errors.mapv_inplace(|error| {
-                    (self.unscale_squared(error.into()) as f32).min(f32::MAX)
-                });
-                Ok(())
-            })
+        if self.pieces.is_none() {
+            return self.assigner.errors(x, context);
+        }
+        self.map(x, self.k, true, context, &|_, _, errors, mut out| {
+            out.assign(&errors.mapv_into(|error| self.unscaled(error)));
         })
+    }
+
+    /// [`unscale_squared`](Self::unscale_squared), for an answer.
+    pub(super) fn unscaled(&self, error: f32) -> f32 {
+        (self.unscale_squared(error.into()) as f32).min(f32::MAX)
     }
 
     /// Rows × clusters of probabilities.
     pub fn probabilities(&self, x: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
-        Ok(probabilities_of_errors(self.errors(x, context)?, self.exponent))
+        let Some(cores) = self.cores else {
+            return Ok(probabilities_of_errors(self.errors(x, context)?, self.exponent));
+        };
+        self.map(x, self.k, true, context, &|points, _, errors, mut out| {
+            out.assign(&cores.probabilities(
+                points,
+                (errors, self.exponent),
+                context.chosen_backend(),
+            ));
+        })
+    }
+
+    /// Rows × `width` of what `answer` writes for each tile.
+    pub(super) fn map(
+        &self,
+        x: &dyn Rows,
+        width: usize,
+        needs_errors: bool,
+        context: &Context,
+        answer: Answer,
+    ) -> Result<Array2<f32>> {
+        let viewed = self.pieces.map(|(view, _)| view.view(x, context)).transpose()?;
+        let points = viewed.as_ref().map_or(x, |viewed| viewed);
+        check::width(points, self.assigner.frame().columns())?;
+        context.install(|| {
+            Pass::over(points).within(context).map(width, |tile, out| {
+                let points = tile.block.into_dense();
+                let mut errors =
+                    Array2::zeros((points.nrows(), if needs_errors { self.k } else { 0 }));
+                let all = needs_errors.then(|| errors.view_mut());
+                let best = match self.pieces {
+                    Some((_, owners)) => {
+                        self.viewed_tile(points.view(), tile.first_row, owners, all)?
+                    }
+                    None => self.assigner.tile(points.view(), tile.first_row, all)?,
+                };
+                answer(points.view(), &best, errors, out);
+                Ok(())
+            })
+        })
     }
 
     /// Adds the labels and probabilities for the row `x` to `formula`.
@@ -116,7 +167,15 @@ impl<'a> Labeller<'a> {
         if let Some((_, owners)) = self.pieces {
             errors = formula.least_of(errors, &group_by_label(owners.iter().copied(), self.k));
         }
-        formula.by_errors(errors, self.exponent)
+        match (formula.by_errors(errors, self.exponent), self.cores) {
+            (Answers::Labels { scores, probabilities: Some(own) }, Some(cores)) => {
+                Answers::Labels {
+                    scores,
+                    probabilities: Some(cores.formula(formula, x, (scores, own))),
+                }
+            }
+            (answers, _) => answers,
+        }
     }
 
     /// For every row, what `features` makes of it in its cluster, padded with zeros to `width`.

@@ -4,18 +4,19 @@ use health::DataProfile;
 use ndarray::{Array1, Array2, s};
 use preprocess::{Stage, Transform};
 use spectral::Affinity;
-use tensor::{ByRow, Matrix, Tensor};
+use tensor::vector::normalize;
+use tensor::{ByRow, Contiguous, Matrix, Tensor};
 use training::{Context, Moments, Pass, Result, Rows};
 
 use super::principal;
-use crate::sample;
+use super::scales::{equal_depth, log_counts, log_totals, logarithms};
+use crate::{columns, sample};
 
 /// The rows that views are fitted on; more moved no partition.
 const FITTED_ROWS: usize = 8000;
-/// Principal components in a view; more add mostly noise to the distances.
-const COMPONENTS: usize = 50;
-/// Twice as many where they are evened out, so that the weak ones count too.
-const EVENED_COMPONENTS: usize = 100;
+/// Principal components in a view: one for each cluster, within these bounds. More add mostly noise to
+/// the distances. There are twice as many where they are evened out, so that the weak ones count too.
+const COMPONENTS: (usize, usize) = (50, 200);
 /// A ridge view must span all the subspaces: so many components for each cluster, within these bounds.
 const RIDGE_COMPONENTS: (usize, usize, usize) = (10, 150, 400);
 /// The ridge penalties, as shares of the rows in an average cluster.
@@ -25,11 +26,9 @@ const ANGLE_DIMS: usize = 8;
 /// Components below this share of the first one's energy are rounding, or copies of columns.
 const LEAST_ENERGY: f64 = 1e-10;
 
-/// The names of the views that keep the data's distances, as they are and with even columns.
-pub const PLAIN: &str = "plain";
+/// The names of the views that keep the data's distances, with even columns and as ratios.
 pub const STANDARDISED: &str = "standardised";
-/// The name of the unit rows as they are, in which subspaces are counted. It is not ranked.
-pub const DIRECTIONS: &str = "directions";
+pub const LOGARITHMS: &str = "logarithms";
 
 /// One way of looking at the rows.
 #[derive(Clone, Debug)]
@@ -39,45 +38,72 @@ pub struct View {
     pub affinity: Affinity,
 }
 
-/// The views that suit these `rows` of `x`, fitted on some of them. If the search `is_counting` clusters, and `k` is only a
-/// bound, subspaces are looked for in few dimensions too.
+/// The views that suit `k` clusters among these `rows` of `x`, fitted on some of them. The first is the plainest.
 pub fn fit(
     x: &dyn Rows,
     rows: &[usize],
     k: usize,
-    is_counting: bool,
     seed: u64,
     context: &Context,
 ) -> Result<Vec<View>> {
     training::stage!("views");
     let rows = &sample::held(x, rows, FITTED_ROWS.max(2 * k), seed)?;
-    let (count, columns) = rows.dim();
-    let moments = Moments::of(rows, context)?;
-    let scale = moments.frame(1.0).scale;
-    let even = Stage::Scale(Array1::from_elem(columns, scale));
+    let ((count, columns), profile) = (rows.dim(), DataProfile::of(rows)?);
+    let width = k.clamp(COMPONENTS.0, COMPONENTS.1);
     let fit = |stages, components, is_centred| {
         Basis::fit(rows, stages, components, is_centred, seed, context)
     };
     let (one, evened) = (&|_| 1.0, &|energy: f64| energy.powf(-0.25));
+    let by_angle = |name, stages| fit(stages, width, true)?.view(name, width, one, true);
+    // In any other view a row's total makes the graph look modular, and so that view would win.
+    if profile.are_raw_counts() {
+        let depths = log_totals(rows);
+        let view = |(name, stages)| {
+            let view = fit(stages, width + 1, true)?.view(name, width + 1, one, false)?;
+            view.without(&depths, rows, context)
+        };
+        return [("log counts", log_counts(rows)), ("equal depth", equal_depth(rows))]
+            .into_iter()
+            .map(view)
+            .collect();
+    }
+    // Among amounts that differ by factors, the largest rows would be all that any other view sees.
+    let (amounts, logarithms) = logarithms(rows);
+    let standardised = |name, mut stages: Vec<Stage>| {
+        let before = Transform::from_stages(columns, stages.clone())?;
+        let changed = before.view(rows, context)?;
+        let changed = changed.block(0..count)?;
+        let mut factors = Moments::of(&changed, context)?.unit_factors(0.0);
+        // A rare level is no further from the others than a common one.
+        for (factor, ends) in factors.iter_mut().zip(columns::few_valued(&changed)) {
+            ends.iter().for_each(|(low, high)| *factor = factor.min(2.0 / (high - low)));
+        }
+        stages.push(Stage::Scale(factors));
+        fit(stages, width, true)?.view(name, width, one, false)
+    };
+    if 2 * amounts > columns {
+        return Ok(vec![standardised(LOGARITHMS, logarithms)?]);
+    }
 
-    let plain = fit(vec![even.clone()], EVENED_COMPONENTS, true)?;
+    let moments = Moments::of(rows, context)?;
+    let even = Stage::Scale(Array1::from_elem(columns, moments.frame(1.0).scale));
+    let plain = fit(vec![even], 2 * width, true)?;
     let has_angles = plain.principal.energies.len() >= ANGLE_DIMS;
-    let mut views = vec![plain.view(PLAIN, COMPONENTS, one, false)?];
-    let standardised = fit(vec![Stage::Scale(moments.unit_factors(0.0))], COMPONENTS, true)?;
-    views.push(standardised.view(STANDARDISED, COMPONENTS, one, false)?);
-    views.push(plain.view("half-whitened", EVENED_COMPONENTS, evened, has_angles)?);
-    if has_angles {
-        views.push(plain.view("angles", COMPONENTS, one, true)?);
-    } else if !is_counting || plain.principal.energies.len() < 2 {
+    let mut views = vec![plain.view("plain", width, one, false)?];
+    views.push(standardised(STANDARDISED, Vec::new())?);
+    views.push(plain.view("half-whitened", 2 * width, evened, has_angles)?);
+    if amounts > 0 {
+        views.push(standardised(LOGARITHMS, logarithms)?);
+    }
+    if !has_angles {
         return Ok(views);
     }
-    let profile = DataProfile::of(rows)?;
-    if has_angles && !profile.has_negatives() {
-        let (name, stages) = match profile.are_counts() {
-            true => ("log counts", log_counts(rows)),
-            false => ("square roots", vec![Stage::Root, Stage::Normalize]),
-        };
-        views.push(fit(stages, COMPONENTS, true)?.view(name, COMPONENTS, one, true)?);
+    views.push(plain.view("angles", width, one, true)?);
+    if !profile.has_negatives() {
+        views.push(match profile.are_counts() {
+            true => by_angle("log counts", log_counts(rows))?,
+            false => by_angle("square roots", vec![Stage::Root, Stage::Normalize])?,
+        });
     }
     // Inner products in these views are the weights with which ridge regression writes each unit row
     // as a mix of the others.
@@ -90,37 +116,31 @@ pub fn fit(
             ..unit.view(name, most, &gain, true)?
         });
     }
-    if is_counting {
-        views.push(View {
-            affinity: Affinity::FuzzySignFree,
-            ..unit.view(DIRECTIONS, most, one, true)?
-        });
-    }
     Ok(views)
 }
 
 impl View {
+    /// The same at unit length, less the direction in which `rows` follow their `nuisance`.
+    fn without(self, nuisance: &Array1<f32>, rows: &Tensor, context: &Context) -> Result<Self> {
+        let points = self.transform.apply_with(rows, context)?;
+        let mut along = points.t().times_vector(nuisance.view());
+        normalize(along.contiguous_mut());
+        let mut stages = self.transform.stages().to_vec();
+        if let Some(Stage::Project { matrix, .. }) = stages.last_mut() {
+            let shares = matrix.times_vector(along.view());
+            matrix
+                .outer_iter_mut()
+                .zip(shares)
+                .for_each(|(mut row, share)| row.scaled_add(-share, &along));
+        }
+        stages.push(Stage::Normalize);
+        Ok(Self { transform: Transform::from_stages(rows.dim().1, stages)?, ..self })
+    }
+
     /// Whether it gives rows of unit length.
     pub fn is_unit(&self) -> bool {
         self.transform.stages().last() == Some(&Stage::Normalize)
     }
-}
-
-/// `ln(1 + x)` times idf, at unit length, so that large counts do not decide everything.
-fn log_counts(rows: &Tensor) -> Vec<Stage> {
-    let (count, columns) = rows.dim();
-    let (mut used, mut log_sum) = (vec![0_usize; columns], 0.0);
-    rows.for_each_stored(|_, column, value| {
-        if value > 0.0 {
-            used[column] += 1;
-            log_sum += f64::from(value.ln());
-        }
-    });
-    let filled = used.iter().sum::<usize>() as f64;
-    // The typical value counts as one, so that the units do not matter.
-    let unit = Array1::from_elem(columns, (-log_sum / filled.max(1.0)).exp().min(1e37) as f32);
-    let idf = used.iter().map(|&used| (count as f32 / (1 + used) as f32).ln().max(0.0)).collect();
-    vec![Stage::Scale(unit), Stage::Log, Stage::Scale(idf), Stage::Normalize]
 }
 
 /// Some stages, and the principal directions of what they give.

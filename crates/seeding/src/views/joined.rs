@@ -2,7 +2,6 @@
 
 use ndarray::{Array1, Array2};
 use preprocess::{Stage, Transform};
-use tensor::Matrix;
 use training::{Context, Result, Rows};
 
 use super::ranking::Entry;
@@ -26,9 +25,7 @@ impl Viewed {
     /// The views side by side, each with a variance in proportion to its weight.
     pub(crate) fn join(best: &[Entry], x: &dyn Rows, context: &Context) -> Result<Self> {
         let chain = |entry: &Entry| {
-            let variance = entry.points.column_variances().sum();
-            let factor = if variance > 1e-30 { (entry.weight / variance).sqrt() } else { 1.0 };
-            let scale = Stage::Scale(Array1::from_elem(entry.points.ncols(), factor));
+            let scale = Stage::Scale(Array1::from_elem(entry.points.ncols(), entry.factor()));
             [entry.view.transform.stages(), &[scale]].concat()
         };
         let stages = vec![Stage::Join(best.iter().map(chain).collect())];

@@ -6,19 +6,15 @@ use tensor::{ByRow, Matrix, order};
 use training::{Context, Random, Result, Rows, parallel};
 
 use super::catalogue::{STANDARDISED, View};
-use crate::cuts::modularity::{Effort, partition};
+use crate::cuts::even;
+use crate::cuts::search::Effort;
 use crate::neighbours::Points;
 
 /// Added to every loss, so that views which all cut next to nothing count as equal.
 const LOSS_FLOOR: f64 = 0.005;
-/// The most views that are blended, and the most that one's loss may be of the best. A
-/// second-rate view still helps, since its errors are other ones.
-const MOST_VIEWS: usize = 4;
-const MOST_LOSS: f64 = 1.8;
-/// A view's weight falls with this power of its loss.
-const WEIGHT_POWER: i32 = 2;
-/// Below this share of the best view's weight, a view is not worth its neighbours.
-const LEAST_WEIGHT: f64 = 0.15;
+/// A view's weight is its loss⁻², less that of one with this many times the best loss, which is as good
+/// as blind. Any other helps, since its errors are its own.
+const BLIND_LOSS: f64 = 1.8;
 /// A view with fewer effective dimensions, and this many times fewer than the standardised one has, is
 /// dominated by a column or two. Any such graph is a chain, which cuts cleanly and says nothing.
 const DOMINATED_DIMS: (f64, f64) = (2.5, 1.5);
@@ -48,8 +44,14 @@ impl Entry {
         Points { rows, affinity: self.view.affinity }
     }
 
+    /// The factor that gives its points a variance of its weight.
+    pub fn factor(&self) -> f32 {
+        let variance = self.points.column_variances().sum();
+        if variance > 1e-30 { (self.weight / variance).sqrt() } else { 1.0 }
+    }
+
     /// Points with the same means and variances, but from one Gaussian cloud.
-    pub fn cloud(&self, seed: u64) -> Array2<f32> {
+    fn cloud(&self, seed: u64) -> Array2<f32> {
         let (rows, columns) = self.points.dim();
         let deviations = self.points.column_variances().mapv_into(f32::sqrt);
         let cloud = Random::new(seed).normal_matrix(rows, columns).times_columns(deviations.view());
@@ -82,16 +84,17 @@ impl Cut {
     fn of(points: Points, k: usize, seed: u64, context: &Context) -> Result<Self> {
         let graph = points.graph_for(k, seed, context)?;
         let shares =
-            PartWeights::of(&graph, &partition(&graph, k, Effort::QUICK, seed, context)?, k);
+            PartWeights::of(&graph, &even::partition(&graph, k, Effort::QUICK, seed, context)?, k);
         let loss = 1.0 - 1.0 / k as f64 - shares.modularity(1.0) + LOSS_FLOOR;
         Ok(Self { share: shares.cut(), loss })
     }
 }
 
-/// The best entries with their weights, the best first, and whether that one shows any structure.
+/// The `most` best entries with their weights, the best first, and whether that one shows any structure.
 pub fn best_views(
     entries: Vec<Entry>,
     k: usize,
+    most: usize,
     seed: u64,
     context: &Context,
 ) -> Result<(Vec<Entry>, bool)> {
@@ -103,11 +106,10 @@ pub fn best_views(
     order::sort_by(&mut scored, |(cut, _)| cut.loss);
     let has_structure = scored[0].1.has_structure(&scored[0].0, k, seed, context)?;
 
-    // Weights fade to nothing at the limit, so that a slightly different sample blends much the same.
     let best = scored[0].0.loss;
-    let strength = |loss: f64| (best / loss).powi(WEIGHT_POWER) - MOST_LOSS.powi(-WEIGHT_POWER);
-    scored.truncate(MOST_VIEWS);
-    scored.retain(|(cut, _)| strength(cut.loss) > LEAST_WEIGHT * strength(best));
+    let strength = |loss: f64| (best / loss).powi(2) - crate::tune("BLIND", BLIND_LOSS).powi(-2);
+    scored.retain(|(cut, _)| strength(cut.loss) > 0.1);
+    scored.truncate(most);
     let total: f64 = scored.iter().map(|(cut, _)| strength(cut.loss)).sum();
     let weigh =
         |(cut, entry): (Cut, Entry)| Entry { weight: (strength(cut.loss) / total) as f32, ..entry };

@@ -1,0 +1,102 @@
+//! The search for a good partition into exactly `k` parts.
+//!
+//! Moving single rows soon stalls. So rows are first gathered into small communities, and the search
+//! runs on the far smaller graph of those, where it can afford to undo whole parts.
+
+use spectral::{Balance, Graph, LocalMoves, communities};
+use training::Random;
+
+/// The most links that the trials of one local search may visit.
+const MOST_VISITS: usize = 20_000_000;
+
+/// How hard to search.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    pub starts: usize,
+    /// Trials of the local search, for each part.
+    pub trials: usize,
+}
+
+impl Effort {
+    /// Enough to compare graphs.
+    pub const QUICK: Self = Self { starts: 1, trials: 8 };
+    /// Enough that seeds mostly agree.
+    pub const FULL: Self = Self { starts: 6, trials: 20 };
+}
+
+/// Small communities, and the graph between them.
+pub struct Coarse {
+    pub groups: Vec<usize>,
+    pub graph: Graph,
+}
+
+impl Coarse {
+    /// At least `k` communities, at a resolution of `fineness` for each, none of which crosses the `borders`.
+    pub fn of(
+        graph: &Graph,
+        k: usize,
+        fineness: f64,
+        borders: Option<&[usize]>,
+        random: &mut Random,
+    ) -> Self {
+        let (mut groups, mut count) = communities(graph, fineness * k as f64, borders, random);
+        if count < k {
+            (groups, count) = ((0..graph.nodes()).collect(), graph.nodes());
+        }
+        Self { graph: graph.contracted(&groups, count), groups }
+    }
+
+    /// The rows' labels, after a local search from these `labels` of the communities.
+    pub fn searched(
+        &self,
+        mut labels: Vec<usize>,
+        k: usize,
+        balance: Balance,
+        trials: usize,
+        random: &mut Random,
+    ) -> Vec<usize> {
+        let (graph, moves) = (&self.graph, LocalMoves::with_balance(&self.graph, balance));
+        moves.polish(&mut labels, k);
+        let mut best = moves.objective(&labels, k);
+        let visits = 2 * (graph.nodes() + graph.links().values().len());
+        for _ in 0..(trials * k).min(MOST_VISITS / visits) {
+            let Some(mut trial) = perturbed(graph, &labels, k, random) else { continue };
+            let mut is_changed = vec![false; k];
+            labels.iter().zip(&trial).for_each(|(&old, new)| is_changed[old] |= old != *new);
+            let unsettled = (0..trial.len()).filter(|&node| is_changed[labels[node]]).collect();
+            moves.repolish(&mut trial, k, unsettled);
+            let reached = if trial == labels { best } else { moves.objective(&trial, k) };
+            if reached > best {
+                (best, labels) = (reached, trial);
+            }
+        }
+        self.groups.iter().map(|&group| labels[group]).collect()
+    }
+}
+
+/// `labels` with a random part dissolved among its neighbours, and grown again from a random node.
+fn perturbed(graph: &Graph, labels: &[usize], k: usize, random: &mut Random) -> Option<Vec<usize>> {
+    let (mut labels, freed) = (labels.to_vec(), random.below(k));
+    let mut ties = vec![0.0; k];
+    for node in (0..labels.len()).filter(|&node| labels[node] == freed) {
+        graph.links().entries(node).for_each(|(to, weight)| ties[labels[to as usize]] += weight);
+    }
+    let receiver =
+        (0..k).filter(|&part| part != freed).max_by(|&a, &b| ties[a].total_cmp(&ties[b]))?;
+    labels.iter_mut().filter(|label| **label == freed).for_each(|label| *label = receiver);
+
+    let mut next = random.below(labels.len());
+    let mut rest: Vec<usize> =
+        (0..labels.len()).filter(|&node| labels[node] == labels[next]).collect();
+    let (size, mut pull) = (rest.len(), vec![0.0; labels.len()]);
+    if size < 2 {
+        return None;
+    }
+    for _ in 0..=random.below(size / 2) {
+        labels[next] = freed;
+        rest.retain(|&node| node != next);
+        graph.links().entries(next).for_each(|(to, weight)| pull[to as usize] += weight);
+        next = rest.iter().copied().max_by(|&a, &b| pull[a].total_cmp(&pull[b]))?;
+    }
+    Some(labels)
+}

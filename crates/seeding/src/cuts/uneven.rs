@@ -1,0 +1,63 @@
+//! The cut that lets clusters be of any size, and the judge of whether the data asks for it.
+
+use evaluate::Contingency;
+use ndarray::ArrayView2;
+use spectral::{Balance, Graph, Hierarchy, LocalMoves, PartWeights};
+use tensor::order;
+use training::{Context, Random, Result, parallel, substream};
+
+use super::bonds::{bonds, means, usual_cut};
+use super::search::{Coarse, Effort};
+
+/// The rewards for size that the starts take in turn, in units of the graph's usual cut. Less gives
+/// islands as parts; more halves the large clusters.
+const REWARDS: [f64; 3] = [5.0, 3.6, 6.0];
+/// The resolution at which single rows then settle.
+const SETTLING: f64 = 0.3;
+/// The evidence for uneven clusters from which they are taken. Classes of like size gave up to 0.25, but for
+/// spoken letters; those whose sizes differ fifteenfold mostly gave 0.3 to 2.
+const EVIDENCE: f64 = 0.3;
+/// Added to both cuts in that evidence: a cut this small contradicts nothing.
+const SLIGHT_CUT: f64 = 0.01;
+
+/// Labels from `0..k` for a graph of at least `k` nodes, which lie at `points`.
+///
+/// The objectives of different starts do not compare, so the start that agrees best with the others wins.
+pub fn partition(
+    graph: &Graph,
+    points: ArrayView2<f32>,
+    k: usize,
+    effort: Effort,
+    seed: u64,
+    context: &Context,
+) -> Result<Vec<usize>> {
+    let moves = LocalMoves::new(graph, SETTLING);
+    let start = |start: usize| {
+        let random = &mut Random::new(substream(seed, start as u64));
+        let mut coarse = Coarse::of(graph, k, crate::tune("FINE", 1.0), None, random);
+        let means = means(points, &coarse.groups, coarse.graph.nodes());
+        coarse.graph = bonds(&coarse.graph, &means, k, context)?;
+        let reward =
+            crate::tune("RW", 1.0) * REWARDS[start % REWARDS.len()] * usual_cut(&coarse.graph, k);
+        let (joined, balance) =
+            (Hierarchy::of(&coarse.graph).cut(k), Balance::Roots(reward / (k as f64).sqrt()));
+        let mut labels = coarse.searched(joined, k, balance, effort.trials, random);
+        moves.polish(&mut labels, k);
+        context.check_cancelled().map(|()| labels)
+    };
+    let mut found: Vec<Vec<usize>> = parallel::try_map(0..effort.starts, start)?;
+    let agreement =
+        |a: &[usize], b: &[usize]| Contingency::new(a, b).map_or(0.0, |table| table.ari());
+    let discord = |own: &Vec<usize>| -found.iter().map(|other| agreement(own, other)).sum::<f64>();
+    Ok(found.swap_remove(order::least(found.iter().map(discord))))
+}
+
+/// How strongly `graph` speaks for its `uneven` partition against its `even` one, past what chance
+/// gives: by how much the entropy of its sizes falls short of ln k, and by the logarithm of how many
+/// times fewer links it cuts. Clusters of like size stay so when they are let be, and gain little.
+pub fn evidence(graph: &Graph, even: &[usize], uneven: &[usize], k: usize) -> f64 {
+    let [even, uneven] = [even, uneven].map(|labels| PartWeights::of(graph, labels, k));
+    let shares = uneven.volumes.iter().filter(|&&share| share > 0.0);
+    let unevenness: f64 = shares.map(|share| share * (share * k as f64).ln()).sum();
+    unevenness + ((even.cut() + SLIGHT_CUT) / (uneven.cut() + SLIGHT_CUT)).ln() - EVIDENCE
+}
