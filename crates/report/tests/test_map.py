@@ -43,7 +43,7 @@ def folder(tmp_path_factory):
     ksub = Path(os.environ.get("KSUB", ROOT / "target/debug/ksub")).resolve()
     rows = ["rows.csv", "--label-column", "kind", "--quiet"]
     flags = ["-k", "6", "--describe-by", "text", "--map", "--model", "m.h5", "--table", "table.csv"]
-    subprocess.run([ksub, "cluster", "krbm", *rows, *flags], cwd=folder, check=True)
+    subprocess.run([ksub, "cluster", "krbm", "--levels", *rows, *flags], cwd=folder, check=True)
     subprocess.run([ksub, "report", "m.h5", *rows, "-o", "page.html"], cwd=folder, check=True)
     return folder
 
@@ -138,16 +138,21 @@ def test_a_search_counts_its_rows_and_fades_the_others(page):
     assert colours(page) == everything
 
 
-def test_a_click_leads_to_a_group_and_back(page, folder):
-    labels = [row["label"] for row in table(folder)]
-    expect(page.locator("#map nav button")).to_have_count(len(set(labels)))
-    page.mouse.click(*spot(page, 20))
-    expect(page.locator(":target")).to_be_in_viewport()
-    expect(page.locator(":target")).to_contain_text(f"{labels[20]}")
-    page.locator("tr:has(:target) button").click()
-    expect(page.locator("canvas")).to_be_in_viewport()
-    expect(page.locator("#map output")).to_contain_text(f"{labels.count(labels[20])} rows")
-    page.get_by_label("Show all").click()
+def test_each_level_has_its_groups_and_a_click_leads_to_one_and_back(page, folder):
+    rows, titles = table(folder), page.locator("#map option").all_inner_texts()
+    levels = [title for title in titles if title.startswith("Level")]
+    assert len(levels) == sum(column.startswith("level_") for column in rows[0]) > 1
+    for number, title in enumerate(levels, 1):
+        labels = [row[f"level_{number}"] for row in rows]
+        page.select_option("#map select", label=title)
+        expect(page.locator("#map nav button")).to_have_count(len(set(labels)))
+        page.mouse.click(*spot(page, 20))
+        expect(page.locator(":target")).to_be_in_viewport()
+        expect(page.locator(":target")).to_contain_text(f"{labels[20]}")
+        page.locator("tr:has(:target) button").click()
+        expect(page.locator("canvas")).to_be_in_viewport()
+        expect(page.locator("#map output")).to_contain_text(f"{labels.count(labels[20])} rows")
+        page.get_by_label("Show all").click()
 
 
 def test_ids_texts_and_names_stay_text(page):

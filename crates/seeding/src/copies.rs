@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use ndarray::Array2;
-use tensor::{Contiguous, Matrix};
-use training::{Context, Pass, Random, Result, Rows, Subset};
+use tensor::{ByRow, Contiguous, Matrix, order};
+use training::{Context, Moments, Pass, Random, Result, Rows, Subset, TILE_ROWS, picked};
 
 /// Rows are sketched along random directions, so many for each of two grids.
 const GRID_DIMS: usize = 8;
@@ -28,7 +28,15 @@ pub fn distinct(
     context: &Context,
 ) -> Result<Vec<usize>> {
     let rows = [known, &Random::new(seed).subset(x.row_count(), count)].concat();
-    let directions = Random::new(seed).normal_matrix(x.column_count(), 2 * GRID_DIMS);
+    // Beside a column that dwarfs the others, different rows would look alike.
+    let few = Subset::new(x, &rows[..rows.len().min(TILE_ROWS)]);
+    let mut factors = Moments::of(&few, context)?.unit_factors(0.0);
+    let mut varying = Vec::from_iter(factors.iter().copied().filter(|&factor| factor > 0.0));
+    let middle = varying.len() / 2;
+    let usual = if varying.is_empty() { 1.0 } else { order::nth(&mut varying, middle) };
+    factors.mapv_inplace(|factor| if factor > 0.0 { factor.min(usual) } else { usual });
+    let directions =
+        Random::new(seed).normal_matrix(x.column_count(), 2 * GRID_DIMS).times_rows(factors.view());
     let hasher = BuildHasherDefault::<DefaultHasher>::new();
     let mut marks = vec![(0, [0.0; 2 * GRID_DIMS]); rows.len()];
     let subset = Subset::new(x, &rows);
@@ -46,13 +54,13 @@ pub fn distinct(
     let mut seen = HashSet::new();
     let exact = Vec::from_iter((0..rows.len()).filter(|&place| seen.insert(marks[place].0)));
     let sketches = Array2::from(Vec::from_iter(exact.iter().map(|&place| marks[place].1)));
-    let near = training::picked(&exact, &without_near_copies(&sketches));
+    let near = picked(&exact, &without_near_copies(&sketches));
     let places = match (near.len() >= ROWS_PER_CLUSTER * k, exact.len() >= k) {
         (true, _) => near,
         (_, true) => exact,
         _ => Vec::from_iter(0..rows.len()),
     };
-    let mut rows = [known, &training::picked(&rows, &places)].concat();
+    let mut rows = [known, &picked(&rows, &places)].concat();
     rows.sort_unstable();
     rows.dedup();
     Ok(rows)

@@ -75,7 +75,3 @@ pub use narrowing::Narrowing;
 pub use sample::{FLAT_ROWS, dense_rows};
 pub use training::View;
 pub use views::joined::Viewed;
-
-fn tune(name: &str, usual: f64) -> f64 {
-    std::env::var(name).map_or(usual, |v| v.parse().unwrap())
-}

@@ -5,8 +5,8 @@ use spectral::Graph;
 use tensor::{Contiguous, order, vectorize};
 use training::parallel;
 
-/// A row's reach is its distance to the nearest but so many.
-const PASSED_OVER: usize = 2;
+/// A row's reach is its distance to the nearest but so many, so that fewer than five rows are no cluster.
+const PASSED_OVER: usize = 3;
 /// A stray's reach is this many times the usual one, and that of two of its neighbours. A sparse cluster's rows have only
 /// each other as neighbours, and so pass.
 const REACH_RATIO: f32 = 2.2;

@@ -12,8 +12,7 @@ use crate::Graph;
 use crate::embedding::leading_eigenvectors;
 use crate::graph::unit_rows;
 
-/// The most dimensions of a layout.
-pub const LAYOUT_DIMS: usize = 8;
+const LAYOUT_DIMS: usize = 8;
 /// Random rows that repel for each link that attracts, as in UMAP.
 const REPULSIONS: usize = 4;
 /// The root mean square length of the starting places, and the noise that parts equal ones.
@@ -28,22 +27,19 @@ const JOB_ROWS: usize = 512;
 type Place = [f32; LAYOUT_DIMS];
 
 impl Graph {
-    /// Places for the nodes, with [`LAYOUT_DIMS`] coordinates of which only the first `dims` differ
-    /// from 0. They start from enough leading eigenvectors to tell so many `clusters` apart.
+    /// Places for the nodes, with eight coordinates. They start from enough leading eigenvectors to
+    /// tell so many `clusters` apart.
     pub fn layout(
         &self,
-        dims: usize,
         clusters: usize,
         epochs: usize,
         seed: u64,
         context: &Context,
     ) -> Result<Array2<f32>> {
-        check::within("dims", dims, 1..=LAYOUT_DIMS, "from 1 to 8")?;
         check::not_empty(&self.links)?;
         let count = clusters.max(LAYOUT_DIMS + 1).min(self.nodes());
         let vectors = leading_eigenvectors(&self.links, count, START_CYCLES, seed, context)?.0;
         let mut places = start(vectors.view(), seed, context)?;
-        places.iter_mut().for_each(|place| place[dims..].fill(0.0));
         let mut next = places.clone();
         let strongest = self.links.values().iter().copied().fold(f32::MIN_POSITIVE, f32::max);
         for epoch in 0..epochs {

@@ -13,7 +13,6 @@ mod walk;
 
 pub use graph::{Graph, Partition, unit_rows};
 pub use hierarchy::Hierarchy;
-pub use layout::LAYOUT_DIMS;
 pub use modularity::{Balance, LocalMoves, PartWeights, communities, labels_of_groups, renumbered};
 pub use neighbours::{Affinity, Neighbours};
 

@@ -87,7 +87,7 @@ fn moves_communities_the_hierarchy_and_the_layout_each_find_the_clouds() {
     let mut spoilt: Vec<usize> =
         (0..600).map(|row| (row + usize::from(row % 7 == 6)) % 4).collect();
     LocalMoves::new(&graph, 1.0).polish(&mut spoilt, 4);
-    let places = graph.layout(8, 4, 100, 0, &context).unwrap();
+    let places = graph.layout(4, 100, 0, &context).unwrap();
     let by_layout = kmeans::KMeans::new(4).fit(&places).unwrap().predict(&places).unwrap();
     let natural = communities(&graph, 0.5, None, &mut Random::new(0)).0;
     for found in [spoilt, natural, Hierarchy::of(&graph).cut(4), by_layout] {

@@ -121,8 +121,7 @@ fn add_later_settings(stored: &mut Fields, job: &Fields) {
     let method = Method::named(METHODS, job["method"].as_str().unwrap_or_default());
     let defaults = method.and_then(|method| (method.complete)(&Fields::new())).unwrap_or_default();
     let shared = Preprocessing::default().to_fields();
-    for (key, value) in
-        defaults.into_iter().chain(shared).filter(|(key, _)| job.contains_key(key))
+    for (key, value) in defaults.into_iter().chain(shared).filter(|(key, _)| job.contains_key(key))
     {
         stored.entry(key).or_insert(value);
     }

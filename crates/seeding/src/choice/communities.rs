@@ -51,7 +51,7 @@ impl Communities {
         report(3)?;
         let labels = recipe.cut((&graph, &viewed.points), k, Effort::FULL, random.seed(), quiet)?;
         report(4)?;
-        let stability = survey.stability(&picked(&labels, &survey.places), recipe, k)?;
+        let stability = survey.stabilities(&[&picked(&labels, &survey.places)], recipe, &[k])?[0];
         report(5)?;
         Ok(Self { labels, graph, viewed, stability, has_structure: survey.has_structure })
     }

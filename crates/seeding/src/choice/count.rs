@@ -38,7 +38,7 @@ const MAINLAND: f64 = 0.8;
 /// The chosen number of clusters.
 pub struct Count {
     pub k: usize,
-    /// Its stability, and the other levels' numbers with theirs, all measured in one way.
+    /// Its stability, and the next levels' numbers with theirs, all measured in one way.
     pub stability: f64,
     pub runners_up: Vec<(usize, f64)>,
     /// Whether the data is more than one cloud.
@@ -75,15 +75,20 @@ pub fn choose(x: &dyn Rows, most: usize, context: &Context) -> Result<Count> {
     let clear = gap.filter(|gap| gap.largest < MAINLAND || !survey.has_structure);
     let k = clear.map_or(counts[1], |gap| gap.k);
 
-    let recipe = survey.recipe(k)?;
-    let stability = |k: usize| survey.stability(&survey.cut(&all, recipe, k, SEED)?, recipe, k);
-    let mut others = counts.to_vec();
-    others.remove(levels::nearest(&counts, k));
-    others.dedup();
-    others.retain(|&other| other != k && 3 * other <= all.len());
-    let runners_up = others.into_iter().map(|k| Ok((k, stability(k)?))).collect::<Result<_>>()?;
+    let (recipe, own) = (survey.recipe(k)?, levels::nearest(&counts, k));
+    let mut candidates = vec![k];
+    let coarser = counts[..own].last().copied();
+    let finer = counts.get(own + 1).map_or(0, |&count| count).max(k + 1);
+    for count in [coarser, Some(finer)] {
+        candidates
+            .extend(count.filter(|count| !candidates.contains(count) && 2 * count <= all.len()));
+    }
+    let partitions = survey.cuts(&all, recipe, &candidates, SEED)?;
+    let partitions = Vec::from_iter(partitions.iter().map(Vec::as_slice));
+    let stabilities = survey.stabilities(&partitions, recipe, &candidates)?;
+    let runners_up = candidates.into_iter().zip(stabilities.clone()).skip(1).collect();
     let has_structure = survey.has_structure || clear.is_some();
-    Ok(Count { k, stability: stability(k)?, runners_up, has_structure })
+    Ok(Count { k, stability: stabilities[0], runners_up, has_structure })
 }
 
 /// A number of parts between which there are next to no links.

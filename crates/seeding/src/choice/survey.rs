@@ -65,8 +65,7 @@ impl<'a> Survey<'a> {
     ) -> Result<Self> {
         let places = Random::new(seed).subset(rows.len(), ROWS.0.max(ROWS.1 * k));
         let entries = Entry::all(views, &Subset::new(x, &picked(rows, &places)), context)?;
-        let most =
-            (crate::tune("SR", SEARCHED_ROWS.0 as f64) as usize / rows.len()).max(SEARCHED_ROWS.1);
+        let most = (SEARCHED_ROWS.0 / rows.len()).max(SEARCHED_ROWS.1);
         let (best, has_structure) = ranking::best_views(entries, k, most, seed, context)?;
         Ok(Self { places, best, has_structure, seed, context })
     }
@@ -106,20 +105,32 @@ impl<'a> Survey<'a> {
             Ok(uneven::evidence(&graph, &evenly(&graph, seed)?, &freely, k))
         };
         let evidence: f64 = parallel::try_map(0..TRIALS, trial)?.into_iter().sum();
-        eprint!("[{:.2}] ", evidence / 3.0);
-        let is_uneven = evidence > crate::tune("EV", 0.0);
+        let is_uneven = evidence > 0.0;
         Ok(Recipe { density: if is_uneven { Density::WIDEST } else { density }, is_uneven })
     }
 
-    /// A quick partition of some `rows` of the sample.
-    pub fn cut(&self, rows: &[usize], recipe: Recipe, k: usize, seed: u64) -> Result<Vec<usize>> {
-        let (graph, points) = self.graph(rows, recipe.density, k)?;
-        recipe.cut((&graph, &points), k, Effort::QUICK, seed, self.context)
+    /// Quick partitions of some `rows` of the sample into each of these `counts`, on the graph for the first.
+    pub fn cuts(
+        &self,
+        rows: &[usize],
+        recipe: Recipe,
+        counts: &[usize],
+        seed: u64,
+    ) -> Result<Vec<Vec<usize>>> {
+        let (graph, points) = self.graph(rows, recipe.density, counts[0])?;
+        let cut = |&k: &usize| recipe.cut((&graph, &points), k, Effort::QUICK, seed, self.context);
+        parallel::try_map(counts, cut)
     }
 
-    /// How well resamples give back the sample's `labels`.
-    pub fn stability(&self, labels: &[usize], recipe: Recipe, k: usize) -> Result<f64> {
-        let again = |rows: &[usize], seed| self.cut(rows, recipe, k, seed);
-        support::stability(labels, k, usize::MAX, self.seed, &again)
+    /// How well resamples give back the sample's `partitions`, which have these `counts`.
+    pub fn stabilities(
+        &self,
+        partitions: &[&[usize]],
+        recipe: Recipe,
+        counts: &[usize],
+    ) -> Result<Vec<f64>> {
+        let again = |rows: &[usize], seed| self.cuts(rows, recipe, counts, seed);
+        let least = counts.iter().copied().max().unwrap_or(0);
+        support::stabilities(partitions, (least, usize::MAX), self.seed, &again)
     }
 }

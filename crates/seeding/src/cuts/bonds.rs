@@ -32,11 +32,11 @@ pub fn means(points: ArrayView2<f32>, groups: &[usize], count: usize) -> Array2<
 pub fn bonds(links: &Graph, means: &Array2<f32>, k: usize, context: &Context) -> Result<Graph> {
     let volumes = links.degrees();
     let nearest = Points { rows: means.view(), affinity: Affinity::Fuzzy };
-    let ties = nearest.graph(crate::tune("TL", TIES.0 as f64) as usize, 0, context)?;
+    let ties = nearest.graph(TIES.0, 0, context)?;
     let ties = ties.reweighted(|a, b, weight| weight * (volumes[a] * volumes[b]).sqrt() as f32);
     let (links, ties) = (discounted(links, means), discounted(&ties, means));
     let weight_cut = |graph: &Graph| usual_cut(graph, k) * graph.degrees().iter().sum::<f64>();
-    let share = crate::tune("TW", TIES.1) * weight_cut(&links) / weight_cut(&ties).max(1e-30);
+    let share = TIES.1 * weight_cut(&links) / weight_cut(&ties).max(1e-30);
     Ok(Graph::blend(&[(links, 1.0), (ties, share as f32)]))
 }
 

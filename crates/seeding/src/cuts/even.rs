@@ -1,8 +1,6 @@
 //! The cut of highest modularity, which suits clusters of like size.
 
-use spectral::{
-    Balance, Graph, Hierarchy, LAYOUT_DIMS, LocalMoves, PartWeights, labels_of_groups, renumbered,
-};
+use spectral::{Balance, Graph, Hierarchy, LocalMoves, PartWeights, labels_of_groups, renumbered};
 use training::{Context, Random, Result, parallel, substream};
 
 use super::kmeans;
@@ -69,7 +67,7 @@ pub fn partition(
 }
 
 fn by_layout(graph: &Graph, k: usize, seed: u64, context: &Context) -> Result<Vec<usize>> {
-    kmeans::rough(&graph.layout(LAYOUT_DIMS, k, LAYOUT_EPOCHS, seed, context)?, k, seed, context)
+    kmeans::rough(&graph.layout(k, LAYOUT_EPOCHS, seed, context)?, k, seed, context)
 }
 
 /// The resolution at which `k` parts are natural. It is no more than that at which modularity is

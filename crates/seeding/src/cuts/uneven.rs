@@ -1,6 +1,5 @@
 //! The cut that lets clusters be of any size, and the judge of whether the data asks for it.
 
-use evaluate::Contingency;
 use ndarray::ArrayView2;
 use spectral::{Balance, Graph, Hierarchy, LocalMoves, PartWeights};
 use tensor::order;
@@ -8,10 +7,13 @@ use training::{Context, Random, Result, parallel, substream};
 
 use super::bonds::{bonds, means, usual_cut};
 use super::search::{Coarse, Effort};
+use crate::model::support::agreement;
 
 /// The rewards for size that the starts take in turn, in units of the graph's usual cut. Less gives
 /// islands as parts; more halves the large clusters.
 const REWARDS: [f64; 3] = [5.0, 3.6, 6.0];
+/// The resolution of the small communities, for each part wanted. Smaller ones have less certain means.
+const FINE_RESOLUTION: f64 = 1.0;
 /// The resolution at which single rows then settle.
 const SETTLING: f64 = 0.3;
 /// The evidence for uneven clusters from which they are taken. Classes of like size gave up to 0.25, but for
@@ -34,11 +36,10 @@ pub fn partition(
     let moves = LocalMoves::new(graph, SETTLING);
     let start = |start: usize| {
         let random = &mut Random::new(substream(seed, start as u64));
-        let mut coarse = Coarse::of(graph, k, crate::tune("FINE", 1.0), None, random);
+        let mut coarse = Coarse::of(graph, k, FINE_RESOLUTION, None, random);
         let means = means(points, &coarse.groups, coarse.graph.nodes());
         coarse.graph = bonds(&coarse.graph, &means, k, context)?;
-        let reward =
-            crate::tune("RW", 1.0) * REWARDS[start % REWARDS.len()] * usual_cut(&coarse.graph, k);
+        let reward = REWARDS[start % REWARDS.len()] * usual_cut(&coarse.graph, k);
         let (joined, balance) =
             (Hierarchy::of(&coarse.graph).cut(k), Balance::Roots(reward / (k as f64).sqrt()));
         let mut labels = coarse.searched(joined, k, balance, effort.trials, random);
@@ -46,8 +47,6 @@ pub fn partition(
         context.check_cancelled().map(|()| labels)
     };
     let mut found: Vec<Vec<usize>> = parallel::try_map(0..effort.starts, start)?;
-    let agreement =
-        |a: &[usize], b: &[usize]| Contingency::new(a, b).map_or(0.0, |table| table.ari());
     let discord = |own: &Vec<usize>| -found.iter().map(|other| agreement(own, other)).sum::<f64>();
     Ok(found.swap_remove(order::least(found.iter().map(discord))))
 }

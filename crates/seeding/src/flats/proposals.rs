@@ -136,7 +136,7 @@ impl Flats {
             return Ok(None);
         }
         let most = RESAMPLE_ROWS.0.max(RESAMPLE_ROWS.1 * problem.k);
-        let again = |rows: &[usize], seed: u64| {
+        let again = |rows: &[usize], seed: u64| -> Result<Vec<usize>> {
             let coordinates = self.coordinates.select(rows);
             match candidates::partition(self.source, &coordinates, problem, seed)? {
                 // Round clusters of unequal size are lost, not refined, by the least error.
@@ -148,7 +148,8 @@ impl Flats {
                 None => Ok(vec![0; rows.len()]),
             }
         };
-        support::stability(&self.labels, problem.k, most, seed, &again).map(Some)
+        let again = |rows: &[usize], seed| Ok(vec![again(rows, seed)?]);
+        Ok(support::stabilities(&[&self.labels], (problem.k, most), seed, &again)?.pop())
     }
 }
 

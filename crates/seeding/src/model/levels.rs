@@ -15,7 +15,7 @@ use crate::cuts::bonds::{bonds, means};
 use crate::strays::squared_distance;
 
 /// The resolution of each level. The second is near plain modularity.
-const RESOLUTIONS: [f64; 4] = [0.3, 1.3, 5.0, 20.0];
+const RESOLUTIONS: [f64; 4] = [0.25, 1.1, 5.0, 20.0];
 
 /// The number of communities at each level's resolution.
 pub fn natural_counts(graph: &Graph, seed: u64) -> [usize; 4] {

@@ -45,25 +45,32 @@ impl Support {
     }
 }
 
-/// Partitions these rows again, from this seed.
-type Recluster<'a> = &'a (dyn Fn(&[usize], u64) -> Result<Vec<usize>> + Sync);
+/// Makes each partition again of these rows, from this seed.
+type Recluster<'a> = &'a (dyn Fn(&[usize], u64) -> Result<Vec<Vec<usize>>> + Sync);
 
-/// The mean agreement of `labels` with what `again` makes of resamples of at most `most` rows.
-pub fn stability(
-    labels: &[usize],
-    k: usize,
-    most: usize,
+/// The mean agreement of each of some `partitions` with what `again` makes of the same resamples, which
+/// have from `least` to `most` rows.
+pub fn stabilities(
+    partitions: &[&[usize]],
+    (least, most): (usize, usize),
     seed: u64,
     again: Recluster,
-) -> Result<f64> {
+) -> Result<Vec<f64>> {
     training::stage!("stability");
-    let count = ((RESAMPLED_SHARE * labels.len() as f64) as usize).min(most).max(k);
-    let agreement = |resample: usize| {
+    let all = partitions[0].len();
+    let count = ((RESAMPLED_SHARE * all as f64) as usize).min(most).max(least);
+    let agreements = |resample: usize| {
         let mut random = Random::new(substream(seed, resample as u64));
-        let rows = random.subset(labels.len(), count);
-        let own = picked(labels, &rows);
-        Ok(Contingency::new(&own, &again(&rows, random.seed())?).map_or(0.0, |table| table.ari()))
+        let rows = random.subset(all, count);
+        let pairs = partitions.iter().zip(again(&rows, random.seed())?);
+        Ok(Vec::from_iter(pairs.map(|(labels, again)| agreement(&picked(labels, &rows), &again))))
     };
-    let agreements = parallel::try_map(0..RESAMPLES, agreement)?;
-    Ok((agreements.iter().sum::<f64>() / RESAMPLES as f64).max(0.0))
+    let agreements = parallel::try_map(0..RESAMPLES, agreements)?;
+    let mean = |at: usize| agreements.iter().map(|own| own[at]).sum::<f64>() / RESAMPLES as f64;
+    Ok((0..partitions.len()).map(|at| mean(at).max(0.0)).collect())
+}
+
+/// The adjusted Rand index of two partitions.
+pub fn agreement(a: &[usize], b: &[usize]) -> f64 {
+    Contingency::new(a, b).map_or(0.0, |table| table.ari())
 }

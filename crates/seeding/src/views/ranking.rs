@@ -107,7 +107,7 @@ pub fn best_views(
     let has_structure = scored[0].1.has_structure(&scored[0].0, k, seed, context)?;
 
     let best = scored[0].0.loss;
-    let strength = |loss: f64| (best / loss).powi(2) - crate::tune("BLIND", BLIND_LOSS).powi(-2);
+    let strength = |loss: f64| (best / loss).powi(2) - BLIND_LOSS.powi(-2);
     scored.retain(|(cut, _)| strength(cut.loss) > 0.1);
     scored.truncate(most);
     let total: f64 = scored.iter().map(|(cut, _)| strength(cut.loss)).sum();
