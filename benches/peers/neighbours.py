@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 import h5py
@@ -33,20 +34,29 @@ def by_umap(rows: Matrix, k: int) -> Labels:
     return by_kmeans(places, k)
 
 
-def by_leiden(rows: Matrix, k: int) -> Labels:
-    """At the resolution that comes nearest to k communities."""
-    links = np.column_stack(kneighbors_graph(rows, LEIDEN_NEIGHBOURS).nonzero())
-    graph = igraph.Graph(len(rows), links).simplify()
+def nearest_to_k(communities: Callable[[float], Labels], k: int) -> Labels:
+    """The `communities` at the resolution that comes nearest to k of them."""
     low, high, found = 1e-3, 1e2, []
     for _ in range(BISECTIONS):
         resolution = (low * high) ** 0.5
+        found.append(communities(resolution))
+        count = found[-1].max() + 1
+        if count == k:
+            break
+        low, high = (resolution, high) if count < k else (low, resolution)
+    return min(found, key=lambda labels: abs(labels.max() + 1 - k))
+
+
+def by_leiden(rows: Matrix, k: int) -> Labels:
+    links = np.column_stack(kneighbors_graph(rows, LEIDEN_NEIGHBOURS).nonzero())
+    graph = igraph.Graph(len(rows), links).simplify()
+
+    def communities(resolution: float) -> Labels:
         kind = leidenalg.RBConfigurationVertexPartition
         parts = leidenalg.find_partition(graph, kind, resolution_parameter=resolution, seed=0)
-        found.append(parts)
-        if len(parts) == k:
-            break
-        low, high = (resolution, high) if len(parts) < k else (low, resolution)
-    return np.array(min(found, key=lambda parts: abs(len(parts) - k)).membership)
+        return np.array(parts.membership)
+
+    return nearest_to_k(communities, k)
 
 
 def members(group: h5py.Group) -> list[h5py.Group]:
@@ -61,6 +71,10 @@ def through(stages: h5py.Group, rows: Matrix) -> Matrix:
                 rows = rows * stage["factors"][:]
             case "normalize":
                 rows = normalize(rows)
+            case "shares":
+                rows = normalize(rows, "l1")
+            case "select":
+                rows = rows[:, stage["kept"][:]]
             case "root":
                 rows = np.sign(rows) * np.sqrt(abs(rows))
             case "log":

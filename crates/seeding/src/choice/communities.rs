@@ -16,6 +16,7 @@ pub struct Communities {
     pub graph: Graph,
     pub viewed: Viewed,
     pub stability: f64,
+    pub is_uneven: bool,
     /// Whether the parts are better parted than those of a single cloud.
     pub has_structure: bool,
 }
@@ -53,6 +54,13 @@ impl Communities {
         report(4)?;
         let stability = survey.stabilities(&[&picked(&labels, &survey.places)], recipe, &[k])?[0];
         report(5)?;
-        Ok(Self { labels, graph, viewed, stability, has_structure: survey.has_structure })
+        Ok(Self {
+            labels,
+            graph,
+            viewed,
+            stability,
+            is_uneven: recipe.is_uneven,
+            has_structure: survey.has_structure,
+        })
     }
 }

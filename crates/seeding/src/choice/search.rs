@@ -350,14 +350,14 @@ impl Search<'_> {
             (places, sample) = (picked(&places, &within), sample.keeping(&within));
         }
         let labels = picked(&graph.labels, &places);
-        if self.may_be_flat && (pilot.fit != Fit::Poor || fit != Fit::Poor)
-            || !self.request.may_curve
-        {
+        // Training by least error would halve a large cluster that overlaps a small one.
+        let may_stand = |fit: Fit| fit == Fit::Clear || fit == Fit::Noisy && !graph.is_uneven;
+        if self.may_be_flat && (may_stand(pilot.fit) || may_stand(fit)) || !self.request.may_curve {
             let found = self.flats(sample, Some(labels.clone()), random)?;
             let fit = found.1.assess(&self.problem, random.seed())?;
             let cut = |labels: &[usize]| cut_among(&graph, &places, labels);
             let stands = cut(&found.1.labels) <= CONTRADICTION.0 * cut(&labels) + CONTRADICTION.1;
-            if fit == Fit::Clear || fit == Fit::Noisy && stands || !self.request.may_curve {
+            if fit == Fit::Clear || may_stand(fit) && stands || !self.request.may_curve {
                 return self.flat_seeds(found, fit, Some(&graph), random);
             }
             sample = found.0;

@@ -101,7 +101,13 @@ impl<'a> Survey<'a> {
         let (graph, points) = self.graph(&all, density, k)?;
         let trial = |trial: usize| {
             let seed = substream(self.seed, trial as u64);
-            let freely = uneven::partition(&graph, points.view(), k, Effort::QUICK, seed, context)?;
+            let freely = uneven::by_start(
+                (&graph, points.view()),
+                k,
+                Effort::QUICK,
+                (trial, seed),
+                context,
+            )?;
             Ok(uneven::evidence(&graph, &evenly(&graph, seed)?, &freely, k))
         };
         let evidence: f64 = parallel::try_map(0..TRIALS, trial)?.into_iter().sum();

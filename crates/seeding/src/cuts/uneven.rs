@@ -16,9 +16,9 @@ const REWARDS: [f64; 3] = [5.0, 3.6, 6.0];
 const FINE_RESOLUTION: f64 = 1.0;
 /// The resolution at which single rows then settle.
 const SETTLING: f64 = 0.3;
-/// The evidence for uneven clusters from which they are taken. Classes of like size gave up to 0.25, but for
-/// spoken letters; those whose sizes differ fifteenfold mostly gave 0.3 to 2.
-const EVIDENCE: f64 = 0.3;
+/// The evidence for uneven clusters from which they are taken. Classes of like size gave up to 0.3, but for
+/// spoken letters; those whose sizes differ fifteenfold mostly gave 0.35 to 2.
+const EVIDENCE: f64 = 0.33;
 /// Added to both cuts in that evidence: a cut this small contradicts nothing.
 const SLIGHT_CUT: f64 = 0.01;
 
@@ -33,22 +33,30 @@ pub fn partition(
     seed: u64,
     context: &Context,
 ) -> Result<Vec<usize>> {
-    let moves = LocalMoves::new(graph, SETTLING);
-    let start = |start: usize| {
-        let random = &mut Random::new(substream(seed, start as u64));
-        let mut coarse = Coarse::of(graph, k, FINE_RESOLUTION, None, random);
-        let means = means(points, &coarse.groups, coarse.graph.nodes());
-        coarse.graph = bonds(&coarse.graph, &means, k, context)?;
-        let reward = REWARDS[start % REWARDS.len()] * usual_cut(&coarse.graph, k);
-        let (joined, balance) =
-            (Hierarchy::of(&coarse.graph).cut(k), Balance::Roots(reward / (k as f64).sqrt()));
-        let mut labels = coarse.searched(joined, k, balance, effort.trials, random);
-        moves.polish(&mut labels, k);
-        context.check_cancelled().map(|()| labels)
-    };
+    let start = |start| by_start((graph, points), k, effort, (start, seed), context);
     let mut found: Vec<Vec<usize>> = parallel::try_map(0..effort.starts, start)?;
     let discord = |own: &Vec<usize>| -found.iter().map(|other| agreement(own, other)).sum::<f64>();
     Ok(found.swap_remove(order::least(found.iter().map(discord))))
+}
+
+/// The partition that one `start` gives.
+pub fn by_start(
+    (graph, points): (&Graph, ArrayView2<f32>),
+    k: usize,
+    effort: Effort,
+    (start, seed): (usize, u64),
+    context: &Context,
+) -> Result<Vec<usize>> {
+    let random = &mut Random::new(substream(seed, start as u64));
+    let mut coarse = Coarse::of(graph, k, FINE_RESOLUTION, None, random);
+    let means = means(points, &coarse.groups, coarse.graph.nodes());
+    coarse.graph = bonds(&coarse.graph, &means, k, context)?;
+    let reward = REWARDS[start % REWARDS.len()] * usual_cut(&coarse.graph, k);
+    let (joined, balance) =
+        (Hierarchy::of(&coarse.graph).cut(k), Balance::Roots(reward / (k as f64).sqrt()));
+    let mut labels = coarse.searched(joined, k, balance, effort.trials, random);
+    LocalMoves::new(graph, SETTLING).polish(&mut labels, k);
+    context.check_cancelled().map(|()| labels)
 }
 
 /// How strongly `graph` speaks for its `uneven` partition against its `even` one, past what chance

@@ -21,6 +21,8 @@ const COMPONENTS: (usize, usize) = (50, 200);
 const RIDGE_COMPONENTS: (usize, usize, usize) = (10, 150, 400);
 /// The ridge penalties, as shares of the rows in an average cluster.
 const RIDGES: [(&str, f64); 2] = [("heavy ridge", 0.1), ("light ridge", 0.01)];
+/// Weights that are mostly zeros, in more columns than this, are those of words.
+const WORD_COLUMNS: usize = 4096;
 /// With fewer dimensions, a row's length is too much of it to be dropped.
 const ANGLE_DIMS: usize = 8;
 /// Components below this share of the first one's energy are rounding, or copies of columns.
@@ -66,6 +68,13 @@ pub fn fit(
             .into_iter()
             .map(view)
             .collect();
+    }
+    // Each further basis would cost seconds, and among words none of the others wins.
+    if columns > WORD_COLUMNS && profile.are_counts() {
+        return Ok(vec![
+            by_angle("angles", vec![Stage::Normalize])?,
+            by_angle("log counts", log_counts(rows))?,
+        ]);
     }
     // Among amounts that differ by factors, the largest rows would be all that any other view sees.
     let (amounts, logarithms) = logarithms(rows);
