@@ -164,11 +164,11 @@ fn a_hundred_blobs_are_counted() {
 /// Six arcs in three far pairs.
 fn paired_arcs(rows: usize, seed: u64) -> Data {
     let (mut x, truth) =
-        (Random::new(seed).normal_matrix(rows, 3), Vec::from_iter((0..rows).map(|row| row % 6)));
+        (Random::new(seed).normal_matrix(rows, 2), Vec::from_iter((0..rows).map(|row| row % 6)));
     for (mut row, &arc) in x.outer_iter_mut().zip(&truth) {
-        let (angle, radius) = (row[0].tanh(), 4.0 + 3.0 * (arc % 2) as f32 + 0.25 * row[1]);
-        (row[0], row[1]) = (radius * angle.cos() + 30.0 * (arc / 2) as f32, radius * angle.sin());
-        row[2] *= 0.25;
+        let (angle, radius) = (1.5 * row[0].tanh(), 4.0 + 3.0 * (arc % 2) as f32 + 0.25 * row[1]);
+        let (across, up) = [(0.0, 0.0), (0.0, 24.0), (20.0, 12.0)][arc / 2];
+        (row[0], row[1]) = (across + radius * angle.cos(), up + radius * angle.sin());
     }
     (x, truth)
 }

@@ -29,7 +29,7 @@ pub struct Density {
 
 impl Density {
     /// Where the number of clusters is not known.
-    pub const USUAL: Self = Self { power: 1.0, most_links: 20, rows_per_link: 10.0 };
+    pub const USUAL: Self = Self { power: 1.5, most_links: 15, rows_per_link: 10.0 };
     /// For clusters of uneven size. In a sparser graph, tight clumps within a large cluster are islands.
     pub const WIDEST: Self = Self { power: 1.0, most_links: 30, rows_per_link: 2.0 };
 

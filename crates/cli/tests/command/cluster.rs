@@ -111,3 +111,45 @@ fn caps_and_unused_clusters_are_warnings() {
     );
     assert_eq!(shell.run("cluster kmeans data.h5 -k 9 --epochs 1 -q", 0).1, "");
 }
+
+#[test]
+fn a_table_clusters_as_it_comes() {
+    let (shell, mut random) = (Shell::with_planes(), training::Random::new(0));
+    let mut table = String::from("a,b,c,noise,coded,plan,account,day,label\n");
+    for row in 0..300 {
+        let [a, b, c] = [0, 1, 2].map(|at| random.normal() + if row % 3 == at { 8.0 } else { 0.0 });
+        let noise = if random.below(10) == 0 {
+            String::new()
+        } else {
+            (500.0 * random.normal()).to_string()
+        };
+        let coded = if random.below(7) == 0 { -999.0 } else { random.normal() };
+        let (plan, account) =
+            (["basic", "gold", "trial"][random.below(3)], 10_000 + row * 7919 % 89_989);
+        let day = format!("2024-{:02}-{}", 1 + random.below(12), 13 + random.below(15));
+        table += &format!("{a},{b},{c},{noise},{coded},{plan},{account},{day},{}\n", row % 3);
+    }
+    shell.write("table.csv", &table);
+    for method in ["krbm", "kflats"] {
+        let job = format!(
+            "cluster {method} table.csv --label-column label -k auto --model m.h5 -o own.txt"
+        );
+        let summary = shell.json(&job);
+        assert!(
+            summary["settings"]["k"] == 3 && summary["error"].as_f64() < Some(0.01),
+            "{summary}"
+        );
+        assert_eq!(summary["warnings"], serde_json::json!([]));
+        shell.ok("predict m.h5 table.csv -o again.txt");
+        assert_eq!(shell.text("again.txt"), shell.text("own.txt"));
+    }
+}
+
+#[test]
+fn packed_bits_are_named() {
+    let (shell, mut random) = (Shell::with_planes(), training::Random::new(0));
+    let mut line =
+        || Vec::from_iter((0..16).map(|_| random.below(256).to_string())).join(",") + "\n";
+    shell.write("bytes.csv", &String::from_iter((0..200).map(|_| line())));
+    assert!(shell.json("cluster kmeans bytes.csv -k 2")["warnings"].to_string().contains("bits"));
+}

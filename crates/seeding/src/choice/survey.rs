@@ -12,8 +12,8 @@ use crate::model::support;
 use crate::views::catalogue::View;
 use crate::views::ranking::{self, Entry};
 
-/// The rows of the sample: so many, or so many for each cluster. More chose the same views.
-const ROWS: (usize, usize) = (3000, 20);
+/// The rows of the sample: so many, or so many for each cluster. With fewer, small clusters fade away.
+const ROWS: (usize, usize) = (3000, 40);
 /// The views that are blended are as many as keep rows × views below this, and at least the second number.
 const SEARCHED_ROWS: (usize, usize) = (100_000, 3);
 /// Pairs of cuts behind the judgement of sizes.
