@@ -9,7 +9,7 @@ use crate::date::{Date, Reading};
 use crate::number::{self, Number};
 use crate::scan::{Tally, copies_of_labels, first_row_with, tally};
 use crate::table::{Kind, Table};
-use crate::words::{Vocabulary, word_count};
+use crate::words::{self, Vocabulary, word_count};
 
 /// Among fewer rows, a column follows the labels or differs in every row too often by chance.
 const LEAST_ROWS: usize = 20;
@@ -46,7 +46,7 @@ pub struct Found {
 
 impl Coder {
     /// Finds what the columns are, but for those whose kind is `given`. With the rows' `labels` it
-    /// also finds copies of them.
+    /// also finds copies of them. Without, it keeps no term of under five rows, not even as a hash.
     ///
     /// Fails on numbers with a few cells of other text, and on dates that can be read in two ways.
     /// The message names all such columns.
@@ -54,6 +54,7 @@ impl Coder {
         training::stage!("columns");
         let (rows, profile) = (table.rows.row_count(), DataProfile::of(table.rows)?);
         let (tallies, medians) = (tally(table)?, profile.medians());
+        let term_rows = if labels.is_some() { words::LEAST_ROWS } else { LEAST_SUMMARY_ROWS };
         let classes_repeat = |labels: &&[usize]| labels.iter().all(|&class| 2 * class < rows);
         let labels = labels.filter(|_| rows >= LEAST_ROWS).filter(classes_repeat);
         let copies = labels.map(|labels| copies_of_labels(table.rows, labels)).transpose()?;
@@ -84,7 +85,7 @@ impl Coder {
             {
                 _ if tally.blanks == rows => Outcome::LeftOut(given.unwrap_or(Kind::Number)),
                 (Some(kind), _) => Outcome::LeftOut(kind),
-                (None, Some(levels)) => column.of_texts(levels, given)?,
+                (None, Some(levels)) => column.of_texts(levels, given, term_rows)?,
                 (None, None) if given.is_some_and(|kind| kind != Kind::Number) => {
                     Outcome::Fault(format!("`{name}` was read as numbers, so it cannot be text"))
                 }
@@ -198,7 +199,7 @@ struct Column<'a> {
 }
 
 impl Column<'_> {
-    fn of_texts(&self, levels: &[&str], given: Option<Kind>) -> Result<Outcome> {
+    fn of_texts(&self, levels: &[&str], given: Option<Kind>, term_rows: usize) -> Result<Outcome> {
         let counted =
             levels.iter().zip(&self.tally.counts).map(|(&text, &count)| (text, count as usize));
         let counted = Vec::from_iter(counted.filter(|level| level.1 > 0));
@@ -207,7 +208,7 @@ impl Column<'_> {
                 counted.iter().copied().chain([("", self.tally.blanks)]),
             )))
         };
-        let text = || Outcome::Coded(Coding::Text(Vocabulary::fit(&counted)));
+        let text = || Outcome::Coded(Coding::Text(Vocabulary::fit(&counted, term_rows)));
         match given {
             Some(Kind::Category) => return Ok(category()),
             Some(Kind::Text) => return Ok(text()),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use unicode_segmentation::UnicodeSegmentation;
 
 /// A term in fewer rows says nothing of another row.
-const LEAST_ROWS: usize = 2;
+pub(crate) const LEAST_ROWS: usize = 2;
 const MOST_TERMS: usize = 20_000;
 /// The first letters of a longer word are a term too, which its other forms and its misspellings share.
 const STEM_LETTERS: usize = 4;
@@ -27,8 +27,8 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
-    /// From each text with its number of rows.
-    pub(crate) fn fit(texts: &[(&str, usize)]) -> Self {
+    /// From each text with its number of rows. It keeps the terms of `least_rows` or more.
+    pub(crate) fn fit(texts: &[(&str, usize)], least_rows: usize) -> Self {
         let (mut counts, mut rows) = (HashMap::<u32, usize>::new(), 0);
         for &(text, count) in texts.iter().step_by(texts.len().div_ceil(MOST_TEXTS).max(1)) {
             let mut own = terms(text);
@@ -36,7 +36,7 @@ impl Vocabulary {
             own.into_iter().for_each(|term| *counts.entry(term).or_default() += count);
             rows += count;
         }
-        let mut kept = Vec::from_iter(counts.into_iter().filter(|term| term.1 >= LEAST_ROWS));
+        let mut kept = Vec::from_iter(counts.into_iter().filter(|term| term.1 >= least_rows));
         kept.sort_unstable_by_key(|&(term, count)| (std::cmp::Reverse(count), term));
         kept.truncate(MOST_TERMS);
         kept.sort_unstable();

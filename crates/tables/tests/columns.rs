@@ -148,3 +148,15 @@ fn all_faults_are_named_in_one_message() {
     let given = [Kind::Number, Kind::Category, Kind::Text];
     assert_eq!(Coder::fit(&cells.table(), None, &given.map(Some)).unwrap().kinds, given);
 }
+
+#[test]
+fn without_labels_no_term_of_under_five_rows_is_kept() {
+    let words = |row: usize| ["seldom", "often"][usize::from(row >= 4)];
+    let cells = Cells::of(&[("text", &|row| if row < 9 { words(row) } else { "" }.into())]);
+    let width = |labels: Option<&[usize]>| {
+        Coder::fit(&cells.table(), labels, &[Some(Kind::Text)]).unwrap().coder.output_columns()
+    };
+    // Each word has its stem too.
+    assert_eq!(width(None), 2);
+    assert_eq!(width(Some(&Vec::from_iter((0..ROWS).map(|row| row % 3)))), 4);
+}
