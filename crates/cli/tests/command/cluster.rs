@@ -150,6 +150,6 @@ fn packed_bits_are_named() {
     let (shell, mut random) = (Shell::with_planes(), training::Random::new(0));
     let mut line =
         || Vec::from_iter((0..16).map(|_| random.below(256).to_string())).join(",") + "\n";
-    shell.write("bytes.csv", &String::from_iter((0..200).map(|_| line())));
+    shell.write("bytes.csv", String::from_iter((0..200).map(|_| line())));
     assert!(shell.json("cluster kmeans bytes.csv -k 2")["warnings"].to_string().contains("bits"));
 }

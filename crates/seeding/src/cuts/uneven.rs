@@ -19,6 +19,8 @@ const SETTLING: f64 = 0.3;
 /// The evidence for uneven clusters from which they are taken. Classes of like size gave up to 0.3, but for
 /// spoken letters; those whose sizes differ fifteenfold mostly gave 0.35 to 2.
 const EVIDENCE: f64 = 0.33;
+/// Past so many clusters it falls with the root of their number, since a few islands count for less.
+const MANY_CLUSTERS: f64 = 50.0;
 /// Added to both cuts in that evidence: a cut this small contradicts nothing.
 const SLIGHT_CUT: f64 = 0.01;
 
@@ -66,5 +68,6 @@ pub fn evidence(graph: &Graph, even: &[usize], uneven: &[usize], k: usize) -> f6
     let [even, uneven] = [even, uneven].map(|labels| PartWeights::of(graph, labels, k));
     let shares = uneven.volumes.iter().filter(|&&share| share > 0.0);
     let unevenness: f64 = shares.map(|share| share * (share * k as f64).ln()).sum();
-    unevenness + ((even.cut() + SLIGHT_CUT) / (uneven.cut() + SLIGHT_CUT)).ln() - EVIDENCE
+    unevenness + ((even.cut() + SLIGHT_CUT) / (uneven.cut() + SLIGHT_CUT)).ln()
+        - EVIDENCE * (MANY_CLUSTERS / k as f64).sqrt().min(1.0)
 }
