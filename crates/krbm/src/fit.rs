@@ -52,22 +52,17 @@ impl KRbm {
         });
         let sample = sample.transpose()?;
         let x = sample.as_ref().map_or(x, |sample| sample);
-        let members = match (&self.earlier, &findings.pieces) {
-            (Some(_), _) => None,
-            (_, Some(pieces)) => findings.members(
-                &pieces.labeller(assigner(&pieces.frame, &pieces.components, backend)),
-                x,
-                context,
-            )?,
-            _ => findings.members(
-                &Labeller::of_clusters(
-                    assigner(&frame, &machines, backend),
-                    machines.len(),
-                    flat_dim,
-                ),
-                x,
-                context,
-            )?,
+        let labeller = || match &findings.pieces {
+            Some(pieces) => pieces.labeller(assigner(&pieces.frame, &pieces.components, backend)),
+            None => Labeller::of_clusters(
+                assigner(&frame, &machines, backend),
+                machines.len(),
+                flat_dim,
+            ),
+        };
+        let members = match self.earlier {
+            Some(_) => None,
+            None => findings.members(&labeller(), x, context)?,
         };
         let members = members.as_ref().map(|rows| Subset::new(x, rows));
         let (rows, own) =

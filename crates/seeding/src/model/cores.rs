@@ -8,13 +8,12 @@ use tensor::{Backend, ByRow, Matrix, order};
 use training::formula::{Answers, Binary, Formula, Reduction, Term};
 use training::{picked, probabilities_of_errors, stored_by_field};
 
+use super::cover::EXPONENT_STEPS;
 use crate::cuts::bonds::means;
 use crate::sample::thinned;
 
 /// The rows that set the exponent.
 const MEASURED_ROWS: usize = 2000;
-/// The exponents that are tried are the powers of this step, from 1 to 64.
-const EXPONENT_STEPS: (f64, i32) = (std::f64::consts::SQRT_2, 12);
 /// The means have no say while they give back only the first share of the rows, as those of rings do,
 /// and all the say from the second on.
 const AGREEMENTS: (f64, f64) = (0.6, 0.8);

@@ -32,7 +32,7 @@ const KNOWN_WEIGHT: f64 = 0.5;
 /// The weight of the mean error ratio, which decides between trials that misassign equally few.
 const MARGIN_WEIGHT: f64 = 0.02;
 /// The exponents that are tried are the powers of this step, up to 64.
-const EXPONENT_STEPS: (f64, i32) = (std::f64::consts::SQRT_2, 12);
+pub(super) const EXPONENT_STEPS: (f64, i32) = (std::f64::consts::SQRT_2, 12);
 
 /// Flats that cover the clusters.
 pub struct Cover {
