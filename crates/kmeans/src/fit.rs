@@ -72,9 +72,9 @@ impl KMeans {
         let is_large = x.is_sparse() || self.k >= MANY_CENTRES;
         let pass = Pass::over(x).tile_rows(if is_large { MOST_TILE_ROWS } else { TILE_ROWS });
         let (pass, checkpoint) = (pass.long_leaves(is_large).across(context), context.loop_state());
-        let screen = model
-            .assigner(context)
-            .choose_screen(x, x.row_count() * self.epochs.min(USUAL_EPOCHS))?;
+        // Half of the budget is left for a copy of the rows themselves.
+        let (epochs, room) = (self.epochs.min(USUAL_EPOCHS), context.budget() / 2);
+        let carried = model.assigner(context).carry(x, epochs, pass.own_rows(), room)?;
         let mut members = Membership::of(&pass);
         // Only rows that change cluster touch these totals, which late in a run is very few.
         let mut totals = Array2::<f64>::zeros(model.centres.dim());
@@ -84,10 +84,10 @@ impl KMeans {
         }
         while !model.history.converged && model.history.epochs.len() < self.epochs {
             let mut tally = Tally::new(self.k);
-            let assigner = model.assigner(context).screened(&screen);
+            let assigner = model.assigner(context).carrying(&carried);
             let length = tally.length() + totals.len() + self.k;
             let sums = pass.sum_with(&mut members.assignments, length, |tile, old, sums| {
-                let new = assigner.block(&tile.block, tile.first_row, None)?;
+                let new = assigner.again(&tile, old)?;
                 let (counts, moves) = sums.split_at_mut(tally.length());
                 means::add_moves(&model.frame, &tile.block, old, &new, moves);
                 Tally::record(counts, old, &new);

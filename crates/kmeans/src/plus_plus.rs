@@ -2,7 +2,7 @@
 //! proportional to their squared distance from the centres so far.
 
 use ndarray::{Array2, ArrayView2};
-use tensor::{Backend, Contiguous, LANES, Lane, SparseRows, Tensor, load_strips, vectorize};
+use tensor::{Backend, Contiguous, LANES, Lane, SparseRows, Tensor, load_strips, order, vectorize};
 use training::{Context, Random, Result, parallel};
 
 /// Below this many values, a job is not worth handing to another thread.
@@ -23,13 +23,16 @@ pub fn among_dense(
         parallel::for_each(
             trials.chunks_mut(each * candidates.len()).enumerate(),
             |(job, trials)| {
-                for (number, trials) in (job * each..).zip(trials.chunks_mut(candidates.len())) {
-                    let strip = &strips[number * columns..][..columns];
-                    for (trial, &row) in trials.iter_mut().zip(candidates) {
-                        *trial =
-                            nearer_of(nearest[number], strip, &values[row * columns..][..columns]);
+                vectorize!(|| {
+                    for (number, trials) in (job * each..).zip(trials.chunks_mut(candidates.len()))
+                    {
+                        let strip = &strips[number * columns..][..columns];
+                        for (trial, &row) in trials.iter_mut().zip(candidates) {
+                            let centre = &values[row * columns..][..columns];
+                            *trial = nearer_of(nearest[number], strip, centre);
+                        }
                     }
-                }
+                })
             },
         );
     })
@@ -106,39 +109,46 @@ fn choose(
         context.check_cancelled()?;
         trials.resize(nearest.len() * candidates.len(), Lane::ZERO);
         try_out(&candidates, &nearest, &mut trials);
-        let outcome =
-            |candidate: usize| trials[candidate..].iter().step_by(candidates.len()).copied();
-        let potentials = (0..candidates.len())
-            .map(|candidate| (candidate, outcome(candidate).map(total).sum::<f64>()));
-        let best =
-            potentials.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(candidate, _)| candidate);
+        let mut potentials = vec![0.0; candidates.len()];
+        vectorize!(|| {
+            for trials in trials.chunks_exact(potentials.len()) {
+                for (potential, &trial) in potentials.iter_mut().zip(trials) {
+                    *potential += total(trial);
+                }
+            }
+        });
+        let best = order::least(potentials);
         chosen.push(candidates[best]);
-        nearest = outcome(best).collect();
+        for (nearest, trials) in nearest.iter_mut().zip(trials.chunks_exact(candidates.len())) {
+            *nearest = trials[best];
+        }
         candidates =
             draw(&nearest, candidate_count(k), random).map(|row| row.min(count - 1)).collect();
     }
     Ok(chosen)
 }
 
+#[inline(always)]
 fn total(lane: Lane) -> f64 {
     f64::from(lane.sum())
 }
 
+#[inline(always)]
 fn nearer_of(nearest: Lane, strip: &[Lane], centre: &[f32]) -> Lane {
-    vectorize!(|| {
-        // Two chains hide the latency of the additions.
-        let (mut even, mut odd) = (Lane::ZERO, Lane::ZERO);
-        let ((pairs, rest), (centres, last)) = (strip.as_chunks::<2>(), centre.as_chunks::<2>());
+    // Two chains hide the latency of the additions. In one loop, their sums would not stay in registers.
+    let (mut even, mut odd) = (Lane::ZERO, Lane::ZERO);
+    let ((pairs, rest), (centres, last)) = (strip.as_chunks::<2>(), centre.as_chunks::<2>());
+    for (side, sum) in [&mut even, &mut odd].into_iter().enumerate() {
         for (x, centre) in pairs.iter().zip(centres) {
-            let (a, b) = (x[0] - Lane::splat(centre[0]), x[1] - Lane::splat(centre[1]));
-            (even, odd) = (a.mul_add(a, even), b.mul_add(b, odd));
+            let gap = x[side] - Lane::splat(centre[side]);
+            *sum = gap.mul_add(gap, *sum);
         }
-        if let ([x], [centre]) = (rest, last) {
-            let a = *x - Lane::splat(*centre);
-            even = a.mul_add(a, even);
-        }
-        (even + odd).zip(nearest, f32::min)
-    })
+    }
+    if let ([x], [centre]) = (rest, last) {
+        let gap = *x - Lane::splat(*centre);
+        even = gap.mul_add(gap, even);
+    }
+    (even + odd).zip(nearest, |own, nearest| if own < nearest { own } else { nearest })
 }
 
 /// `count` rows, each drawn with probability proportional to its weight.

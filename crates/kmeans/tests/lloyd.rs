@@ -2,7 +2,7 @@
 
 use kmeans::{Backend, Context, KMeans};
 use ndarray::{Array2, ArrayView1, Axis, array, s};
-use training::Random;
+use training::{Random, Screen};
 
 fn nearest(centres: &Array2<f32>, row: ArrayView1<f32>) -> usize {
     let distance = |centre: usize| {
@@ -14,14 +14,11 @@ fn nearest(centres: &Array2<f32>, row: ArrayView1<f32>) -> usize {
     (0..centres.nrows()).min_by(|&a, &b| distance(a).total_cmp(&distance(b))).unwrap()
 }
 
-#[test]
-fn epochs_match_plain_lloyd() {
-    let x = Random::new(0).normal_matrix(1003, 9);
-    let start = x.slice(s![..13, ..]).to_owned();
-    let mut centres = start.clone();
+fn plain_lloyd(x: &Array2<f32>, mut centres: Array2<f32>) -> Array2<f32> {
+    let k = centres.nrows();
     for _ in 0..4 {
         let groups =
-            training::group_by_label(x.rows().into_iter().map(|row| nearest(&centres, row)), 13);
+            training::group_by_label(x.rows().into_iter().map(|row| nearest(&centres, row)), k);
         for (mut centre, rows) in centres.rows_mut().into_iter().zip(groups) {
             centre.assign(
                 &x.select(Axis(0), &rows)
@@ -32,6 +29,30 @@ fn epochs_match_plain_lloyd() {
             );
         }
     }
+    centres
+}
+
+#[test]
+fn screened_epochs_match_plain_lloyd_at_any_thread_count_and_budget() {
+    // Enough rows, centres and fall of the spectrum for a screen by leading components.
+    let scales = ndarray::Array1::from_iter((0..120).map(|column| 0.8_f32.powi(column)));
+    let x = Random::new(0).normal_matrix(7001, 120) * scales;
+    let start = x.slice(s![..320, ..]).to_owned();
+    let [all, some, none] = [(1, u64::MAX), (3, 300_000), (2, 0)].map(|(threads, bytes)| {
+        let context = Context::new().threads(threads).memory(bytes);
+        KMeans::new(320).centres(start.clone()).epochs(4).fit_with(&x, &context).unwrap()
+    });
+    let screen = all.assigner(&Context::new()).choose_screen(&x, 4 * x.nrows()).unwrap();
+    assert!(matches!(screen, Screen::Leading(_) | Screen::LeadingBytes(_)));
+    assert!(all == some && all == none);
+    assert!((all.centres() - plain_lloyd(&x, start)).iter().all(|v| v.abs() < 1e-5));
+}
+
+#[test]
+fn epochs_match_plain_lloyd() {
+    let x = Random::new(0).normal_matrix(1003, 9);
+    let start = x.slice(s![..13, ..]).to_owned();
+    let centres = plain_lloyd(&x, start.clone());
     for &backend in Backend::AVAILABLE {
         let model = KMeans::new(13)
             .centres(start.clone())

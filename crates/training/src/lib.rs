@@ -41,6 +41,7 @@ mod run {
 mod assign {
     pub mod assigner;
     pub mod bounds;
+    pub mod carried;
     pub mod components;
     pub mod formula;
     pub mod screen;
@@ -72,6 +73,7 @@ mod method {
 }
 
 pub use assign::assigner::{Assigner, Assignment, members};
+pub use assign::carried::Carried;
 pub use assign::components::Components;
 pub use assign::screened::Screen;
 pub use error::{Error, Result};

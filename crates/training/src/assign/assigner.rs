@@ -11,13 +11,13 @@ use std::sync::OnceLock;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use tensor::{Backend, Contiguous, LANES, Lane, Projector, Ranking, SparseRows, Tensor, vectorize};
 
+use super::carried::Carried;
 use super::components::{Affine, Components, Layout};
-
-use super::screened::{Screen, Screened, Sifted};
+use super::screened::{Earlier, Screen, Screened, Sifted};
 use super::sparse::ByColumn;
 use crate::formula::{Binary, Formula, Term};
 use crate::{
-    Context, Frame, Mapped, Pass, Result, Rows, TILE_ROWS, check, group_by_label, parallel,
+    Context, Frame, Mapped, Pass, Result, Rows, TILE_ROWS, Tile, check, group_by_label, parallel,
 };
 
 /// An error below this many rounding bounds has fewer than two sound digits, and is settled in f64.
@@ -72,12 +72,14 @@ pub struct Assigner<'a> {
     for_dense: OnceLock<Projector>,
     for_sparse: OnceLock<ByColumn>,
     screened: Option<Screened>,
+    carried: Option<&'a Carried>,
 }
 
 /// Some rows of a block, and where their results go.
 struct Part<'a, 'b> {
     block: &'a Tensor<'b>,
-    first_row: usize,
+    /// Of the whole block.
+    earlier: Earlier<'a>,
     rows: Range<usize>,
     best: &'a mut [Assignment],
     errors: Option<ArrayViewMut2<'a, f32>>,
@@ -91,12 +93,26 @@ impl<'a> Assigner<'a> {
         );
         let (for_dense, for_sparse) = Default::default();
         let components = Box::new(components);
-        Self { frame, components, layout, backend, for_dense, for_sparse, screened: None }
+        Self {
+            frame,
+            components,
+            layout,
+            backend,
+            for_dense,
+            for_sparse,
+            screened: None,
+            carried: None,
+        }
     }
 
     /// The same, computing only the errors that `screen` lets through.
     pub fn screened(self, screen: &Screen) -> Self {
         Self { screened: self.prepare(screen), ..self }
+    }
+
+    /// The same with the screen of `carried`, whose frame and data it must keep to.
+    pub fn carrying(self, carried: &'a Carried) -> Self {
+        Self { carried: Some(carried), ..self.screened(&carried.screen) }
     }
 
     /// The number of components.
@@ -127,18 +143,25 @@ impl<'a> Assigner<'a> {
         first_row: usize,
         errors: Option<ArrayViewMut2<f32>>,
     ) -> Result<Vec<Assignment>> {
-        self.block_with(self.screened.as_ref(), block, first_row, errors)
+        let earlier = Earlier { first_row, ..Earlier::default() };
+        self.block_with(self.screened.as_ref(), block, earlier, errors)
+    }
+
+    /// The same for rows with these `old` assignments, from which a screen starts.
+    pub fn again(&self, tile: &Tile, old: &[Assignment]) -> Result<Vec<Assignment>> {
+        let earlier = Earlier { first_row: tile.first_row, best: old, carried: self.carried };
+        self.block_with(self.screened.as_ref(), &tile.block, earlier, None)
     }
 
     fn block_with(
         &self,
         screened: Option<&Screened>,
         block: &Tensor,
-        first_row: usize,
+        earlier: Earlier,
         mut errors: Option<ArrayViewMut2<f32>>,
     ) -> Result<Vec<Assignment>> {
         if matches!(block, Tensor::Sparse(_)) && !self.components.are_linear() {
-            return self.tile(block.clone().into_dense().view(), first_row, errors);
+            return self.tile(block.clone().into_dense().view(), earlier.first_row, errors);
         }
         let ((count, columns), screened) = (block.dim(), screened.filter(|_| errors.is_none()));
         let least = match screened.is_some() && self.layout.has_directions() {
@@ -152,7 +175,7 @@ impl<'a> Assigner<'a> {
             errors.iter_mut().flat_map(|errors| errors.axis_chunks_iter_mut(Axis(0), step));
         let parts = best.chunks_mut(step).enumerate().map(|(number, best)| {
             let rows = number * step..number * step + best.len();
-            Part { block, first_row, rows, best, errors: errors.next() }
+            Part { block, earlier, rows, best, errors: errors.next() }
         });
         parallel::try_for_each(parts, |mut part| {
             BUFFERS.with_borrow_mut(|buffers| self.assign(&mut part, screened, buffers))
@@ -193,7 +216,7 @@ impl<'a> Assigner<'a> {
                     if let (errors, coordinates @ [_, ..]) = features.split_at_mut(count) {
                         self.components.finish(0, errors, coordinates, &[], scratch);
                     }
-                    self.decide(part, first, &features[..count], norms, sizes)?;
+                    self.decide(part, first, (&features[..count], None), norms, sizes)?;
                 }
                 return Ok(());
             }
@@ -206,15 +229,19 @@ impl<'a> Assigner<'a> {
         for start in rows.clone().step_by(group) {
             if let Some(screened) = screened {
                 let model = (self.frame, &*self.components as &dyn Components, &self.layout);
-                screened.sift(values_of(start, group), model, (strip, scratch), sifted);
+                let rows = (values_of(start, group), part.earlier.after(start));
+                screened.sift(rows, model, (strip, scratch), sifted);
             }
             for (number, first) in (start..rows.end.min(start + group)).step_by(LANES).enumerate() {
                 let (errors, norms) = match screened.and_then(|_| sifted.norms[number]) {
-                    Some(norms) => (&sifted.errors[number * count..][..count], norms),
+                    Some(norms) => {
+                        let errors = &sifted.errors[number * count..][..count];
+                        ((errors, Some(&sifted.rankings[number])), norms)
+                    }
                     None => {
                         self.frame.load_strip(values_of(first, LANES), strip);
                         let norms = self.all_errors(strip, features, scratch);
-                        (&features[..count], norms)
+                        ((&features[..count], None), norms)
                     }
                 };
                 self.decide(part, first, errors, norms, norms)?;
@@ -236,17 +263,20 @@ impl<'a> Assigner<'a> {
         self.for_sparse.get_or_init(|| ByColumn::new(&*self.components, self.frame))
     }
 
-    /// Assigns the strip at row `first`, from its `errors` less its `norms`. Their rounding is in
-    /// proportion to the `sizes`.
+    /// Assigns the strip at row `first`, from its `errors` less its `norms`, and their ranking if
+    /// that is known. Their rounding is in proportion to the `sizes`.
     fn decide(
         &self,
         part: &mut Part,
         first: usize,
-        errors: &[Lane],
+        (errors, ranking): (&[Lane], Option<&Ranking>),
         norms: Lane,
         sizes: Lane,
     ) -> Result<()> {
-        let ranking = Ranking::of(errors);
+        let ranking = match ranking {
+            Some(known) => known,
+            None => &Ranking::of(errors),
+        };
         // The rounding of a sum of d terms grows as √d; the constants leave room for the steps after it.
         let rounding = |terms: usize| f32::EPSILON * (8.0 + 2.0 * (terms as f32).sqrt());
         let dense_rounding = rounding(self.frame.columns());
@@ -273,7 +303,7 @@ impl<'a> Assigner<'a> {
                 && best.error > SOUND_BOUNDS * rounding_bound;
             if !is_clear {
                 let (limit, mut least) = (best.error + 2.0 * rounding_bound, f64::INFINITY);
-                let exact_error = self.exact_errors(part.block, row, part.first_row)?;
+                let exact_error = self.exact_errors(part.block, row, part.earlier.first_row)?;
                 for component in
                     (0..errors.len()).filter(|&c| error_of(c) <= limit || !limit.is_finite())
                 {
@@ -326,8 +356,8 @@ impl<'a> Assigner<'a> {
             let screened = self.prepare(&self.choose_screen(x, x.row_count())?);
             let pass = Pass::over(x).tile_rows(self.group_rows(screened.as_ref()).max(TILE_ROWS));
             pass.within(context).sum_with(&mut labels, 1, |tile, labels, total| {
-                let found =
-                    self.block_with(screened.as_ref(), &tile.block, tile.first_row, None)?;
+                let earlier = Earlier { first_row: tile.first_row, ..Earlier::default() };
+                let found = self.block_with(screened.as_ref(), &tile.block, earlier, None)?;
                 for (label, best) in labels.iter_mut().zip(found) {
                     *label = best.label as usize;
                     total[0] += f64::from(best.error);

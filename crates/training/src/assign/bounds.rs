@@ -9,7 +9,9 @@ use ndarray::{Array2, ArrayView2, Axis, s};
 use tensor::vector::{add_scaled, dot};
 use tensor::{Backend, Contiguous, Lane, Matrix, Projector, QuantisedProjector, vectorize};
 
+use super::carried::Slot;
 use super::components::{Affine, Layout};
+use crate::Frame;
 
 /// A direction with less of its length outside those before it is rounding.
 const DEPENDENT: f32 = 1e-5;
@@ -19,6 +21,11 @@ const OUTSIDE_SLACK: f32 = 1e-4;
 
 /// That length is dealt among so many inputs, so that it does not set the step of their bytes.
 pub const OUTSIDE_INPUTS: usize = 4;
+
+/// The lanes of a strip's image within `width` components: those, the length outside, and `‖x‖²`.
+pub fn image_lanes(width: usize) -> usize {
+    width + OUTSIDE_INPUTS + 1
+}
 
 pub enum Bounds {
     Leading {
@@ -98,22 +105,37 @@ impl Bounds {
         }
     }
 
-    /// Sets `out` to the bounds of `strip`, less its squared `norms`.
-    pub fn of(&self, strip: &[Lane], norms: Lane, scratch: &mut Vec<Lane>, out: &mut [Lane]) {
+    /// Sets `out` to the bounds of at most 32 `rows`, less their squared norms, which it returns. They
+    /// are loaded into `strip`, unless `slot` has their image.
+    pub fn of(
+        &self,
+        (frame, rows): (&Frame, &[f32]),
+        slot: Option<&Slot>,
+        strip: &mut [Lane],
+        scratch: &mut Vec<Lane>,
+        out: &mut [Lane],
+    ) -> Lane {
+        let Self::Centres { projection, centres } = self else {
+            frame.load_strip(rows, strip);
+            let norms = vectorize!(|| Lane::squared_norms(strip));
+            self.of_inputs(strip, norms, scratch, out);
+            return norms;
+        };
+        let unkept = Slot::new();
+        let image = slot.unwrap_or(&unkept).get_or_init(|| {
+            frame.load_strip(rows, strip);
+            image(projection, strip)
+        });
+        let (inputs, norms) = (&image[..image.len() - 1], image[image.len() - 1]);
+        centres.of_inputs(inputs, norms, scratch, out);
+        norms
+    }
+
+    fn of_inputs(&self, strip: &[Lane], norms: Lane, scratch: &mut Vec<Lane>, out: &mut [Lane]) {
         let (projection, flats, layout) = match self {
             Self::Bytes(projector) => return projector.lower_bounds(strip, scratch, out),
             Self::Plain(projector) => return projector.project(strip, out),
-            Self::Centres { projection, centres } => {
-                let width = projection.outputs();
-                let mut image = std::mem::take(scratch);
-                image.resize(width + OUTSIDE_INPUTS, Lane::ZERO);
-                projection.project(strip, &mut image[..width]);
-                let rest = vectorize!(|| norms.zip(Lane::squared_norms(&image[..width]), outside));
-                image[width..].fill(rest);
-                centres.of(&image, norms, scratch, out);
-                *scratch = image;
-                return;
-            }
+            Self::Centres { .. } => unreachable!("its inputs are images"),
             Self::Leading { projection, flats, layout } => (projection, flats, layout),
         };
         let width = projection.outputs();
@@ -138,6 +160,19 @@ impl Bounds {
             },
         );
     }
+}
+
+fn image(projection: &Projector, strip: &[Lane]) -> Vec<Lane> {
+    let width = projection.outputs();
+    let mut image = vec![Lane::ZERO; image_lanes(width)];
+    projection.project(strip, &mut image[..width]);
+    vectorize!(|| {
+        let norms = Lane::squared_norms(strip);
+        let rest = norms.zip(Lane::squared_norms(&image[..width]), outside);
+        image[width..].fill(rest);
+        image[width + OUTSIDE_INPUTS] = norms;
+    });
+    image
 }
 
 /// One input's part of the length outside, from the `whole` square and that `inside`.

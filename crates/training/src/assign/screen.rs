@@ -3,14 +3,17 @@
 //! The choice rests on the survivors among a few rows, never on a timing. Costs are for one row, in
 //! multiplications of the plain product.
 
+use std::ops::Range;
+
 use ndarray::{Array2, ArrayView2, Axis, s};
 use tensor::{Contiguous, LANES, Lane, QuantisedProjector, Ranking, find_at_most, load_strips};
 
 use super::assigner::Assigner;
 use super::bounds::{Bounds, OUTSIDE_INPUTS};
+use super::carried::Carried;
 use super::components::Affine;
 use super::screened::{Screen, Screened, limits};
-use crate::{Result, Rows, gather, nystrom_directions, orthonormal_rows, shared_product};
+use crate::{Frame, Result, Rows, gather, nystrom_directions, orthonormal_rows, shared_product};
 
 /// The numbers of leading components that are tried, up to two fifths of the columns.
 const WIDTHS: [usize; 8] = [12, 24, 36, 48, 60, 84, 108, 132];
@@ -65,10 +68,6 @@ impl Assigner<'_> {
         bounds.unwrap_or(f64::INFINITY) + fixed + survivors * self.survivor_cost()
     }
 
-    fn least_cost(&self, width: usize) -> f64 {
-        self.cost(Some(width), true, 1.0).min(self.cost(Some(width), false, 1.0))
-    }
-
     /// The screen for rows that are not at hand. Bytes leave few survivors on any data.
     pub fn usual_screen(&self) -> Screen {
         if self.cost(None, true, 2.0) < WORTHWHILE * self.plain_cost() {
@@ -80,8 +79,32 @@ impl Assigner<'_> {
 
     /// The cheapest screen for so many `visits` to rows of `x`.
     pub fn choose_screen(&self, x: &dyn Rows, visits: usize) -> Result<Screen> {
+        self.choose(x, visits, 0.0)
+    }
+
+    /// The cheapest screen for centres over so many `epochs`, with room within `bytes` for the images
+    /// of these `rows` of `x`. The choice does not depend on that room.
+    pub fn carry(
+        &self,
+        x: &dyn Rows,
+        epochs: usize,
+        rows: Range<usize>,
+        bytes: u64,
+    ) -> Result<Carried> {
+        let screen =
+            self.choose(x, x.row_count() * epochs, 1.0 - (epochs.max(1) as f64).recip())?;
+        Ok(Carried::new(screen, rows, bytes))
+    }
+
+    /// This share of the visits is `spared` its projection.
+    fn choose(&self, x: &dyn Rows, visits: usize, spared: f64) -> Result<Screen> {
+        let cost_within = |width: usize, by_bytes: bool, survivors: f64| {
+            self.cost(Some(width), by_bytes, survivors)
+                - spared * (width * self.frame().columns()) as f64
+        };
+        let least_cost = |width| cost_within(width, true, 1.0).min(cost_within(width, false, 1.0));
         let (mut least, mut best) = (WORTHWHILE * self.plain_cost(), Screen::None);
-        let can_pay = |width: &usize| self.least_cost(*width) < least;
+        let can_pay = |width: &usize| least_cost(*width) < least;
         let pays_basis = visits.saturating_mul(self.layout.features()) >= LEAST_VISITS.1;
         let widths: Vec<usize> =
             WIDTHS.into_iter().filter(|width| pays_basis && can_pay(width)).collect();
@@ -105,13 +128,13 @@ impl Assigner<'_> {
         };
         // Bad rows are left for the pass, which names the first.
         let (Some(tried), Some(fitted)) = (read(tried), read(fitted)) else { return Ok(best) };
-        let (affine, trial) = (Affine::of(&*self.components), self.trial(tried.view()));
+        let (affine, trial) = (Affine::of(&*self.components), self.trial(&tried));
 
         if let Some(bounds) = tries_bytes.then(|| bytes(&affine)).flatten() {
             let cost = self.cost(None, true, self.survivors(&bounds, &trial));
             (least, best) = if cost < least { (cost, Screen::Bytes) } else { (least, best) };
         }
-        let Some(&widest) = widths.iter().rfind(|&&width| self.least_cost(width) < least) else {
+        let Some(&widest) = widths.iter().rfind(|&&width| least_cost(width) < least) else {
             return Ok(best);
         };
         let basis = self.leading_directions(fitted.view(), widest)?;
@@ -120,7 +143,7 @@ impl Assigner<'_> {
             widths.into_iter().map(|width| width.min(basis.nrows())).filter(|&width| width > 0)
         {
             for by_bytes in [true, false] {
-                if self.cost(Some(width), by_bytes, 1.0) >= least {
+                if cost_within(width, by_bytes, 1.0) >= least {
                     continue;
                 }
                 let (mut basis, mut images) = (
@@ -135,7 +158,7 @@ impl Assigner<'_> {
                     );
                 }
                 let bounds = self.within(basis.view(), images.view(), &affine, by_bytes);
-                let cost = self.cost(Some(width), by_bytes, self.survivors(&bounds, &trial));
+                let cost = cost_within(width, by_bytes, self.survivors(&bounds, &trial));
                 if cost < least {
                     (least, best) = (
                         cost,
@@ -201,24 +224,26 @@ impl Assigner<'_> {
         Ok(found.directions.slice_axis(Axis(0), (..sound).into()).to_owned())
     }
 
-    /// Each strip of `rows`, with its squared norms and the greatest bounds that survive.
-    fn trial(&self, rows: ArrayView2<f32>) -> Vec<(Vec<Lane>, Lane, Lane)> {
+    /// Each strip's part of `rows`, with the greatest bounds that survive.
+    fn trial<'r>(&self, rows: &'r Array2<f32>) -> Vec<(&'r [f32], Lane)> {
         let (columns, mut features) = (rows.ncols(), vec![Lane::ZERO; self.layout.features()]);
-        let of_strip = |values: &[f32]| {
+        let of_strip = |values: &'r [f32]| {
             let strip = load_strips(values, columns);
             let norms = self.all_errors(&strip, &mut features, &mut Vec::new());
-            (strip, norms, limits(Ranking::of(&features[..self.layout.count()]).best, norms))
+            (values, limits(Ranking::of(&features[..self.layout.count()]).best, norms))
         };
         rows.contiguous().chunks(LANES * columns).map(of_strip).collect()
     }
 
     /// Their mean number for a row.
-    fn survivors(&self, bounds: &Bounds, trial: &[(Vec<Lane>, Lane, Lane)]) -> f64 {
+    fn survivors(&self, bounds: &Bounds, trial: &[(&[f32], Lane)]) -> f64 {
         let (mut lanes, mut scratch, mut found) =
             (vec![Lane::ZERO; self.layout.count()], Vec::new(), Vec::new());
-        for (strip, norms, limits) in trial {
-            bounds.of(strip, *norms, &mut scratch, &mut lanes);
-            find_at_most(&lanes, limits, &mut found);
+        let frame = Frame::identity(self.frame().columns());
+        let mut strip = vec![Lane::ZERO; frame.columns()];
+        for &(rows, limits) in trial {
+            bounds.of((&frame, rows), None, &mut strip, &mut scratch, &mut lanes);
+            find_at_most(&lanes, &limits, &mut found);
         }
         found.len() as f64 / (LANES * trial.len()) as f64
     }

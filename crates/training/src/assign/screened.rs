@@ -1,12 +1,14 @@
 //! Errors of only those components that can still win.
 //!
-//! Each row first gets the error of the component with the least bound. Any other whose bound does
-//! not exceed that error survives, and gets its own. The rest keep their bounds, which cannot win.
+//! Each row first gets the error of its last component, or else of that with the least bound. Any other
+//! whose bound does not exceed that error survives, and gets its own. The rest cannot win.
 
 use ndarray::Array2;
 use tensor::{Contiguous, LANES, Lane, PaddedRows, Ranking, find_at_most, vectorize};
 
+use super::assigner::Assignment;
 use super::bounds::Bounds;
+use super::carried::Carried;
 use super::components::{Affine, Components, Layout};
 use crate::Frame;
 
@@ -41,6 +43,24 @@ pub struct Screened {
     most_survivors: usize,
 }
 
+/// What an earlier epoch left of some rows.
+#[derive(Clone, Copy, Default)]
+pub struct Earlier<'a> {
+    /// The first one's number in the whole data.
+    pub first_row: usize,
+    /// Their assignments from the first on, or nothing.
+    pub best: &'a [Assignment],
+    pub carried: Option<&'a Carried>,
+}
+
+impl Earlier<'_> {
+    /// The same without so many of the first `rows`.
+    pub fn after(self, rows: usize) -> Self {
+        let best = self.best.get(rows..).unwrap_or_default();
+        Self { first_row: self.first_row + rows, best, ..self }
+    }
+}
+
 /// What a screen makes of some strips.
 #[derive(Default)]
 pub struct Sifted {
@@ -48,6 +68,8 @@ pub struct Sifted {
     pub errors: Vec<Lane>,
     /// For each strip, its squared norms, unless it had too many survivors and is still to be done.
     pub norms: Vec<Option<Lane>>,
+    /// For each strip, the ranking of those errors that are no bounds.
+    pub rankings: Vec<Ranking>,
     rows: PaddedRows,
     /// A component and a row.
     pairs: Vec<(usize, usize)>,
@@ -64,7 +86,7 @@ impl Screened {
     /// Fills `out` for the rows in `values`. A row's result does not depend on the other strips.
     pub fn sift(
         &self,
-        values: &[f32],
+        (values, earlier): (&[f32], Earlier),
         (frame, components, layout): (&Frame, &dyn Components, &Layout),
         (strip, scratch): (&mut [Lane], &mut Vec<Lane>),
         out: &mut Sifted,
@@ -74,11 +96,18 @@ impl Screened {
         out.errors.resize(rows.div_ceil(LANES) * count, Lane::ZERO);
         out.norms.clear();
         out.pairs.clear();
+        out.rankings.clear();
         for (values, bounds) in values.chunks(LANES * columns).zip(out.errors.chunks_mut(count)) {
-            frame.load_strip(values, strip);
-            let norms = vectorize!(|| Lane::squared_norms(strip));
-            self.bounds.of(strip, norms, scratch, bounds);
-            firsts.extend(Ranking::of(bounds).label.map(|label| label as usize));
+            let (Earlier { first_row, best, carried }, own) =
+                (earlier.after(firsts.len()), values.len() / columns);
+            let slot = carried.and_then(|carried| carried.slot(first_row..first_row + own));
+            let norms = self.bounds.of((frame, values), slot, strip, scratch, bounds);
+            let is_known = |best: &Assignment| (best.label as usize) < count;
+            match best.get(..own).filter(|best| best.iter().all(is_known)) {
+                Some(best) => firsts.extend(best.iter().map(|best| best.label as usize)),
+                None => firsts.extend(Ranking::of(bounds).label.map(|label| label as usize)),
+            }
+            out.rankings.push(Ranking::of(&[]));
             out.norms.push(Some(norms));
         }
         out.rows.load(values, &frame.centre, frame.scale);
@@ -118,9 +147,17 @@ impl Screened {
         scratch: &mut Vec<Lane>,
         out: &mut Sifted,
     ) {
-        let Sifted { errors, rows, pairs, features, .. } = out;
+        let Sifted { errors, rankings, rows, pairs, features, .. } = out;
         let mut set = |component: usize, row: usize, error: f32| {
-            errors[row / LANES * layout.count() + component].0[row % LANES] = error
+            let (Ranking { best, second, label }, lane) = (&mut rankings[row / LANES], row % LANES);
+            errors[row / LANES * layout.count() + component].0[lane] = error;
+            // Ties need no order, since they are settled in f64.
+            if error < best.0[lane] {
+                (second.0[lane], best.0[lane], label[lane]) =
+                    (best.0[lane], error, component as u32);
+            } else {
+                second.0[lane] = second.0[lane].min(error);
+            }
         };
         if !layout.has_directions() {
             return vectorize!(|| {

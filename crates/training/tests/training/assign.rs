@@ -2,8 +2,8 @@
 
 use ndarray::{Array2, ArrayView1, ArrayView2, s};
 use training::{
-    Assigner, Backend, Components, Context, Frame, Moments, Random, Screen, SparseRows, Tensor,
-    orthonormal_rows,
+    Assigner, Assignment, Backend, Carried, Components, Context, Frame, Moments, Random, Screen,
+    SparseRows, Tensor, Tile, orthonormal_rows,
 };
 
 type Flats<'a> = Vec<(ArrayView1<'a, f32>, ArrayView2<'a, f32>)>;
@@ -33,7 +33,12 @@ fn flats<'a>(anchors: &'a Array2<f32>, bases: &'a [Array2<f32>]) -> Flats<'a> {
 }
 
 fn check(assigner: &Assigner, flats: &Flats, block: Tensor) {
-    let (found, x) = (assigner.block(&block, 0, None).unwrap(), block.into_dense());
+    let found = assigner.block(&block, 0, None).unwrap();
+    check_found(assigner, flats, block.into_dense().view(), &found);
+}
+
+fn check_found(assigner: &Assigner, flats: &Flats, x: ArrayView2<f32>, found: &[Assignment]) {
+    assert_eq!(found.len(), x.nrows());
     for (row, found) in x.outer_iter().zip(found) {
         let row = assigner.frame().standardise_exactly(row);
         let errors = (0..flats.len()).map(|flat| (flat as u32, flats.exact_error(flat, &row)));
@@ -71,6 +76,31 @@ fn no_screen_changes_a_label() {
                 check(&assigner, &flats(&anchors, &bases), Tensor::Dense(x.view().into()));
             }
         }
+    }
+}
+
+#[test]
+fn what_is_carried_between_epochs_changes_nothing() {
+    let mut random = Random::new(3);
+    let (x, frame) = (decaying(333, 67, 0.9, &mut random), Frame::identity(67));
+    let epochs = [(); 3].map(|()| decaying(50, 67, 0.9, &mut random));
+    let (bases, axes) =
+        (bases(50, 0, 67, 1.0, &mut random), Array2::eye(67).slice_move(s![..24, ..]));
+    let tile = Tile { first_row: 64, block: Tensor::Dense(x.view().into()) };
+    for screen in [Screen::Bytes, Screen::Leading(axes.clone()), Screen::LeadingBytes(axes)] {
+        // Room for no image, for those of a few strips, and for all.
+        let [none, some, all] = [0, 20_000, u64::MAX].map(|bytes| {
+            let carried = Carried::new(screen.clone(), 64..64 + 333, bytes);
+            let mut old = vec![Assignment::NONE; 333];
+            for centres in &epochs {
+                let assigner = Assigner::new(&frame, centres.view(), Backend::Auto);
+                let assigner = assigner.carrying(&carried);
+                old = assigner.again(&tile, &old).unwrap();
+                check_found(&assigner, &flats(centres, &bases), x.view(), &old);
+            }
+            old
+        });
+        assert!(none == some && none == all);
     }
 }
 
