@@ -24,7 +24,6 @@ SPEED = {
     "bow_speed": ("bag_of_words", "scene15"),
 }
 TIMED = SPEED | {
-    "beside_release": ("screening", "mnist"),
     "map_time": ("maps", "texts uneven"),
     "clear_million": ("clustering", ""),
     "many_classes": ("classification", ""),

@@ -1,4 +1,4 @@
-"""Assignment to many components: beside SuperKMeans, scikit-learn and the first release."""
+"""Assignment to many components: beside SuperKMeans and scikit-learn."""
 
 import os
 import time
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import faiss
 import numpy as np
-from command import Ksub, Matrix, fashion, mnist, seconds
+from command import Ksub, Matrix, fashion, seconds
 from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
@@ -15,8 +15,6 @@ from sklearn.preprocessing import normalize
 from superkmeans import SuperKMeans
 
 ROUNDS = 3
-# Two builds of one kernel differ by less than one run does from the next.
-CLOSE_ROUNDS = 12
 TEN_EPOCHS = ["--restarts", 1, "--tolerance", 0, "--epochs", 10]
 
 
@@ -93,24 +91,3 @@ def sparse_kmeans(ksub: Ksub, data: Path) -> None:
             f"  errors {report['reconstruction_error']:.5g} and {peer.inertia_ / rows.shape[0]:.5g};"
         )
         print(f"  epochs {report['epochs']} and {peer.n_iter_}", flush=True)
-
-
-def beside_release(ksub: Ksub, data: Path) -> None:
-    """KSUB_RELEASE names a build of commit 89bf077, whose models both sides apply."""
-    release = Ksub(Path(os.environ["KSUB_RELEASE"]), ksub.folder, ksub.peak)
-    np.save(ksub.folder / "mnist.npy", ksub.load(*mnist(data, "train"))[0])
-    shape = ["-k", 20, "--dim", 20, "--columns", 128, "--noise", 0.5, "--coefficients", "zero-mean"]
-    ksub("synth", "-o", "subspaces.npy", "--rows", 400_000, *shape)
-    noise = np.random.default_rng(0).standard_normal((60_000, 784), np.float32)
-    np.save(ksub.folder / "noise.npy", noise)
-    for name, k, dim in (("mnist", 100, 16), ("subspaces", 20, 20), ("noise", 100, 16)):
-        flags = ["-k", k, "--dim", dim, "--sample", 3000, "--epochs", 2, "--model", "m.h5"]
-        release("cluster", "krbm", f"{name}.npy", *flags)
-        sides = {"new.npy": ksub, "old.npy": release}
-        reports = [
-            [side("predict", "m.h5", f"{name}.npy", "-o", out) for out, side in sides.items()]
-            for _ in range(CLOSE_ROUNDS)
-        ]
-        new, old = np.min([[each["seconds"]["predict"] for each in pair] for pair in reports], 0)
-        same = np.array_equal(*(np.load(ksub.folder / out) for out in sides))
-        print(f"{name}: {new:.3f} s against {old:.3f} s: {old / new:.2f}x; equal labels {same}")
