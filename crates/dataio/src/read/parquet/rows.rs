@@ -1,16 +1,18 @@
 //! Columns become rows, a row group and a band of columns at a time.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
 use rayon::prelude::*;
-use tensor::Contiguous;
+use tensor::vector::prefetch;
+use tensor::{Contiguous, LANES, Lane, load_strip};
 
 use super::field::Vector;
 use super::file::{FieldCursor, ParquetFile};
 use crate::array::{Banded, RowDecoder, SparseDecoder, Streamed, Tolerance, runs, why_not_finite};
-use crate::data::stored::StoredLeaf;
+use crate::data::stored::{StoredLeaf, StoredValues};
 use crate::data::{ColumnKind, Matrix, Schema};
 use crate::error::{Fault, Outcome, quoted};
 use crate::labels::is_code;
@@ -20,12 +22,20 @@ use crate::read::coder::{Coder, is_mostly_text, lock};
 use crate::read::options::ReadOptions;
 use crate::read::text::is_missing;
 
-/// Columns that are decoded together: a cache line of each row.
-const BAND_COLUMNS: usize = 16;
+/// Columns that are decoded together, which become one lane for each row.
+const BAND_COLUMNS: usize = LANES;
+/// Rows of one column that are decoded while its dictionary is in cache, and those that are turned
+/// at a time. That is no power of two, so that a block's columns fall into different cache sets.
+const COLUMN_ROWS: usize = 256 * BLOCK_ROWS;
+const BLOCK_ROWS: usize = 272;
 /// Values that are decoded at a time.
-const PIECE_VALUES: usize = 1 << 16;
-/// What one thread holds: a page and a dictionary, of 1 MB each as a rule, for each column of a band.
-const JOB_BYTES: u64 = 48 << 20;
+const PIECE_VALUES: usize = 16 * BLOCK_ROWS;
+const LIST_VALUES: usize = 1 << 15;
+/// Rows of a band lie too far apart for the processor to fetch them ahead by itself.
+const ROWS_AHEAD: usize = 12;
+/// What one thread holds: a band's values and one column's pages. In longer groups it holds a page
+/// and a dictionary, of 1 MB each as a rule, for each column of the band.
+const JOB_BYTES: (u64, u64) = (24 << 20, 96 << 20);
 /// Vectors stay sparse if the first ones store less than one in so many of their values.
 const SPARSE_RATIO: usize = 4;
 
@@ -158,6 +168,7 @@ pub fn read_rows(
             schema,
             coder: is_table.then_some((&*options.coder, subject)),
             tolerance: options.tolerance_of(is_table),
+            spare_blocks: Mutex::default(),
         },
     );
     if let Values::List { field, width, kept, .. } = values
@@ -171,7 +182,10 @@ pub fn read_rows(
     let is_text = |&field: &usize| !file.fields[field].leaves[0].meaning.is_number();
     let has_text = !schema.text_columns.is_empty()
         || matches!(values, Values::Columns(fields) if is_table && fields.iter().any(is_text));
-    let at_once = (budget.0 / 4 / JOB_BYTES).clamp(1, if has_text { 1 } else { 1024 }) as usize;
+    let is_long = matches!(values, Values::Columns(_))
+        && file.groups.iter().any(|rows| rows.len() > COLUMN_ROWS);
+    let job_bytes = if is_long { JOB_BYTES.1 } else { JOB_BYTES.0 };
+    let at_once = (budget.0 / 4 / job_bytes).clamp(1, if has_text { 1 } else { 1024 }) as usize;
     if (options.stream || options.spill)
         && budget.check(2 * file.rows * width, size_of::<f32>()).is_err()
     {
@@ -212,11 +226,37 @@ pub fn read_rows(
     in_order(&jobs, at_once, |(group, columns, part)| {
         let mut part = part.lock().unwrap_or_else(PoisonError::into_inner);
         decoder.decode(*group, columns.clone(), |row, piece| {
-            part.slice_mut(s![row..row + piece.nrows(), ..]).assign(&piece);
+            copy_rows(piece, part.slice_mut(s![row.., ..]));
             Ok(())
         })
     })?;
     Ok(Matrix::Dense(matrix))
+}
+
+/// Copies `rows` to the top of `target`.
+fn copy_rows(rows: ArrayView2<f32>, mut target: ArrayViewMut2<f32>) {
+    for (place, row) in rows.outer_iter().enumerate() {
+        if place + ROWS_AHEAD < target.nrows() {
+            let later = target.row(place + ROWS_AHEAD);
+            prefetch(later.contiguous());
+            prefetch(&later.contiguous()[row.len() - 1..]);
+        }
+        target.row_mut(place).contiguous_mut().copy_from_slice(row.contiguous());
+    }
+}
+
+/// The values of a leaf of `f32` without nulls, which need no conversion.
+fn singles(stored: &StoredLeaf) -> Option<&[f32]> {
+    match &stored.values {
+        StoredValues::Float(values) if values.len() >= stored.definitions.len() => Some(values),
+        _ => None,
+    }
+}
+
+/// Whether `stored` has so many lists, each of this `width`.
+fn is_regular(stored: &StoredLeaf, rows: usize, width: usize) -> bool {
+    stored.repetitions.len() == rows * width
+        && stored.repetitions.iter().step_by(width).all(|&level| level == 0)
 }
 
 /// Runs so many `jobs` at once. The fault is the first job's that has one, on any number of threads.
@@ -237,7 +277,12 @@ struct Decoder<'a> {
     /// For a table that keeps its text: the coder, and the file as its messages name it.
     coder: Option<(&'a Mutex<Coder>, &'a str)>,
     tolerance: Tolerance,
+    /// Kept from job to job, since fresh pages cost more than filling them does.
+    spare_blocks: Mutex<Vec<Vec<f32>>>,
 }
+
+/// Takes some rows, after the number of the first within its group.
+type Take<'a> = &'a mut dyn FnMut(usize, ArrayView2<f32>) -> Outcome<()>;
 
 impl Decoder<'_> {
     /// Hands `take` these `columns` of a row group in pieces, each after its first row within the group.
@@ -247,55 +292,98 @@ impl Decoder<'_> {
         columns: Range<usize>,
         mut take: impl FnMut(usize, ArrayView2<f32>) -> Outcome<()>,
     ) -> Outcome<()> {
-        let rows = &self.file.groups[group];
-        let (fields, width) = match self.values {
-            _ if rows.is_empty() => return Ok(()),
-            Values::Columns(fields) => (&fields[columns.clone()], columns.len()),
-            Values::List { field, width, .. } => (std::slice::from_ref(field), *width),
-        };
-        let mut cursors: Vec<FieldCursor> =
-            fields.iter().map(|&field| self.file.cursor(group, field)).collect::<Outcome<_>>()?;
-        let offsets: Vec<f64> = columns.clone().map(|column| self.schema.offset(column)).collect();
-        for run in runs(rows.len(), PIECE_VALUES.div_ceil(width)) {
-            let (first, mut piece) = (rows.start + run.start, vec![0.0; run.len() * columns.len()]);
-            if let Values::List { field, kept, .. } = self.values {
-                let lists = self.lists(
-                    &cursors[0].read(run.len())?,
-                    *field,
-                    first..first + run.len(),
-                    width,
-                )?;
-                for (row, list) in piece.chunks_mut(kept.len()).zip(lists.chunks(width)) {
-                    let shifted = kept
-                        .iter()
-                        .zip(&offsets)
-                        .map(|(&place, offset)| (list[place] - offset) as f32);
-                    row.iter_mut().zip(shifted).for_each(|(out, value)| *out = value);
-                }
-                self.check(&piece, *field, first, kept.len())?;
-            } else {
-                for (place, (cursor, &field)) in cursors.iter_mut().zip(fields).enumerate() {
-                    let cells = self.column(
-                        columns.start + place,
-                        field,
-                        first,
-                        &cursor.read(run.len())?[0],
-                    )?;
-                    let cells: Vec<f32> =
-                        cells.iter().map(|cell| (cell - offsets[place]) as f32).collect();
-                    self.check(&cells, field, first, 1)?;
-                    piece
-                        .chunks_exact_mut(width)
-                        .zip(cells)
-                        .for_each(|(row, cell)| row[place] = cell);
-                }
+        match self.values {
+            _ if self.file.groups[group].is_empty() => Ok(()),
+            Values::Columns(fields) => self.decode_band(group, fields, columns, &mut take),
+            Values::List { field, width, kept, .. } => {
+                self.decode_lists(group, (*field, *width), kept, &mut take)
             }
-            take(
-                run.start,
-                ArrayView2::from_shape((run.len(), columns.len()), &piece)
-                    .map_err(Fault::damaged)?,
-            )?;
         }
+    }
+
+    fn decode_lists(
+        &self,
+        group: usize,
+        (field, width): (usize, usize),
+        kept: &[usize],
+        take: Take,
+    ) -> Outcome<()> {
+        let (rows, mut cursor) = (&self.file.groups[group], self.file.cursor(group, field)?);
+        let offsets = Vec::from_iter((0..kept.len()).map(|column| self.schema.offset(column)));
+        let is_as_stored =
+            kept.iter().copied().eq(0..width) && offsets.iter().all(|&offset| offset == 0.0);
+        for run in runs(rows.len(), LIST_VALUES.div_ceil(width)) {
+            let (first, stored) = (rows.start + run.start, cursor.read(run.len())?);
+            let piece: Cow<[f32]> = match singles(&stored[0]) {
+                Some(values) if is_as_stored && is_regular(&stored[0], run.len(), width) => {
+                    values.into()
+                }
+                _ => {
+                    let lists = self.lists(&stored, field, first..first + run.len(), width)?;
+                    let mut piece = Vec::with_capacity(run.len() * kept.len());
+                    for list in lists.chunks(width) {
+                        let places = kept.iter().zip(&offsets);
+                        piece.extend(places.map(|(&place, offset)| (list[place] - offset) as f32));
+                    }
+                    piece.into()
+                }
+            };
+            self.check(&piece, field, first, kept.len())?;
+            let piece = ArrayView2::from_shape((run.len(), kept.len()), &piece);
+            take(run.start, piece.map_err(Fault::damaged)?)?;
+        }
+        Ok(())
+    }
+
+    /// Columns go one by one into blocks, each of which has [`BLOCK_ROWS`] values of every column in turn.
+    fn decode_band(
+        &self,
+        group: usize,
+        fields: &[usize],
+        columns: Range<usize>,
+        take: Take,
+    ) -> Outcome<()> {
+        const BLOCK: usize = BAND_COLUMNS * BLOCK_ROWS;
+        let spare_blocks = || self.spare_blocks.lock().unwrap_or_else(PoisonError::into_inner);
+        let (rows, mut blocks) =
+            (&self.file.groups[group], spare_blocks().pop().unwrap_or_default());
+        blocks.resize(rows.len().min(COLUMN_ROWS).div_ceil(BLOCK_ROWS) * BLOCK, 0.0);
+        let mut cursors: Vec<Option<FieldCursor>> = columns.clone().map(|_| None).collect();
+        let mut lanes = vec![Lane::ZERO; BLOCK_ROWS];
+        for run in runs(rows.len(), COLUMN_ROWS) {
+            for (place, column) in columns.clone().enumerate() {
+                let (field, offset) = (fields[column], self.schema.offset(column));
+                let open = || self.file.cursor(group, field);
+                let mut cursor = cursors[place].take().map_or_else(open, Ok)?;
+                let is_as_stored = offset == 0.0 && !self.schema.text_columns.contains(&column);
+                let mut targets = blocks.chunks_mut(BLOCK);
+                for piece in runs(run.len(), PIECE_VALUES) {
+                    let first = rows.start + run.start + piece.start;
+                    let stored = cursor.read(piece.len())?;
+                    let cells: Cow<[f32]> = match singles(&stored[0]).filter(|_| is_as_stored) {
+                        Some(values) => values.into(),
+                        None => {
+                            let cells = self.column(column, field, first, &stored[0])?;
+                            cells.iter().map(|cell| (cell - offset) as f32).collect()
+                        }
+                    };
+                    self.check(&cells, field, first, 1)?;
+                    for (cells, block) in cells.chunks(BLOCK_ROWS).zip(&mut targets) {
+                        block[place * BLOCK_ROWS..][..cells.len()].copy_from_slice(cells);
+                    }
+                }
+                // A finished column's pages are freed at once, for the next column to use.
+                cursors[place] = (run.end < rows.len()).then_some(cursor);
+            }
+            for (own, block) in runs(run.len(), BLOCK_ROWS).zip(blocks.chunks(BLOCK)) {
+                load_strip(block, &[0.0; BLOCK_ROWS], 1.0, &mut lanes);
+                let turned =
+                    ArrayView2::from_shape((BLOCK_ROWS, LANES), bytemuck::cast_slice(&lanes));
+                let turned = turned.map_err(Fault::damaged)?;
+                take(run.start + own.start, turned.slice(s![..own.len(), ..columns.len()]))?;
+            }
+        }
+        spare_blocks().push(blocks);
         Ok(())
     }
 
@@ -340,10 +428,7 @@ impl Decoder<'_> {
         rows: Range<usize>,
         width: usize,
     ) -> Outcome<Vec<f64>> {
-        let repetitions = &stored[0].repetitions;
-        if repetitions.len() == rows.len() * width
-            && repetitions.iter().step_by(width).all(|&level| level == 0)
-        {
+        if is_regular(&stored[0], rows.len(), width) {
             return numbers(self.file, field, rows.start, &stored[0]);
         }
         let mut values = Vec::new();
