@@ -1,12 +1,15 @@
 //! From descriptors to the rows that a vocabulary sees.
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, Axis, s};
 use preprocess::{Stage, Step, Transform};
 use tensor::{Backend, ByRow, Contiguous, Matrix, vectorize};
-use training::{Context, Result, check};
+use training::{Context, Result, check, parallel};
 use vision_features::Descriptors;
 
 use crate::extractor::Extractor;
+
+/// Descriptors that are worth handing to another thread.
+const JOB_ROWS: usize = 512;
 
 /// Descriptors, whitened or reduced, with their places appended.
 #[derive(Clone, Debug, PartialEq)]
@@ -106,7 +109,14 @@ impl DescriptorMap {
         {
             return found.values;
         }
-        let (values, mut buffer) = (found.values.as_standard_layout(), Vec::new());
-        self.rows((values.view(), &found.centres), &mut buffer, context.chosen_backend()).to_owned()
+        let (values, backend) = (found.values.as_standard_layout(), context.chosen_backend());
+        let mut rows = Array2::zeros((values.nrows(), self.columns()));
+        let batches =
+            values.axis_chunks_iter(Axis(0), JOB_ROWS).zip(found.centres.chunks(JOB_ROWS));
+        let jobs = batches.zip(rows.axis_chunks_iter_mut(Axis(0), JOB_ROWS));
+        parallel::for_each(jobs, |(batch, mut out)| {
+            out.copy_from(self.rows(batch, &mut Vec::new(), backend))
+        });
+        rows
     }
 }

@@ -29,7 +29,7 @@ impl Encoder {
         if recipe.vocabulary == crate::Vocabulary::KRbm && recipe.machines.0.is_none() {
             return Err(Error::setting("machines", "must be given when there are no labels"));
         }
-        let colour = recipe.colour.map_or_else(|| have_colour(images), Ok)?;
+        let colour = recipe.colour.map_or_else(|| context.install(|| have_colour(images)), Ok)?;
         let mut recipe = Recipe { colour: Some(colour), ..recipe.clone() };
         context.install(|| {
             let mut channels = Vec::new();

@@ -1,10 +1,10 @@
 //! What is found in one image.
 
 use std::ops::ControlFlow;
-use tensor::{Matrix, matrix, stacked};
+use tensor::{Contiguous, Matrix, matrix};
 
 use ndarray::Array2;
-use training::{Record, Result, Stored, check, picked};
+use training::{Record, Result, Stored, check, parallel, picked};
 
 /// Takes the values and the centres of one row of the grid at a time, and says whether to go on.
 pub type Sink<'a> = &'a mut dyn FnMut(&[f32], &[[f32; 2]]) -> ControlFlow<()>;
@@ -33,10 +33,21 @@ impl Descriptors {
 
     /// The descriptors of several images, in order; `None` without any, or if their widths differ.
     pub fn join(parts: Vec<Self>) -> Option<Self> {
-        let views: Vec<_> = parts.iter().map(|part| part.values.view()).collect();
-        let columns = views.first()?.ncols();
-        let values = views.iter().all(|part| part.ncols() == columns).then(|| stacked(&views))?;
-        Some(Self { values, centres: parts.into_iter().flat_map(|part| part.centres).collect() })
+        let columns = parts.first()?.values.ncols();
+        if parts.iter().any(|part| part.values.ncols() != columns) {
+            return None;
+        }
+        let centres = Vec::from_iter(parts.iter().flat_map(|part| &part.centres).copied());
+        let mut values =
+            Array2::zeros((parts.iter().map(|part| part.values.nrows()).sum(), columns));
+        let mut rest = values.contiguous_mut();
+        let jobs = parts
+            .into_iter()
+            .filter_map(|part| Some((rest.split_off_mut(..part.values.len())?, part.values)));
+        parallel::for_each(jobs, |(target, part)| {
+            target.copy_from_slice(part.as_standard_layout().contiguous())
+        });
+        Some(Self { values, centres })
     }
 
     /// The descriptors with these numbers. Like indexing, it panics past the last.

@@ -1,7 +1,7 @@
 //! Sets of images, wherever they are kept.
 
 use ndarray::{ArrayBase, ArrayView3, Axis, CowArray, Data, Ix2, Ix3};
-use training::{Random, Result};
+use training::{Random, Result, parallel};
 
 use crate::colour::{grey_levels, is_coloured};
 
@@ -89,11 +89,11 @@ impl Images for Subset<'_> {
 
 /// Whether enough of a fixed sample of `images` have colour.
 pub fn have_colour(images: &dyn Images) -> Result<bool> {
-    let (mut seen, mut coloured) = (0, 0);
-    for index in Random::new(0).subset(images.count(), PROBED_IMAGES) {
-        let image = images.channels(index)?;
-        seen += usize::from(!image.is_empty());
-        coloured += usize::from(is_coloured(image.view()));
-    }
+    let probes =
+        parallel::try_map(Random::new(0).subset(images.count(), PROBED_IMAGES), |index| {
+            images.channels(index).map(|image| (!image.is_empty(), is_coloured(image.view())))
+        })?;
+    let seen = probes.iter().filter(|(is_seen, _)| *is_seen).count();
+    let coloured = probes.iter().filter(|(_, is_coloured)| *is_coloured).count();
     Ok(coloured > 0 && 4 * coloured >= seen)
 }

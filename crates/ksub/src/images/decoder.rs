@@ -37,7 +37,8 @@ impl<'a> Decoder<'a> {
             cache: vec![OnceLock::new(); set.paths.len()],
         };
         if intake.colour.is_none() {
-            let colour = have_colour(&unread(intake.clone().in_colour(true)))?;
+            let colour =
+                context.install(|| have_colour(&unread(intake.clone().in_colour(true))))?;
             intake = intake.in_colour(colour);
         }
         let decoder = unread(intake);

@@ -112,7 +112,9 @@ impl Novelty {
         let space = match earlier {
             Some(earlier) => earlier.space.clone(),
             None if leading.len() < LEAST_SUMMARY_ROWS => Space::plain(x.column_count()),
-            None => Space::fit(&head, scorer.is_standardized)?,
+            // The rows are read once, since they may be images that are encoded anew.
+            None => context
+                .install(|| Space::fit(&head.block(0..leading.len())?, scorer.is_standardized))?,
         };
         drawn.sort_unstable();
         let (width, trust) = (space.columns(), (x.row_count() as f32 / TRUSTED_ROWS).min(1.0));

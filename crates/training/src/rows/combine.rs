@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use tensor::{Contiguous, SparseRows, Tensor, matrix};
 
-use crate::{Result, Rows, check};
+use crate::{Result, Rows, check, parallel};
+
+/// A dense row of so many columns is worth a job of its own: it may be an image that is encoded anew.
+const JOB_COLUMNS: usize = 1 << 13;
 
 /// Chosen rows of some data, in the order given.
 #[derive(Clone, Copy)]
@@ -36,15 +39,19 @@ impl Rows for Subset<'_> {
     }
 
     fn block(&self, range: Range<usize>) -> Result<Tensor<'_>> {
-        let blocks = runs(&self.rows[range]).map(|run| {
+        let read = |run: Range<usize>| {
             let block = self.x.block(run.clone())?;
             if self.is_checked {
                 // Only here is the row's number in the whole data known.
                 check::finite(&block, run.start)?;
             }
             Ok(block)
-        });
-        join(self, blocks)
+        };
+        let runs = runs(&self.rows[range]);
+        if self.is_sparse() || self.column_count() < JOB_COLUMNS {
+            return join(self, runs.map(read));
+        }
+        join(self, parallel::try_map(Vec::from_iter(runs), read)?.into_iter().map(Ok))
     }
 
     fn is_sparse(&self) -> bool {
