@@ -18,8 +18,9 @@ usage: cargo xtask demo                            build ksub, and run its main 
        cargo xtask bench [FILTER]                  time the hot paths on each backend
                    [--peers] [--data DIR]          beside numpy, scikit-learn, faiss and VLFeat
        cargo xtask reproduce [NAME…] [--data DIR]  rerun the papers' experiments; see --help
-       cargo xtask regress --base REV              fail if the tree is slower or worse than REV
-                   [--accept NAME]… [--only JOB]   let an intended change through; run one job";
+       cargo xtask regress --base REV              fail if the tree is worse than REV or the baseline
+                   [--accept NAME]… [--only JOB]   let an intended change through; run one job
+       cargo xtask regress --write-baseline        store the tree's figures as the baseline";
 
 fn main() -> ExitCode {
     match dispatch(Arguments::from_env()) {
@@ -52,6 +53,9 @@ fn dispatch(mut arguments: Arguments) -> Outcome {
             nothing_more(arguments).and_then(|()| bench::run(filter, peers, data))
         }
         Some("reproduce") => reproduce(arguments.finish()),
+        Some("regress") if arguments.contains("--write-baseline") => {
+            nothing_more(arguments).and_then(|()| regress::write_baseline())
+        }
         Some("regress") => {
             let (base, accepted): (String, _) =
                 (arguments.value_from_str("--base")?, arguments.values_from_str("--accept")?);

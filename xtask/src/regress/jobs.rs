@@ -18,13 +18,21 @@ pub struct Job {
     pub score: &'static [&'static str],
 }
 
+impl Job {
+    /// All that it runs.
+    pub fn commands(&self) -> Vec<&str> {
+        [self.run].into_iter().chain(self.idle).chain(self.score.iter().copied()).collect()
+    }
+}
+
 /// Larger runs of some jobs, whose idle time on two threads shows their serial share.
 pub const SHARED: [(&str, &str); 2] = [
     ("krbm-epochs", "cluster krbm long.h5 -k 8 --dim 8 --start random --tolerance 0 --epochs 16"),
     ("kmetrics-train", "train kmetrics long.h5 --labels :labels --epochs 2 --model out.h5"),
 ];
 
-const INPUTS: [&str; 10] = [
+const INPUTS: [&str; 11] = [
+    "synth -o many.h5 -k 3 --dim 2 --columns 8 --rows 8200 --noise 0.3",
     "synth -o long.h5 -k 8 --dim 8 --columns 64 --rows 120000 --noise 0.5 --coefficients zero-mean",
     "synth -o steep.npy -k 4 --dim 5 --columns 256 --rows 5000 --noise 0.05",
     "cluster kmeans steep.npy -k 300 --restarts 1 --epochs 1 --model centres.h5",
@@ -55,6 +63,13 @@ pub const JOBS: &[Job] = &[
         run: "cluster krbm small.npy -k 3",
         idle: None,
         score: &["cluster krbm noisy.h5 -k 6 --labels noisy.h5:labels"],
+    },
+    // Past 8000 rows, neighbours are searched approximately.
+    Job {
+        name: "krbm-graph",
+        run: "cluster krbm many.h5 -k 3",
+        idle: None,
+        score: &["cluster krbm many.h5 -k 3 --labels many.h5:labels"],
     },
     Job {
         name: "kflats-cluster",
@@ -89,6 +104,15 @@ pub const JOBS: &[Job] = &[
         ],
     },
     Job {
+        name: "kmetrics-table",
+        run: "train kmetrics later-orders.csv --label-column late --restarts 1 --epochs 2 --model out.h5",
+        idle: None,
+        score: &[
+            "train kmetrics orders.csv --label-column late --model out.h5",
+            "eval out.h5 later-orders.csv",
+        ],
+    },
+    Job {
         name: "svm-from-csv",
         run: "train svm table.csv --label-column last --cost 1 --model out.h5",
         idle: None,
@@ -105,17 +129,20 @@ pub const JOBS: &[Job] = &[
     },
 ];
 
-/// Makes the inputs afresh, and returns their folder.
-pub fn prepare(base: &Path, folder: &Path) -> Outcome<PathBuf> {
-    let inputs = folder.join("inputs");
+/// Has `program` make the folder `inputs` afresh, and returns that.
+pub fn prepare(program: &Path, inputs: PathBuf) -> Outcome<PathBuf> {
     if inputs.exists() {
         fs::remove_dir_all(&inputs)?;
     }
     fs::create_dir_all(&inputs)?;
     shell::run(shell::command("cp").args(["-R", "fixtures"]).arg(&inputs))?;
     fs::write(inputs.join("words.svm"), (0..2000).map(words).collect::<String>())?;
+    for (name, rows) in [("orders.csv", 0..600), ("later-orders.csv", 600..4600)] {
+        let lines: String = rows.map(order).collect();
+        fs::write(inputs.join(name), format!("depot,carrier,weight,distance,late\n{lines}"))?;
+    }
     INPUTS.iter().try_for_each(|arguments| {
-        shell::output(with(&mut Command::new(base), arguments, &inputs)).map(drop)
+        shell::output(with(&mut Command::new(program), arguments, &inputs)).map(drop)
     })?;
     Ok(inputs)
 }
@@ -128,6 +155,20 @@ fn words(row: usize) -> String {
             + (word + 1) * if (row + word).is_multiple_of(3) { row } else { row % 16 } % 97
     };
     (0..30).fold("0".to_owned(), |line, word| format!("{line} {}:1", column(word))) + "\n"
+}
+
+/// A line of CSV with two categories, two numbers and some blanks. The class depends on all four.
+fn order(row: usize) -> String {
+    let draw = |column: u64, levels: u64| {
+        let bits = (8 * row as u64 + column + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        ((bits ^ bits >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 32) % levels
+    };
+    let (depot, carrier, weight, distance) = (draw(0, 12), draw(1, 3), draw(2, 100), draw(3, 900));
+    let delay = 25 * (depot % 4) + distance / 9 + if carrier == 0 { weight } else { 100 - weight };
+    let weight = if draw(4, 10) == 0 { String::new() } else { format!("{weight}.5") };
+    let carrier = if draw(5, 20) == 0 { "" } else { ["air", "rail", "road"][carrier as usize] };
+    let late = if delay + draw(6, 20) > 150 { "yes" } else { "no" };
+    format!("depot {depot},{carrier},{weight},{distance},{late}\n")
 }
 
 /// Adds `arguments` to a command that runs `ksub` among the `inputs`, on one thread.

@@ -36,23 +36,10 @@ pub fn both(job: &Job, programs: &[PathBuf; 2], inputs: &Path) -> Outcome<[Measu
         }
     }
     for (measurement, program) in both.iter_mut().zip(programs) {
-        measurement.peak_megabytes = peak_megabytes(program, job.run, inputs)?;
-        for arguments in
-            if job.score.is_empty() { std::slice::from_ref(&job.run) } else { job.score }
-        {
-            measurement.quality = serde_json::from_slice(&shell::output(with(
-                &mut Command::new(program),
-                arguments,
-                inputs,
-            ))?)?;
-        }
+        add_memory_and_quality(measurement, job, program, inputs)?;
     }
     let count = |side: usize| {
-        let count = |arguments| {
-            instructions(&programs[side], arguments, inputs, side)
-                .map_err(|error| error.to_string())
-        };
-        Ok::<_, String>(count(job.run)? - job.idle.map_or(Ok(0.0), count)?)
+        own_instructions(job, &programs[side], inputs, side).map_err(|error| error.to_string())
     };
     // Counts do not depend on what else runs.
     let (base, head) = std::thread::scope(|scope| {
@@ -62,6 +49,32 @@ pub fn both(job: &Job, programs: &[PathBuf; 2], inputs: &Path) -> Outcome<[Measu
     });
     (both[0].instructions, both[1].instructions) = (base?, head?);
     Ok(both)
+}
+
+/// The figures of one program that no clock measures.
+pub fn steady(job: &Job, program: &Path, inputs: &Path) -> Outcome<Measurement> {
+    let instructions = own_instructions(job, program, inputs, 0)?;
+    let mut measurement = Measurement { instructions, ..Measurement::default() };
+    add_memory_and_quality(&mut measurement, job, program, inputs).map(|()| measurement)
+}
+
+fn add_memory_and_quality(
+    measurement: &mut Measurement,
+    job: &Job,
+    program: &Path,
+    inputs: &Path,
+) -> Outcome {
+    measurement.peak_megabytes = peak_megabytes(program, job.run, inputs)?;
+    for arguments in if job.score.is_empty() { std::slice::from_ref(&job.run) } else { job.score } {
+        let report = shell::output(with(&mut Command::new(program), arguments, inputs))?;
+        measurement.quality = serde_json::from_slice(&report)?;
+    }
+    Ok(())
+}
+
+fn own_instructions(job: &Job, program: &Path, inputs: &Path, side: usize) -> Outcome<f64> {
+    let count = |arguments| instructions(program, arguments, inputs, side);
+    Ok(count(job.run)? - job.idle.map_or(Ok(0.0), count)?)
 }
 
 /// Two threads that are busy for `cpu` seconds of `wall` leave one idle for `2 · wall − cpu`.

@@ -4,16 +4,32 @@ use serde_json::{Value, json};
 
 use super::measure::Measurement;
 
-const MOST_INSTRUCTIONS: f64 = 1.03;
-const MOST_MEMORY: f64 = 1.10;
+/// The keys of a report that give a job's quality.
+pub const QUALITY: [&str; 4] =
+    ["error", "validation_error", "reconstruction_error", "descriptor_quantisation_error"];
 const MOST_TIME: f64 = 1.5;
 /// A difference below this is the scheduler's.
 const LEAST_SECONDS: f64 = 0.02;
 /// The serial share is found by the clock, so only a stage that has lost its threads shows.
 const MOST_SERIAL_POINTS: f64 = 15.0;
-/// Error rates may rise by this many points, and squared errors by this factor: rounding moves them too.
-const MOST_POINTS: f64 = 0.5;
-const MOST_SQUARED_ERROR: f64 = 1.005;
+
+/// How far the figures that no clock measures may rise. One without a limit is only shown.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub instructions: Option<f64>,
+    memory: Option<f64>,
+    /// Error rates may rise by this many points, and squared errors by this factor: rounding moves them too.
+    points: f64,
+    squared_error: f64,
+}
+
+impl Limits {
+    pub const USUAL: Self =
+        Self { instructions: Some(1.03), memory: Some(1.10), points: 0.5, squared_error: 1.005 };
+    /// Between platforms, whose rounding can lead a small job to another local optimum.
+    pub const ELSEWHERE: Self =
+        Self { instructions: None, memory: None, points: 5.0, squared_error: 1.05 };
+}
 
 /// One figure of one job, on both revisions. Less is better.
 pub struct Comparison {
@@ -21,18 +37,33 @@ pub struct Comparison {
     figure: &'static str,
     unit: &'static str,
     values: [f64; 2],
-    is_worse: bool,
+    /// `None` if it has no limit.
+    is_fine: Option<bool>,
     is_accepted: bool,
 }
 
 impl Comparison {
+    fn new(
+        job: &'static str,
+        (figure, unit): (&'static str, &'static str),
+        values: [f64; 2],
+        is_fine: Option<bool>,
+    ) -> Self {
+        Self { job, figure, unit, values, is_fine, is_accepted: false }
+    }
+
     pub fn name(&self) -> String {
         format!("{}/{}", self.job, self.figure)
     }
 
     pub fn fails(&self) -> bool {
-        self.is_worse && !self.is_accepted
+        self.is_fine == Some(false) && !self.is_accepted
     }
+}
+
+/// The names of those that fail.
+pub fn failures(comparisons: &[Comparison]) -> Vec<String> {
+    comparisons.iter().filter(|comparison| comparison.fails()).map(Comparison::name).collect()
 }
 
 /// The names on the lines of `now` that `earlier` lacks. So a line accepts one change, and no later one.
@@ -44,46 +75,48 @@ pub fn newly_accepted(earlier: &str, now: &str) -> Vec<String> {
         .collect()
 }
 
-/// `accepted` names whole jobs, or single figures as `job/figure`.
+/// Quality, instructions and memory.
+pub fn steady(job: &'static str, sides: [&Measurement; 2], limits: Limits) -> Vec<Comparison> {
+    let mut comparisons = Vec::new();
+    let by_factor = |figure, [before, after]: [f64; 2], most: Option<f64>| {
+        Comparison::new(job, figure, [before, after], most.map(|most| after <= before * most))
+    };
+    for figure in QUALITY.into_iter().filter(|figure| sides[0].quality[figure].is_number()) {
+        // A figure that is no longer reported compares as NaN, and fails.
+        let values = sides.map(|side| side.quality[figure].as_f64().unwrap_or(f64::NAN));
+        comparisons.push(match figure {
+            "error" | "validation_error" => {
+                let points = values.map(|rate| 100.0 * rate);
+                Comparison::new(
+                    job,
+                    (figure, "%"),
+                    points,
+                    Some(points[1] - points[0] <= limits.points),
+                )
+            }
+            _ => by_factor((figure, ""), values, Some(limits.squared_error)),
+        });
+    }
+    let millions = sides.map(|side| side.instructions / 1e6);
+    comparisons.push(by_factor(("instructions", "million"), millions, limits.instructions));
+    comparisons.push(by_factor(
+        ("memory", "MB"),
+        sides.map(|side| side.peak_megabytes),
+        limits.memory,
+    ));
+    comparisons
+}
+
+/// All figures. `accepted` names whole jobs, or single figures as `job/figure`.
 pub fn compare(
     job: &'static str,
     [base, head]: &[Measurement; 2],
     accepted: &[String],
 ) -> Vec<Comparison> {
-    let mut comparisons = Vec::new();
-    let mut add = |figure, unit, values: [f64; 2], is_fine: bool| {
-        let is_accepted =
-            accepted.iter().any(|name| name == job || *name == format!("{job}/{figure}"));
-        comparisons.push(Comparison { job, figure, unit, values, is_worse: !is_fine, is_accepted });
+    let mut comparisons = steady(job, [base, head], Limits::USUAL);
+    let mut add = |figure, unit, values, is_fine| {
+        comparisons.push(Comparison::new(job, (figure, unit), values, Some(is_fine)))
     };
-    for figure in
-        ["error", "validation_error", "reconstruction_error", "descriptor_quantisation_error"]
-    {
-        let Some(before) = base.quality[figure].as_f64() else { continue };
-        // A figure that is no longer reported compares as NaN, and fails.
-        let after = head.quality[figure].as_f64().unwrap_or(f64::NAN);
-        match figure {
-            "error" | "validation_error" => add(
-                figure,
-                "%",
-                [100.0 * before, 100.0 * after],
-                100.0 * (after - before) <= MOST_POINTS,
-            ),
-            _ => add(figure, "", [before, after], after <= before * MOST_SQUARED_ERROR),
-        }
-    }
-    add(
-        "instructions",
-        "million",
-        [base.instructions / 1e6, head.instructions / 1e6],
-        head.instructions <= base.instructions * MOST_INSTRUCTIONS,
-    );
-    add(
-        "memory",
-        "MB",
-        [base.peak_megabytes, head.peak_megabytes],
-        head.peak_megabytes <= base.peak_megabytes * MOST_MEMORY,
-    );
     let least = |measurement: &Measurement| {
         1e3 * measurement.seconds.iter().copied().fold(f64::INFINITY, f64::min)
     };
@@ -104,23 +137,26 @@ pub fn compare(
             pairs.any(|(base, head)| head - base <= MOST_SERIAL_POINTS),
         );
     }
+    for comparison in &mut comparisons {
+        comparison.is_accepted =
+            accepted.iter().any(|name| name == job || *name == comparison.name());
+    }
     comparisons
 }
 
 pub fn markdown(comparisons: &[Comparison], base: &str) -> String {
     let row = |comparison: &Comparison| {
-        let Comparison { job, figure, unit, values: [before, after], is_worse, .. } = comparison;
+        let Comparison { job, figure, unit, values: [before, after], is_fine, .. } = comparison;
         let change = if *unit == "%" {
             format!("{:+.2} points", after - before)
         } else {
             format!("{:+.1}%", 100.0 * (after / before - 1.0))
         };
-        let verdict = if comparison.fails() {
-            "**fails**"
-        } else if *is_worse {
-            "accepted"
-        } else {
-            "ok"
+        let verdict = match is_fine {
+            _ if comparison.fails() => "**fails**",
+            Some(false) => "accepted",
+            Some(true) => "ok",
+            None => "**not checked**",
         };
         let digits = if unit.is_empty() { 4 } else { 1 };
         format!(
@@ -155,11 +191,7 @@ mod tests {
         };
         let mut head = base.clone();
         change(&mut head);
-        compare("job", &[base, head], accepted)
-            .iter()
-            .filter(|comparison| comparison.fails())
-            .map(Comparison::name)
-            .collect()
+        super::failures(&compare("job", &[base, head], accepted))
     }
 
     #[test]
