@@ -35,11 +35,9 @@ impl DescriptorMap {
         let mut position_scale = 0.0;
         if position_weight > 0.0 {
             // A uniform place has deviation 1/√12.
-            let deviations = transform
-                .apply_with(&sample.values, context)?
-                .column_variances()
-                .mapv_into(f32::sqrt);
-            let widest = deviations.fold(1e-6, |most, &v| v.max(most));
+            let rows = transform.apply_with(&sample.values, context)?;
+            let deviations = parallel::map(rows.axis_iter(Axis(1)), |column| column.std(0.0));
+            let widest = deviations.into_iter().fold(1e-6, f32::max);
             position_scale = position_weight * 12_f32.sqrt() * widest;
         }
         Self::from_parts(extractor, transform, position_scale)

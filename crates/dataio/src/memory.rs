@@ -106,6 +106,15 @@ fn prefer_huge_pages<T>(items: &mut [T]) {
     }
 }
 
+/// For work that allocates and frees a few megabytes again and again. glibc hands freed pages back, to
+/// be faulted in anew, unless it has seen a block of half their size freed.
+#[cfg(feature = "parquet")]
+pub(crate) fn keep_freed_pages() {
+    let mut block = Vec::<u8>::new();
+    _ = block.try_reserve_exact(4 << 20);
+    std::hint::black_box(block);
+}
+
 /// Makes room for `more` items. Growing by a quarter, not double, keeps the peak near the final size.
 pub(crate) fn make_room<T>(items: &mut Vec<T>, more: usize) -> Outcome<()> {
     if items.capacity() - items.len() >= more {

@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 use tensor::vector::add_scaled;
-use tensor::{Matrix, vectorize};
+use tensor::{Matrix, Tensor, vectorize};
 use training::{
     Assigner, Context, Contiguous, Frame, Random, Result, Rows, copy_rows, gather, group_by_label,
     parallel, principal_directions, shared_product,
@@ -29,7 +29,7 @@ pub fn centres(
     training::stage!("k-means++");
     let count = (SAMPLE.0 * k).max(SAMPLE.1).max(SAMPLE.2 / x.column_count());
     let picked = Random::new(random.seed()).subset(x.row_count(), count);
-    let read = |rows: &[usize]| Ok(frame.standardise(gather(x, rows)?.view()));
+    let read = |rows: &[usize]| Ok(frame.standardise_block(Tensor::Dense(gather(x, rows)?.into())));
     if x.is_sparse() {
         let rows = copy_rows(x, &picked)?.into_sparse();
         let chosen = plus_plus::among_sparse(&rows, frame.scale, k, random, context)?;

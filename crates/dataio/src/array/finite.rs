@@ -1,5 +1,7 @@
 //! The refusal of NaN and infinities.
 
+use tensor::vectorize;
+
 use crate::error::{Fault, quoted};
 
 /// What a read lets through besides finite numbers.
@@ -21,7 +23,13 @@ impl Tolerance {
     /// The index of the first value that it does not admit.
     pub fn first_refused(self, values: &[f32]) -> Option<usize> {
         // Without an early exit, the usual case is vectorised.
-        let all_finite = values.iter().fold(true, |finite, value| finite & value.is_finite());
+        let all_finite = vectorize!(|| {
+            let mut are_finite = true;
+            for value in values {
+                are_finite &= value.is_finite();
+            }
+            are_finite
+        });
         if all_finite { None } else { values.iter().position(|&value| !self.admits(value)) }
     }
 }

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use training::{Contiguous, Held, Pass, Rows, Slice, Tile};
+use training::{Held, Pass, Rows, Slice};
 
 use super::source::Source;
 use crate::data::{Matrix, RowSink};
 use crate::error::{Fault, Outcome, Result};
-use crate::memory::{Budget, zeros};
+use crate::memory::Budget;
 
 /// Values that are unpacked at a time, by all threads.
 const UNPACKED_VALUES: usize = 1 << 22;
@@ -33,7 +33,9 @@ impl Matrix {
         };
         let (copy, note) = match compression {
             None => return Ok((self, None)),
-            Some(_) if needed <= bytes => (load(&wanted), None),
+            Some(_) if needed <= bytes => {
+                (Pass::over(&wanted).collect().map(Self::Dense).map_err(Fault::Rows), None)
+            }
             Some(false) => return Ok((self, note(""))),
             Some(true) => (
                 unpack(&wanted, source),
@@ -67,17 +69,6 @@ impl Matrix {
             _ => None,
         }
     }
-}
-
-fn load(rows: &dyn Rows) -> Outcome<Matrix> {
-    let shape = (rows.row_count(), rows.column_count());
-    let mut values = zeros(shape.0 * shape.1)?;
-    let copy = |tile: Tile, out: &mut [f32], _: &mut [f64]| {
-        out.copy_from_slice(tile.block.into_dense().contiguous());
-        Ok(())
-    };
-    Pass::over(rows).sum_with(&mut values, 0, copy).map_err(Fault::Rows)?;
-    Ok(Matrix::Dense(tensor::matrix(shape.0, shape.1, values)))
 }
 
 fn unpack(rows: &dyn Rows, source: &Source) -> Outcome<Matrix> {

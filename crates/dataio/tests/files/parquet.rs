@@ -1,6 +1,11 @@
 //! Parquet that ksub or pandas wrote. `crates/python/tests/test_parquet.py` has the other writers.
 
+use std::fs::File;
+
 use dataio::{Labels, Matrix, RowIds, read_data, read_labels, write_results};
+use parquet::data_type::FloatType;
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::parser::parse_message_type;
 use training::Rows;
 
 use crate::support::*;
@@ -25,6 +30,35 @@ fn rows_come_back_from_many_groups_and_bands_held_or_streamed() {
         );
     }
     refused(read_data(&source(&path), &plain().memory_limit(1 << 22)), &["--memory"]);
+}
+
+#[test]
+fn a_long_row_group_is_read_in_parts_and_its_null_keeps_its_place() {
+    let (scratch, mut rows, null) = (Scratch::new(), counting(75_000, 34), (74_000, 33));
+    let fields: String = (0..34).map(|column| format!("optional float c{column};")).collect();
+    let schema = parse_message_type(&format!("message rows {{ {fields} }}")).unwrap();
+    let path = scratch.path("x.parquet");
+    let file = File::create(&path).unwrap();
+    let mut writer = SerializedFileWriter::new(file, schema.into(), Default::default()).unwrap();
+    let mut group = writer.next_row_group().unwrap();
+    for (column, values) in rows.columns().into_iter().enumerate() {
+        let (mut values, mut levels) = (values.to_vec(), vec![1; rows.nrows()]);
+        if column == null.1 {
+            values.remove(null.0);
+            levels[null.0] = 0;
+        }
+        let mut chunk = group.next_column().unwrap().unwrap();
+        chunk.typed::<FloatType>().write_batch(&values, Some(&levels), None).unwrap();
+        chunk.close().unwrap();
+    }
+    group.close().unwrap();
+    writer.close().unwrap();
+
+    refused(read_data(&source(&path), &plain()), &["row 74001", "`c33`", "null"]);
+    let mut found = dense(&read_data(&source(&path), &plain().keep_missing(true)).unwrap());
+    assert!(found[null].is_nan());
+    (found[null], rows[null]) = (0.0, 0.0);
+    assert!(found == rows);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use health::DataProfile;
 use ndarray::{Array1, Array2, ArrayView1, Axis};
-use training::{Contiguous, Result, Rows, TILE_ROWS, Tensor, stored_by_field};
+use training::{Contiguous, Result, Rows, TILE_ROWS, Tensor, parallel, stored_by_field};
 
 /// Wider rows are summed into so many columns, with random signs. Squared distances move by about 3%.
 const MOST_COLUMNS: usize = 2048;
@@ -10,6 +10,8 @@ const MOST_COLUMNS: usize = 2048;
 const FEW_COLUMNS: usize = 128;
 /// Squares of larger values would overflow.
 const LARGEST: f32 = 1e12;
+/// Values that are worth handing to another thread.
+const JOB_VALUES: usize = 1 << 17;
 
 /// Dense coordinates for any rows, in which no column dwarfs the rest and a missing value is ordinary.
 #[derive(Clone, Debug)]
@@ -99,13 +101,13 @@ fn sketch(block: &Tensor, is_of_counts: bool) -> Array2<f32> {
         return dense.as_standard_layout().into_owned();
     }
     let mut sums = Array2::zeros((rows, columns.min(MOST_COLUMNS)));
-    for_each_value(block, |row, column, value| {
+    for_each_value(block, sums.contiguous_mut(), |sums, column, value| {
         let value = if is_of_counts { value.abs().sqrt().copysign(value) } else { value };
         match mixed(column as u64) {
             _ if value.is_nan() && (is_of_counts || columns > MOST_COLUMNS) => {}
-            _ if columns <= MOST_COLUMNS => sums[(row, column)] = value,
+            _ if columns <= MOST_COLUMNS => sums[column] = value,
             bits => {
-                sums[(row, (bits >> 1) as usize % MOST_COLUMNS)] +=
+                sums[(bits >> 1) as usize % MOST_COLUMNS] +=
                     if bits & 1 == 0 { value } else { -value }
             }
         }
@@ -126,28 +128,38 @@ fn mixed(bits: u64) -> u64 {
 /// For each row, 0 or 1 by a hash of its values, whether they are dense or sparse.
 pub(super) fn halves(block: &Tensor) -> Vec<usize> {
     let mut sums = vec![0_u64; block.dim().0];
-    for_each_value(block, |row, column, value| {
+    for_each_value(block, &mut sums, |sum, column, value| {
         let bits = if value.is_nan() { 1 } else { u64::from(value.to_bits()) };
-        sums[row] = sums[row].wrapping_add(bits.wrapping_mul(2 * column as u64 + 1));
+        sum[0] = sum[0].wrapping_add(bits.wrapping_mul(2 * column as u64 + 1));
     });
     sums.into_iter().map(|sum| (mixed(sum) >> 63) as usize).collect()
 }
 
-/// Visits the values that are not 0.
-fn for_each_value(block: &Tensor, mut visit: impl FnMut(usize, usize, f32)) {
-    for row in 0..block.dim().0 {
-        let mut visit = |column: usize, value: f32| {
-            if value != 0.0 {
-                visit(row, column, value)
-            }
-        };
-        match block {
-            Tensor::Sparse(sparse) => {
-                sparse.entries(row).for_each(|(column, value)| visit(column as usize, value))
-            }
-            Tensor::Dense(dense) => {
-                dense.row(row).iter().enumerate().for_each(|(column, &value)| visit(column, value))
+/// Visits the values that are not 0, each with its row's equal part of `out`.
+fn for_each_value<T: Send>(
+    block: &Tensor,
+    out: &mut [T],
+    visit: impl Fn(&mut [T], usize, f32) + Sync,
+) {
+    let (rows, columns) = block.dim();
+    let (each, job_rows) = ((out.len() / rows.max(1)).max(1), JOB_VALUES.div_ceil(columns.max(1)));
+    parallel::for_each(out.chunks_mut(job_rows * each).enumerate(), |(job, out)| {
+        for (row, out) in (job * job_rows..).zip(out.chunks_mut(each)) {
+            let mut visit = |column: usize, value: f32| {
+                if value != 0.0 {
+                    visit(out, column, value)
+                }
+            };
+            match block {
+                Tensor::Sparse(sparse) => {
+                    sparse.entries(row).for_each(|(column, value)| visit(column as usize, value))
+                }
+                Tensor::Dense(dense) => dense
+                    .row(row)
+                    .iter()
+                    .enumerate()
+                    .for_each(|(column, &value)| visit(column, value)),
             }
         }
-    }
+    });
 }

@@ -16,7 +16,7 @@ use crate::data::stored::{StoredLeaf, StoredValues};
 use crate::data::{ColumnKind, Matrix, Schema};
 use crate::error::{Fault, Outcome, quoted};
 use crate::labels::is_code;
-use crate::memory::{Budget, make_room, zeros};
+use crate::memory::{Budget, keep_freed_pages, make_room, zeros};
 use crate::offset::{OFFSET_ROWS, column_offset};
 use crate::read::coder::{Coder, is_mostly_text, lock};
 use crate::read::options::ReadOptions;
@@ -178,6 +178,7 @@ pub fn read_rows(
         return decoder.sparse(*field, *width, kept, budget);
     }
     file.check_expansion(width)?;
+    keep_freed_pages();
     // Codes, and the first word among numbers, must not depend on which thread comes first.
     let is_text = |&field: &usize| !file.fields[field].leaves[0].meaning.is_number();
     let has_text = !schema.text_columns.is_empty()
@@ -376,6 +377,7 @@ impl Decoder<'_> {
                 cursors[place] = (run.end < rows.len()).then_some(cursor);
             }
             for (own, block) in runs(run.len(), BLOCK_ROWS).zip(blocks.chunks(BLOCK)) {
+                block.chunks(2 * LANES).for_each(prefetch);
                 load_strip(block, &[0.0; BLOCK_ROWS], 1.0, &mut lanes);
                 let turned =
                     ArrayView2::from_shape((BLOCK_ROWS, LANES), bytemuck::cast_slice(&lanes));
