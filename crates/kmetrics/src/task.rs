@@ -47,8 +47,9 @@ impl<'a> Task<'a> {
     /// How often to visit a row that a weight of 1 would have visited `usual` times, on average.
     pub fn visits(&self, row: usize, usual: f32, random: &mut Random) -> usize {
         let expected = usual * self.weights.map_or(1.0, |weights| weights[row]);
-        let is_whole = expected.fract() == 0.0;
-        expected as usize + usize::from(!is_whole && (random.uniform() as f32) < expected.fract())
+        let whole = expected as usize;
+        let rest = expected - whole as f32;
+        whole + usize::from(rest > 0.0 && (random.uniform() as f32) < rest)
     }
 
     /// A class's first matrices in one restart, one above the other, and their biases.

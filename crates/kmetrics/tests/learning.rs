@@ -70,3 +70,15 @@ fn an_update_with_only_a_new_class_or_one_old_class_forgets_none() {
         }
     }
 }
+
+#[test]
+fn hundreds_of_small_classes_are_told_apart_under_either_loss() {
+    let (centres, labels) = (Random::new(0).normal_matrix(200, 16), in_turn(1000, 0..200));
+    let rows =
+        |seed| centres.select(Axis(0), &labels) + Random::new(seed).normal_matrix(1000, 16) * 0.3;
+    for loss in [Loss::Hinge, Loss::Softmax] {
+        let found = KMetrics::new().loss(loss).fit(&rows(1), &labels).unwrap().predict(&rows(2));
+        let wrong = found.unwrap().iter().zip(&labels).filter(|(a, b)| a != b).count();
+        assert!(wrong < 30, "{loss:?}: {wrong}");
+    }
+}

@@ -106,7 +106,7 @@ pub fn choose(
             candidates.push(chosen);
         }
     }
-    selection::best(settings, &candidates, (x, sphere), (labels, classes), VALIDATED_ROWS, context)
+    selection::best(settings, &candidates, (x, sphere), classes, VALIDATED_ROWS, context)
 }
 
 /// The preset that lies this `share` of the way from [`COMPACT`] to [`SCATTERED`].

@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2};
 use tensor::vector::prefetch;
-use training::{Random, Result, Row, Window, substream};
+use training::{Random, Result, Row, substream};
 
 use super::descent::{BATCH, Metrics, Stepper, Visit, reach};
 use crate::noise::Noise;
@@ -11,10 +11,18 @@ use crate::task::Task;
 /// The most passes that a row far from the margin is left out of.
 const MOST_SKIPS: f32 = 12.0;
 
+/// Among more classes than this, a class looks at only so many classes' worth of other rows in a pass,
+/// besides those that were at its margin. Few classes are near any one.
+const WATCHED_CLASSES: usize = 48;
+/// A longer one would leave a class few looks at any row in a whole fit.
+const LONGEST_PERIOD: usize = 20;
+
 /// The metrics of one class in one restart.
 pub struct Learner {
     class: usize,
     repeats: usize,
+    /// The passes from one look at another class's row to the next, at least, while it is clear of the margin.
+    period: u8,
     pub metrics: Metrics,
     /// For each row, the passes that it is still left out of.
     skips: Vec<u8>,
@@ -38,13 +46,21 @@ impl Learner {
             .sqrt()
             .round()
             .max(1.0);
+        let period = (classes.len() / WATCHED_CLASSES).clamp(1, LONGEST_PERIOD) as u8;
+        let mut random = Random::new(seed);
+        let mut skips = vec![0; rows];
+        if period > 1 {
+            skips.fill_with(|| random.below(period.into()) as u8);
+            classes[class].iter().for_each(|&row| skips[row] = 0);
+        }
         Self {
+            period,
             class,
             repeats: repeats as usize,
             metrics,
-            skips: vec![0; rows],
+            skips,
             seed,
-            random: Random::new(seed),
+            random,
             energy: 0.0,
             load: 0,
         }
@@ -69,13 +85,13 @@ impl Learner {
     /// Visits the window's rows that are due, over this span of the whole run.
     pub fn sweep(
         &mut self,
-        window: &Window,
+        window: &[(usize, Row)],
         task: &Task,
         noise: &Noise,
         span: std::ops::Range<f32>,
     ) {
         let (Task { labels, chosen, .. }, mut due) = (task, Vec::new());
-        for (number, row) in window.rows() {
+        for &(number, row) in window {
             if self.skips[number] > 0 {
                 self.skips[number] -= 1;
             } else {
@@ -112,7 +128,8 @@ impl Learner {
                     chosen.other_margin - best
                 };
                 let steps = clearance.max(0.0) / unit;
-                self.skips[number] = (steps * steps).min(longest) as u8;
+                let least = if visit.is_own || clearance <= 0.0 { 0 } else { self.period - 1 };
+                self.skips[number] = ((steps * steps).min(longest) as u8).max(least);
             }
         }
         self.load = due.len();

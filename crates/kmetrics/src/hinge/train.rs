@@ -32,10 +32,9 @@ pub fn train(task: &Task, context: &Context) -> Result<(Bank, History)> {
             let progress =
                 |seen: usize| (pass as f32 + seen as f32 / count as f32) / chosen.epochs as f32;
             let span = progress(seen)..progress(seen + window.row_count());
+            let rows = Vec::from_iter(window.rows());
             let sweep = |learner: &mut Learner| {
-                context
-                    .check_cancelled()
-                    .map(|()| learner.sweep(window, task, &noise, span.clone()))
+                context.check_cancelled().map(|()| learner.sweep(&rows, task, &noise, span.clone()))
             };
             // The longest first, so that the threads finish together.
             let mut queue: Vec<&mut Learner> = learners.iter_mut().collect();

@@ -15,7 +15,7 @@ const ROWS_PER_COLUMN: usize = 3;
 const MOST_DIM: usize = 32;
 /// The noise in each column, as a multiple of the distance to the nearest row of another class:
 /// on columns as they came, and on the whitened components of wider rows.
-const NOISE: f32 = 0.055;
+const NOISE: f32 = 0.06;
 const WIDE_NOISE: f32 = 0.08;
 const WIDE_COLUMNS: usize = 66;
 /// Narrow tables often have noisy labels, so there this much more noise is tried beside the usual.
@@ -24,7 +24,7 @@ const NARROW_COLUMNS: usize = 41;
 const VALIDATED_ROWS: usize = 10_000;
 /// Adam's rate up to so many rows. Beyond, there are more steps, and it falls with the cube root.
 const RATE: f32 = 0.035;
-const RATE_ROWS: f32 = 5000.0;
+const RATE_ROWS: f32 = 2500.0;
 /// Few columns need more steps, each of which is cheap.
 const LEAST_STEPS: usize = 250;
 const STEPS_TIMES_COLUMNS: usize = 20_000;
@@ -71,7 +71,7 @@ pub fn choose(
     let mut candidates = vec![with_noise(noise)];
     candidates.extend((columns <= NARROW_COLUMNS).then(|| with_noise(SMOOTHER * noise)));
     candidates.dedup();
-    selection::best(settings, &candidates, (x, &sphere), (labels, classes), VALIDATED_ROWS, context)
+    selection::best(settings, &candidates, (x, &sphere), classes, VALIDATED_ROWS, context)
 }
 
 /// The passes over so many unit rows.
