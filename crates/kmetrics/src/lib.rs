@@ -32,9 +32,13 @@ mod hinge {
 
 /// Cross-entropy over all classes, in batches.
 mod softmax {
+    mod batch;
     pub mod defaults;
     pub mod gradient;
+    mod memory;
     pub mod metric;
+    mod shard;
+    mod shortlist;
     pub mod train;
 }
 

@@ -5,6 +5,7 @@ mod backend;
 mod contiguous;
 mod error;
 mod faer_backend;
+pub mod gathered;
 mod lane;
 pub mod lane_matrix;
 mod matrix;

@@ -1,238 +1,210 @@
-//! The cross-entropy of a group of rows, and its gradient.
+//! The cross-entropy of a group of rows over their shortlists, and its gradient.
 //!
 //! With `y = Bx`, a metric's logit is `S‖y‖² + b`, and a class has the probability that a softmax
-//! over all metrics gives its own. The loss's derivative `g` by a logit is its probability, less its share of its class
-//! if that is the row's. The gradient of `Bᵀ` is `2S Σ x (g y)ᵀ`; Adam has no use for the factor.
-//!
-//! Most `g` are nearly 0, which saves work twice. A row may be scored against its own class and
-//! its remembered rivals alone; and only those that matter enter the second product.
+//! over the metrics gives its own. The loss's derivative `g` by a logit is the other classes' probability, times
+//! the metric's share of it, or times minus its share of the row's class. The gradient of `Bᵀ` is
+//! `2S Σ x (g y)ᵀ`; Adam has no use for the factor.
 
-use ndarray::{Array1, Array2, ArrayView2};
-use tensor::vector::{dot, exp};
-use tensor::{Backend, Contiguous, SparseRows, Tensor, matrix, vectorize};
+use std::ops::Range;
 
+use ndarray::{Array1, Array2};
+use tensor::vector::{add_scaled, exp};
+use tensor::{Contiguous, gathered, matrix, vectorize};
+
+use super::batch::Batch;
 use super::metric::Metric;
-use crate::bank::LOGIT_SCALE;
-
-/// The other classes that a row is scored against between its full scorings.
-pub const RIVALS: usize = 2;
-
-/// One row of a group.
-#[derive(Clone, Copy)]
-pub struct Visit {
-    pub class: usize,
-    /// `None` to score it against all classes.
-    pub rivals: Option<[u32; RIVALS]>,
-}
+use super::shortlist::Shortlist;
 
 /// The derivatives of a group of rows' loss by the logits.
 #[derive(Default)]
 pub struct LogitGradients {
-    /// For each pair of a metric and a row whose derivative matters, by metric: both numbers.
-    pub pairs: Array2<i64>,
-    /// For each pair, `g` and `g y`.
-    pub gradients: Array1<f32>,
-    pub terms: Array2<f32>,
+    /// The pairs of a metric and a row whose derivative matters lie by metric. Where each metric's begin.
+    starts: Array1<i64>,
+    /// For each pair, the row, `g` and `g y`.
+    rows: Array1<i64>,
+    gradients: Array1<f32>,
+    terms: Array2<f32>,
     /// Each row's loss.
     pub losses: Array1<f32>,
-    /// Each row's likeliest other classes.
-    pub rivals: Array2<i64>,
 }
 
-training::stored_by_field!(LogitGradients { pairs, gradients, terms, losses, rivals });
+training::stored_by_field!(LogitGradients { starts, rows, gradients, terms, losses });
 
 impl LogitGradients {
-    /// The first product: `rows` against the `metrics`, of which each class has `k`.
+    /// The first product: `rows` against their `shortlists` of the `metrics`, of which each class
+    /// has `k`. Each `g` is multiplied by `weight`, and dropped if it was at most `least`.
     pub fn of(
-        rows: &Tensor,
-        visits: &[Visit],
-        metrics: &[Metric],
-        k: usize,
-        least: f32,
-        backend: Backend,
+        rows: &Batch,
+        (classes, shortlists): (&[usize], &[Shortlist]),
+        (metrics, k): (&[Metric], usize),
+        (weight, least): (f32, f32),
     ) -> Self {
-        let (classes, dim) = (metrics.len() / k, metrics[0].weights.ncols());
-        let mut members = vec![Vec::new(); classes];
-        for (row, visit) in visits.iter().enumerate() {
-            match visit.rivals {
-                Some(rivals) => rivals
-                    .iter()
-                    .map(|&class| class as usize)
-                    .chain([visit.class])
-                    .for_each(|class| members[class].push(row)),
-                None => members.iter_mut().for_each(|members| members.push(row)),
-            }
+        let (starts, pairs) = by_metric(shortlists, classes, metrics.len(), k);
+        let (width, span) =
+            (metrics[0].width(), |metric: usize| starts[metric]..starts[metric + 1]);
+        let listed = rows.picked(pairs.iter().map(|side| side / 2));
+        let (mut outputs, mut shares) = (vec![0.0; pairs.len() * width], vec![0.0; pairs.len()]);
+        for (metric, span) in metrics.iter().zip((0..).map(span)).filter(|one| !one.1.is_empty()) {
+            let outputs = &mut outputs[span.start * width..span.end * width];
+            metric.score(&listed, span.clone(), outputs, &mut shares[span]);
         }
-        let mut outputs = Vec::with_capacity(metrics.len());
-        for (members, metrics) in members.iter().zip(metrics.chunks(k)) {
-            let chosen = rows.select(members.iter().copied());
-            outputs.extend(
-                metrics.iter().map(|metric| chosen.product(metric.weights.view(), backend)),
-            );
-        }
-        let scored = |metric: usize| {
-            members[metric / k].iter().copied().zip(outputs[metric].contiguous().chunks_exact(dim))
-        };
         vectorize!(|| {
-            // Each row's largest logit among all metrics, and among those of its own class.
-            let (mut logits, mut tops) = (Vec::new(), vec![[f32::MIN; 2]; visits.len()]);
-            let mut nearest = vec![[(f32::MIN, 0); RIVALS]; visits.len()];
-            for (number, metric) in metrics.iter().enumerate() {
-                let (class, bias) = (number / k, metric.bias());
-                for (row, y) in scored(number) {
-                    let logit = LOGIT_SCALE * dot(y, y) + bias;
-                    logits.push(logit);
-                    tops[row][0] = tops[row][0].max(logit);
-                    match class == visits[row].class {
-                        true => tops[row][1] = tops[row][1].max(logit),
-                        false => rank(&mut nearest[row], logit, class),
-                    }
+            let (mut tops, mut totals) =
+                (vec![f32::MIN; 2 * classes.len()], vec![0.0; 2 * classes.len()]);
+            for (&side, &logit) in pairs.iter().zip(&shares) {
+                tops[side] = tops[side].max(logit);
+            }
+            pairs.iter().zip(&mut shares).for_each(|(&side, logit)| *logit -= tops[side]);
+            for share in &mut shares {
+                *share = exp(*share);
+            }
+            pairs.iter().zip(&shares).for_each(|(&side, share)| totals[side] += share);
+            // From here on, `totals` turn a share into its `g`.
+            let mut losses = Vec::with_capacity(classes.len());
+            for (total, top) in totals.as_chunks_mut().0.iter_mut().zip(tops.as_chunks::<2>().0) {
+                let best = top[0].max(top[1]);
+                let [others, own]: [f32; 2] =
+                    [total[0] * exp(top[0] - best), total[1] * exp(top[1] - best)];
+                losses.push(best - top[1] + ((others + own) / total[1]).ln());
+                let wrong = others / (others + own);
+                *total = [wrong / total[0], -wrong / total[1]];
+            }
+            // Without a branch, which no predictor could learn.
+            let (mut kept, mut count) = (vec![0; pairs.len()], 0);
+            let mut kept_starts = vec![0; metrics.len() + 1];
+            for metric in 0..metrics.len() {
+                for pair in span(metric) {
+                    shares[pair] *= totals[pairs[pair]];
+                    kept[count] = pair;
+                    count += usize::from(shares[pair].abs() > least);
+                }
+                kept_starts[metric + 1] = count as i64;
+            }
+            let (kept, mut terms) = (&kept[..count], Vec::with_capacity(count * width));
+            for &pair in kept {
+                let (derivative, y) = (weight * shares[pair], &outputs[pair * width..][..width]);
+                for y in y.as_chunks::<{ gathered::WIDTH_STEP }>().0 {
+                    let mut term = *y;
+                    term.iter_mut().for_each(|value| *value *= derivative);
+                    terms.extend_from_slice(&term);
                 }
             }
-            let (mut totals, mut shares) =
-                (vec![[0.0; 2]; visits.len()], Vec::with_capacity(logits.len()));
-            for number in 0..metrics.len() {
-                let class = number / k;
-                for &row in &members[class] {
-                    let logit = logits[shares.len()];
-                    let share = [
-                        exp(logit - tops[row][0]),
-                        if class == visits[row].class { exp(logit - tops[row][1]) } else { 0.0 },
-                    ];
-                    totals[row] = [totals[row][0] + share[0], totals[row][1] + share[1]];
-                    shares.push(share);
-                }
-            }
-            let (mut pairs, mut gradients, mut terms, mut shares) =
-                (Vec::new(), Vec::new(), Vec::new(), shares.into_iter());
-            for number in 0..metrics.len() {
-                for ((row, y), share) in scored(number).zip(&mut shares) {
-                    let derivative = share[0] / totals[row][0] - share[1] / totals[row][1];
-                    if derivative.abs() > least {
-                        pairs.extend([number as i64, row as i64]);
-                        terms.extend(y.iter().map(|y| derivative * y));
-                        gradients.push(derivative);
-                    }
-                }
-            }
-            let loss =
-                |(top, total): (&[f32; 2], &[f32; 2])| top[0] - top[1] + (total[0] / total[1]).ln();
             Self {
-                terms: matrix(gradients.len(), dim, terms),
-                pairs: Array2::from_shape_vec((pairs.len() / 2, 2), pairs).expect("whole pairs"),
-                gradients: gradients.into(),
-                losses: tops.iter().zip(&totals).map(loss).collect(),
-                rivals: Array2::from_shape_fn((visits.len(), RIVALS), |(row, place)| {
-                    nearest[row][place].1 as i64
-                }),
+                starts: kept_starts.into(),
+                rows: kept.iter().map(|&pair| pairs[pair] as i64 / 2).collect(),
+                gradients: kept.iter().map(|&pair| weight * shares[pair]).collect(),
+                terms: matrix(count, width, terms),
+                losses: losses.into(),
             }
         })
     }
 
-    /// The rows whose `g` for `metric` matters, their terms, and the sum of their `g`.
-    fn of_metric(&self, metric: usize) -> (impl ExactSizeIterator<Item = usize>, &[f32], f32) {
-        let (pairs, width) = (self.pairs.contiguous().as_chunks::<2>().0, self.terms.ncols());
-        let [first, end] =
-            [metric, metric + 1].map(|bound| pairs.partition_point(|pair| pair[0] < bound as i64));
-        (
-            pairs[first..end].iter().map(|pair| pair[1] as usize),
-            &self.terms.contiguous()[first * width..end * width],
-            self.gradients.contiguous()[first..end].iter().sum(),
-        )
+    fn span(&self, metric: usize) -> Range<usize> {
+        self.starts[metric] as usize..self.starts[metric + 1] as usize
     }
 }
 
-/// Enters `class` among the `nearest`, which hold each class once, by its best logit.
-#[inline(always)]
-fn rank(nearest: &mut [(f32, usize); RIVALS], logit: f32, class: usize) {
-    if logit <= nearest[RIVALS - 1].0 {
-        return;
+/// Where each metric's pairs begin, and each pair's side: twice its row, plus 1 in the row's own class.
+fn by_metric(
+    shortlists: &[Shortlist],
+    classes: &[usize],
+    metrics: usize,
+    k: usize,
+) -> (Vec<usize>, Vec<usize>) {
+    let mut starts = vec![0; metrics + 2];
+    for list in shortlists {
+        list.metrics().iter().for_each(|&metric| starts[metric as usize + 2] += 1);
     }
-    let mut place = nearest
-        .iter()
-        .position(|&(best, known)| known == class && best > f32::MIN)
-        .unwrap_or(RIVALS - 1);
-    if logit > nearest[place].0 {
-        nearest[place] = (logit, class);
-        while place > 0 && nearest[place - 1].0 < logit {
-            nearest.swap(place - 1, place);
-            place -= 1;
+    (2..starts.len()).for_each(|place| starts[place] += starts[place - 1]);
+    let mut pairs = vec![0; starts[metrics + 1]];
+    for (row, (list, class)) in shortlists.iter().zip(classes).enumerate() {
+        for &metric in list.metrics() {
+            let is_own = (metric as usize).wrapping_sub(class * k) < k;
+            let next = &mut starts[metric as usize + 1];
+            pairs[*next] = 2 * row + usize::from(is_own);
+            *next += 1;
         }
     }
+    (starts, pairs)
 }
 
-/// One metric's gradient.
+/// A part of one metric's gradient.
 pub struct Gradient {
-    /// A row for each of `columns`, or else for all.
-    pub weights: Array2<f32>,
+    /// A row for each of `columns`, or else for all that were asked for.
+    pub weights: Vec<f32>,
     pub columns: Option<Vec<u32>>,
     pub bias: f32,
 }
 
-/// The second product, over the `groups` of a batch. `None` if no `g` of the metric matters.
+/// The second product, over the `groups` of a batch, for a `band` of the columns of dense rows or all of
+/// sparse ones. `None` if no `g` of the metric matters.
 pub fn gradient(
     metric: usize,
-    groups: &[(Tensor, LogitGradients)],
-    backend: Backend,
+    band: Range<usize>,
+    groups: &[(Batch, &LogitGradients)],
 ) -> Option<Gradient> {
-    let (width, dim) = (groups[0].0.dim().1, groups[0].1.terms.ncols());
-    let (mut bias, mut terms, mut dense, mut sparse) = (0.0, Vec::new(), Vec::new(), Vec::new());
-    for (rows, gradients) in groups {
-        let (chosen, own, derivative) = gradients.of_metric(metric);
-        bias += derivative;
-        terms.extend_from_slice(own);
-        match rows {
-            Tensor::Dense(rows) => chosen.for_each(|row| {
-                dense.extend_from_slice(&rows.contiguous()[row * width..][..width])
-            }),
-            Tensor::Sparse(rows) => sparse.extend(chosen.map(|row| rows.row(row))),
-        }
-    }
-    let terms = ArrayView2::from_shape((terms.len() / dim, dim), &terms).expect("whole terms");
-    if terms.is_empty() {
+    let count = groups.iter().map(|(_, found)| found.span(metric).len()).sum();
+    if count == 0 {
         return None;
     }
-    let (rows, columns) = match sparse.is_empty() {
-        true => (
-            Tensor::Dense(
-                ArrayView2::from_shape((terms.nrows(), width), &dense).expect("whole rows").into(),
-            ),
-            None,
-        ),
-        false => {
-            let (rows, columns) = on_used_columns(&sparse, width);
-            (Tensor::Sparse(rows), Some(columns))
-        }
-    };
-    let mut weights = Array2::zeros((rows.dim().1, dim));
-    rows.add_transposed_product(weights.view_mut(), 1.0, terms, backend);
-    Some(Gradient { weights, columns, bias })
-}
-
-/// The `rows` without the columns that none of them uses, and those that remain.
-fn on_used_columns(rows: &[(&[u32], &[f32])], width: usize) -> (SparseRows, Vec<u32>) {
-    // A bit for each column, and the bits that are set before each word of them.
-    let (mut bits, mut used) = (vec![0_u64; width.div_ceil(64)], Vec::new());
-    rows.iter()
-        .flat_map(|row| row.0)
-        .for_each(|&column| bits[column as usize / 64] |= 1 << (column % 64));
-    let mut before = Vec::with_capacity(bits.len());
-    for (first, mut word) in (0..).step_by(64).zip(bits.iter().copied()) {
-        before.push(used.len() as u32);
-        while word != 0 {
-            used.push(first + word.trailing_zeros());
-            word &= word - 1;
+    let (width, mut bias) = (groups[0].1.terms.ncols(), 0.0);
+    let (mut terms, mut stored) = (Vec::with_capacity(count), Vec::new());
+    for (rows, found) in groups {
+        let span = found.span(metric);
+        bias += found.gradients.contiguous()[span.clone()].iter().sum::<f32>();
+        let own = found.terms.contiguous()[span.start * width..].chunks_exact(width);
+        for (&row, term) in found.rows.contiguous()[span].iter().zip(own) {
+            terms.push((rows.values[row as usize], term));
+            stored.extend(rows.columns.get(row as usize).copied());
         }
     }
-    let place = |&column: &u32| {
-        before[column as usize / 64]
-            + (bits[column as usize / 64] & ((1 << (column % 64)) - 1)).count_ones()
-    };
-    let mut narrow = SparseRows::empty(used.len());
-    rows.iter().for_each(|(columns, values)| {
-        narrow.push_row(columns.iter().map(place).zip(values.iter().copied()))
+    if stored.is_empty() {
+        let mut weights = vec![0.0; band.len() * width];
+        gathered::add_outer(&mut weights, band.start, &terms, width);
+        return Some(Gradient { weights, columns: None, bias });
+    }
+    let used = UsedColumns::of(&stored, band.end);
+    let mut weights = vec![0.0; used.columns.len() * width];
+    vectorize!(|| {
+        for (columns, (values, term)) in stored.iter().zip(terms) {
+            for (&column, &value) in columns.iter().zip(values) {
+                add_scaled(&mut weights[used.place(column) * width..][..width], value, term);
+            }
+        }
     });
-    (narrow, used)
+    Some(Gradient { weights, columns: Some(used.columns), bias })
+}
+
+/// The columns in which some sparse rows have a value.
+struct UsedColumns {
+    columns: Vec<u32>,
+    /// A bit for each column, and the bits that are set before each word of them.
+    bits: Vec<u64>,
+    before: Vec<usize>,
+}
+
+impl UsedColumns {
+    fn of(rows: &[&[u32]], width: usize) -> Self {
+        let (mut bits, mut columns) = (vec![0_u64; width.div_ceil(64)], Vec::new());
+        for &column in rows.iter().copied().flatten() {
+            bits[column as usize / 64] |= 1 << (column % 64);
+        }
+        let mut before = Vec::with_capacity(bits.len());
+        for (first, mut word) in (0..).step_by(64).zip(bits.iter().copied()) {
+            before.push(columns.len());
+            while word != 0 {
+                columns.push(first + word.trailing_zeros());
+                word &= word - 1;
+            }
+        }
+        Self { columns, bits, before }
+    }
+
+    #[inline(always)]
+    fn place(&self, column: u32) -> usize {
+        let (word, lower) = (column as usize / 64, (1 << (column % 64)) - 1);
+        self.before[word] + (self.bits[word] & lower).count_ones() as usize
+    }
 }
 
 #[cfg(test)]

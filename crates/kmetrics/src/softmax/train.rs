@@ -1,19 +1,20 @@
 //! The passes of the softmax loss.
 //!
-//! A step cuts its batch into groups of rows, which threads and ranks score; then each metric sums
-//! its gradient over all groups and moves. No sum depends on who took which group.
+//! A batch has a group of rows from each shard of the window, which threads and ranks score; then each
+//! metric sums its gradient over all groups and moves. No sum depends on who took which group.
 
 use std::ops::Range;
 
-use ndarray::{Array1, Array2};
-use tensor::{Contiguous, SparseRows, Tensor, matrix, vectorize};
+use tensor::gathered::BLOCK_ROWS;
 use training::{
-    Context, History, Random, Recipients, Result, Row, Windows, check, parallel, stored_by_field,
-    substream,
+    Context, History, Random, Recipients, Result, Window, Windows, check, parallel,
+    stored_by_field, substream,
 };
 
-use super::gradient::{LogitGradients, RIVALS, Visit, gradient};
+use super::gradient::gradient;
+use super::memory::Memory;
 use super::metric::{Metric, Rates};
+use super::shard::{Findings, Shard};
 use crate::bank::{Bank, LOGIT_SCALE};
 use crate::noise::Noise;
 use crate::task::Task;
@@ -22,19 +23,14 @@ use crate::task::Task;
 
 /// The rows that one thread scores at a time, and the batch of small data.
 const GROUP_ROWS: usize = 128;
-/// From so many rows on, a row is drawn with a chance of this gain times its difficulty, or the least.
-const SKIPPING_ROWS: usize = 5000;
-const CHANCE_GAIN: f32 = 20.0;
-const LEAST_CHANCE: f32 = 0.1;
-/// The share of visits that score all classes. The others score the row's own and its last rivals.
-const FULL_VISITS: f64 = 0.25;
-/// A metric with a smaller derivative gets no gradient from that row.
-const LEAST_GRADIENT: f32 = 1e-3;
 /// The share of the run over which the rate rises.
 const WARM_UP: f32 = 0.05;
 const BIAS_RATE: f32 = 0.02;
 /// The rate falls with the root of the columns. Sparse rows step as dense ones of this width do.
 const SPARSE_WIDTH: usize = 256;
+/// A pass ends after so many draws from its rows, or as many visits as there are rows, but no fewer than half.
+const DRAWS: f64 = 2.0;
+const JOBS_PER_THREAD: usize = 3;
 
 /// The rows of a step. Large data takes larger batches, so that many threads have a group.
 pub fn batch_rows(rows: usize) -> usize {
@@ -49,14 +45,11 @@ pub fn batch_rows(rows: usize) -> usize {
 struct Member {
     /// By class, then metric.
     metrics: Vec<Metric>,
-    /// For each row, how unsure the model lately was of it, from 0 to 1; 1 before it is seen.
-    difficulty: Array1<f32>,
-    /// For each row, its rivals; −1 before it is seen.
-    rivals: Array2<i64>,
+    memory: Memory,
     steps: usize,
 }
 
-stored_by_field!(Member { metrics, difficulty, rivals, steps });
+stored_by_field!(Member { metrics, memory = "", steps });
 
 pub fn train(task: &Task, context: &Context) -> Result<(Bank, History)> {
     training::stage!("softmax");
@@ -64,7 +57,7 @@ pub fn train(task: &Task, context: &Context) -> Result<(Bank, History)> {
     let (seed, noise) = (random.seed(), Noise::new(rows.column_count(), random.seed()));
     let (checkpoint, start_seed) = (context.loop_state(), random.seed());
     let (mut members, mut history) = match checkpoint.load::<(Vec<Member>, History)>()? {
-        Some(state) => state,
+        Some((members, history)) => (members.into_iter().map(Member::padded).collect(), history),
         None => (start(task, start_seed, context)?, History::default()),
     };
     check::parts(
@@ -74,7 +67,7 @@ pub fn train(task: &Task, context: &Context) -> Result<(Bank, History)> {
     let bank = |members: &[Member]| {
         let metrics = || members.iter().flat_map(|member| &member.metrics);
         let biases = metrics().map(|metric| metric.bias() / LOGIT_SCALE).collect();
-        Bank::stacked(metrics().map(|metric| metric.weights.t()), biases, chosen, task.join)
+        Bank::stacked(metrics().map(|metric| metric.matrix(chosen.dim)), biases, chosen, task.join)
     };
     let (mut windows, count) = (Windows::over(rows, random.seed()), rows.row_count());
     for pass in history.epochs.len()..chosen.epochs {
@@ -82,18 +75,12 @@ pub fn train(task: &Task, context: &Context) -> Result<(Bank, History)> {
         windows.pass(pass, |window| {
             let progress =
                 |seen: usize| (pass as f32 + seen as f32 / count as f32) / chosen.epochs as f32;
-            let rows: Vec<(usize, Row)> = window.rows().collect();
-            let sweep = Sweep {
-                task,
-                rows: &rows,
-                span: progress(seen)..progress(seen + rows.len()),
-                noise: &noise,
-                context,
-            };
+            let span = progress(seen)..progress(seen + window.row_count());
+            let sweep = Sweep { task, window, span, noise: &noise, context };
             for member in &mut members {
-                loss += sweep.run(member, &mut random)?;
+                loss += sweep.run(member, random.seed())?;
             }
-            seen += rows.len();
+            seen += window.row_count();
             Ok(())
         })?;
         let loss = loss / (count * chosen.restarts) as f64;
@@ -119,30 +106,28 @@ fn start(task: &Task, seed: u64, context: &Context) -> Result<Vec<Member>> {
         let metrics: Vec<Vec<Metric>> =
             parallel::try_map(0..task.classes, |class| of_class(restart, class))?;
         let metrics = metrics.into_iter().flatten().collect();
-        Ok(Member {
-            metrics,
-            difficulty: Array1::ones(rows),
-            rivals: Array2::from_elem((rows, RIVALS), -1),
-            steps: 0,
-        })
+        Ok(Member { metrics, memory: Memory::new(rows), steps: 0 })
     };
     (0..task.chosen.restarts).map(member).collect()
 }
 
 impl Member {
+    fn padded(self) -> Self {
+        Self { metrics: self.metrics.into_iter().map(Metric::padded).collect(), ..self }
+    }
+
     fn suits(&self, task: &Task) -> bool {
-        let (rows, shape) = (task.labels.len(), (task.rows.column_count(), task.chosen.dim));
+        let shape = (task.rows.column_count(), task.chosen.dim);
         self.metrics.len() == task.classes * task.chosen.k
             && self.metrics.iter().all(|metric| metric.has_shape(shape))
-            && (self.difficulty.len(), self.rivals.dim()) == (rows, (rows, RIVALS))
-            && self.rivals.iter().all(|&class| class < task.classes as i64)
+            && self.memory.suits(task.labels.len(), self.metrics.len())
     }
 }
 
-/// As many visits as a window has rows.
+/// A pass's visits to one window.
 struct Sweep<'a> {
     task: &'a Task<'a>,
-    rows: &'a [(usize, Row<'a>)],
+    window: &'a Window,
     /// Its part of the whole run, from 0 to 1.
     span: Range<f32>,
     noise: &'a Noise,
@@ -151,141 +136,78 @@ struct Sweep<'a> {
 
 impl Sweep<'_> {
     /// Returns the sum of the rows' losses, as estimated from their visits.
-    fn run(&self, member: &mut Member, random: &mut Random) -> Result<f64> {
-        let size = batch_rows(self.task.labels.len());
-        let steps = ((self.rows.len() + size / 2) / size).max(1);
-        let (mut queue, mut loss, mut mass) = (Vec::new(), 0.0, 0.0);
+    fn run(&self, member: &mut Member, seed: u64) -> Result<f64> {
+        let Self { task, window, context, .. } = *self;
+        let (rows, size) = (window.row_count(), batch_rows(task.labels.len()));
+        let count = (size / GROUP_ROWS).max(2).min(rows);
+        let Member { metrics, memory, .. } = member;
+        let mut shards = parallel::map(0..count, |number| {
+            Shard::new(task, memory, window, (number, count), seed)
+        });
+        let expected: f64 = parallel::map(&shards, Shard::expected_rows).iter().sum();
+        let visits = ((DRAWS * expected) as usize).clamp(rows / 2, rows);
+        let steps = ((visits + size / 2) / size).max(1);
+        // All groups are of one size, so each counts by the weight of its shard.
+        let usual = shards.iter().map(|shard| shard.weight).sum::<f64>() / count as f64;
+        let weight = |shard: &Shard| shard.weight / usual.max(f64::MIN_POSITIVE);
+        let (own, mut findings) = (context.share(count), Vec::new());
         for step in 0..steps {
-            self.context.check_cancelled()?;
-            while queue.len() < size {
-                queue = [self.draw(member, random), queue].concat();
-            }
-            let batch = queue.split_off(queue.len() - size);
-            let progress = self.span.start
-                + (self.span.end - self.span.start) * (step as f32 + 0.5) / steps as f32;
-            let losses = self.step(member, &batch, progress, random.seed())?;
-            for (&(_, chance), value) in batch.iter().zip(losses) {
-                (loss, mass) = (loss + f64::from(value / chance), mass + f64::from(1.0 / chance));
-            }
-        }
-        Ok(loss / mass * self.rows.len() as f64)
-    }
-
-    /// Places in the window, in random order, each with its chance of being drawn: easy rows rarely are.
-    fn draw(&self, member: &Member, random: &mut Random) -> Vec<(usize, f32)> {
-        let (is_large, mut drawn) = (self.task.labels.len() >= SKIPPING_ROWS, Vec::new());
-        for (place, &(row, _)) in self.rows.iter().enumerate() {
-            let chance = if is_large {
-                (CHANCE_GAIN * member.difficulty[row]).clamp(LEAST_CHANCE, 1.0)
-            } else {
-                1.0
-            };
-            drawn.extend(std::iter::repeat_n(
-                (place, chance),
-                self.task.visits(row, chance, random),
-            ));
-        }
-        // A window may hold only rows of hardly any weight.
-        if drawn.is_empty() {
-            drawn.push((random.below(self.rows.len()), 1.0));
-        }
-        random.shuffle(&mut drawn);
-        drawn
-    }
-
-    /// Returns each row's loss.
-    fn step(
-        &self,
-        member: &mut Member,
-        batch: &[(usize, f32)],
-        progress: f32,
-        seed: u64,
-    ) -> Result<Vec<f32>> {
-        let (task, context, backend) = (self.task, self.context, self.context.chosen_backend());
-        let parts = batch.chunks(batch.len().div_ceil(2).min(GROUP_ROWS));
-        let own = context.share(parts.len());
-        let score = |(number, part): (usize, &[(usize, f32)])| {
-            let mut random = Random::new(substream(seed, number as u64));
-            let rows = self.noisy(part, &mut random);
-            let visit = |&(place, _): &(usize, f32)| {
-                let row = self.rows[place].0;
-                let rivals: [i64; RIVALS] =
-                    std::array::from_fn(|place| member.rivals[(row, place)]);
-                let is_known =
-                    rivals[0] >= 0 && task.classes > RIVALS + 1 && random.uniform() >= FULL_VISITS;
-                Visit {
-                    class: task.labels[row],
-                    rivals: is_known.then(|| rivals.map(|class| class as u32)),
-                }
-            };
-            let visits: Vec<Visit> = part.iter().map(visit).collect();
-            let gradients = own.contains(&number).then(|| {
-                LogitGradients::of(
-                    &rows,
-                    &visits,
-                    &member.metrics,
-                    task.chosen.k,
-                    LEAST_GRADIENT,
-                    backend,
-                )
+            context.check_cancelled()?;
+            let mut last = findings.into_iter();
+            let jobs = shards.iter_mut().enumerate().map(|shard| (shard, last.next()));
+            let found = parallel::map(jobs, |((number, shard), last)| {
+                last.into_iter().for_each(|last| shard.note(last));
+                shard.advance(size.div_ceil(count), self.noise);
+                own.contains(&number).then(|| shard.score(metrics, weight(shard) as f32))
             });
-            (rows, gradients)
-        };
-        let (rows, gradients): (Vec<Tensor>, Vec<Option<LogitGradients>>) =
-            parallel::map(parts.enumerate(), score).into_iter().unzip();
-        let gradients =
-            context.gather_lists(gradients.into_iter().flatten().collect(), Recipients::All)?;
-        let groups: Vec<(Tensor, LogitGradients)> = rows.into_iter().zip(gradients).collect();
-
-        member.steps += 1;
-        let ramp = (progress / WARM_UP).min(1.0) * (1.0 - progress);
-        let steps = member.steps;
-        let width =
-            if task.rows.is_sparse() { SPARSE_WIDTH } else { task.rows.column_count() } as f32;
-        parallel::for_each(member.metrics.iter_mut().enumerate(), |(number, metric)| {
-            let ramp = ramp * task.plasticity(number / task.chosen.k);
-            let rates = Rates {
-                weights: task.chosen.rate * ramp / width.sqrt(),
-                bias: BIAS_RATE * ramp,
-                steps,
-            };
-            if let Some(gradient) =
-                (ramp > 0.0).then(|| gradient(number, &groups, backend)).flatten()
-            {
-                metric.step(&gradient.weights, gradient.columns.as_deref(), gradient.bias, rates);
-            }
+            findings =
+                context.gather_lists(found.into_iter().flatten().collect(), Recipients::All)?;
+            member.steps += 1;
+            let share = (step as f32 + 0.5) / steps as f32;
+            let progress = self.span.start + (self.span.end - self.span.start) * share;
+            self.descend(metrics, (&shards, &findings), progress, member.steps);
+        }
+        let sums = parallel::map(shards.into_iter().zip(findings), |(mut shard, last)| {
+            shard.note(last);
+            (shard.loss.0 * weight(&shard), shard.loss.1 * weight(&shard))
         });
-
-        let found = groups.iter().flat_map(|(_, gradients)| {
-            gradients.losses.iter().zip(gradients.rivals.contiguous().as_chunks::<RIVALS>().0)
-        });
-        let note = |(&(place, _), (&loss, rivals)): (&(usize, f32), (&f32, &[i64; RIVALS]))| {
-            let row = self.rows[place].0;
-            let remembered =
-                if member.rivals[(row, 0)] < 0 { 0.0 } else { 0.5 * member.difficulty[row] };
-            member.difficulty[row] = loss.min(1.0).max(remembered);
-            member.rivals.contiguous_mut()[row * RIVALS..][..RIVALS].copy_from_slice(rivals);
-            loss
-        };
-        Ok(batch.iter().zip(found).map(note).collect())
+        let (loss, mass) = sums.iter().fold((0.0, 0.0), |all, one| (all.0 + one.0, all.1 + one.1));
+        Ok(loss / mass.max(f64::MIN_POSITIVE) * rows as f64)
     }
 
-    fn noisy(&self, part: &[(usize, f32)], random: &mut Random) -> Tensor<'static> {
-        let (columns, length) = (self.task.rows.column_count(), self.task.chosen.noise);
-        let (mut sparse, mut values) = (SparseRows::empty(columns), Vec::new());
-        vectorize!(|| {
-            for &(place, _) in part {
-                let (row, first) = (self.rows[place].1, values.len());
-                values.resize(first + row.columns().map_or(columns, <[u32]>::len), 0.0);
-                self.noise.add(row, length, &mut values[first..], random);
-                if let Some(columns) = row.columns() {
-                    sparse.push_row(columns.iter().copied().zip(values.drain(..)));
-                }
+    /// Moves the metrics against the gradient of all shards' groups.
+    fn descend(
+        &self,
+        metrics: &mut [Metric],
+        (shards, findings): (&[Shard], &[Findings]),
+        progress: f32,
+        steps: usize,
+    ) {
+        let (task, columns) = (self.task, self.task.rows.column_count());
+        let groups =
+            parallel::map(shards.iter().zip(findings), |(shard, found)| (shard.noisy(), &found.0));
+        let ramp = (progress / WARM_UP).min(1.0) * (1.0 - progress);
+        // Few metrics are cut into bands, to give all threads jobs. That changes no sum.
+        let bands = (JOBS_PER_THREAD * (parallel::threads() - 1)).div_ceil(metrics.len()).max(1);
+        let (width, height) = match task.rows.is_sparse() {
+            true => (SPARSE_WIDTH, columns),
+            false => (columns, columns.div_ceil(bands).next_multiple_of(BLOCK_ROWS)),
+        };
+        let jobs = metrics
+            .iter_mut()
+            .enumerate()
+            .flat_map(|(number, metric)| metric.bands(height).map(move |band| (number, band)));
+        parallel::for_each(jobs, |(number, band)| {
+            let ramp = ramp * task.plasticity(number / task.chosen.k);
+            let weights = task.chosen.rate * ramp / (width as f32).sqrt();
+            let found = (ramp > 0.0).then(|| gradient(number, band.columns.clone(), &groups));
+            if let Some(gradient) = found.flatten() {
+                band.step(
+                    &gradient,
+                    task.chosen.dim,
+                    Rates { weights, bias: BIAS_RATE * ramp, steps },
+                );
             }
         });
-        match self.task.rows.is_sparse() {
-            true => Tensor::Sparse(sparse),
-            false => Tensor::Dense(matrix(part.len(), columns, values).into()),
-        }
     }
 }

@@ -97,6 +97,17 @@ impl Window {
         self.blocks.iter().map(|block| block.dim().0).sum()
     }
 
+    /// The row at this `place` among [`rows`](Self::rows).
+    #[inline]
+    pub fn row(&self, place: usize) -> (usize, Row<'_>) {
+        let (tile, row) = (place / self.tile_rows, place % self.tile_rows);
+        let stored = match &self.blocks[tile] {
+            Tensor::Sparse(sparse) => Row::Sparse(sparse.row(row).0, sparse.row(row).1),
+            dense => Row::Dense(dense.stored_row(row).1),
+        };
+        (self.tiles[tile] * self.tile_rows + row, stored)
+    }
+
     /// Every row, with its number in the whole data.
     pub fn rows(&self) -> impl Iterator<Item = (usize, Row<'_>)> {
         self.tiles.iter().zip(&self.blocks).flat_map(move |(tile, block)| {

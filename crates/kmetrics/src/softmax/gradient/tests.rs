@@ -1,7 +1,10 @@
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
+use tensor::SparseRows;
 use training::Random;
 
 use super::*;
+use crate::bank::LOGIT_SCALE;
+use crate::softmax::shortlist::{PLACES, shortlists};
 
 const K: usize = 2;
 
@@ -18,28 +21,26 @@ fn loss(x: &Array2<f64>, labels: &[usize], weights: &[Array2<f64>], biases: &[f6
     x.outer_iter().zip(labels).map(of_row).sum()
 }
 
-fn example(dim: usize) -> (Array2<f32>, Vec<Visit>, Vec<Metric>) {
+fn example(dim: usize, classes: usize) -> (Array2<f32>, Vec<usize>, Vec<Metric>) {
     let mut random = Random::new(dim as u64);
-    let x = random.normal_matrix(21, 70).mapv(|v| if v > 0.8 { v / 6.0 } else { 0.0 });
+    let x = random.normal_matrix(85, 70).mapv(|v| if v > 0.8 { v / 6.0 } else { 0.0 });
     let metric = |_| {
-        Metric::new(
-            (random.normal_matrix(dim, 70) * (0.3 / (dim as f32).sqrt())).view(),
-            random.normal(),
-        )
+        let matrix = random.normal_matrix(dim, 70) * (0.3 / (dim as f32).sqrt());
+        Metric::new(matrix.view(), random.normal())
     };
-    (
-        x,
-        (0..21).map(|row| Visit { class: row % 5, rivals: None }).collect(),
-        (0..5 * K).map(metric).collect(),
-    )
+    (x, (0..85).map(|row| row % classes).collect(), (0..classes * K).map(metric).collect())
+}
+
+fn dense(x: &Array2<f32>) -> Batch<'_> {
+    Batch { columns: Vec::new(), values: x.contiguous().chunks(x.ncols()).collect() }
 }
 
 #[test]
-fn the_gradient_is_the_loss_s_on_dense_and_sparse_rows_and_every_backend() {
-    for dim in [3, 16, 40] {
-        let (x, visits, metrics) = example(dim);
-        let labels: Vec<usize> = visits.iter().map(|visit| visit.class).collect();
-        let weights: Vec<_> = metrics.iter().map(|metric| metric.weights.mapv(f64::from)).collect();
+fn the_gradient_is_the_loss_s_on_dense_and_sparse_rows() {
+    let all = Shortlist::up_to(5 * K as u32, std::array::from_fn(|place| place as u32));
+    for dim in [3, 16, 32, 40] {
+        let (x, labels, metrics) = example(dim, 5);
+        let weights = Vec::from_iter(metrics.iter().map(|one| one.matrix(dim).t().mapv(f64::from)));
         let biases: Vec<f64> = metrics.iter().map(|metric| f64::from(metric.bias())).collect();
         let (exact, direction) =
             (x.mapv(f64::from), Random::new(9).normal_matrix(70, dim).mapv(f64::from));
@@ -49,67 +50,72 @@ fn the_gradient_is_the_loss_s_on_dense_and_sparse_rows_and_every_backend() {
             biases[metric] += bias;
             loss(&exact, &labels, &weights, &biases)
         };
-        let dense = Tensor::Dense(x.view().into());
-        for rows in [dense.clone(), Tensor::Sparse(dense.into_sparse())] {
-            for &backend in Backend::AVAILABLE {
-                let groups = [0..8, 8..21].map(|part| {
-                    let rows = rows.select(part.clone());
-                    let gradients =
-                        LogitGradients::of(&rows, &visits[part], &metrics, K, 0.0, backend);
-                    (rows, gradients)
-                });
-                let total: f32 = groups.iter().map(|group| group.1.losses.sum()).sum();
-                assert!((f64::from(total) / moved(0, 0.0, 0.0) - 1.0).abs() < 1e-4);
-                for metric in 0..metrics.len() {
-                    let Gradient { weights, columns, bias } =
-                        gradient(metric, &groups, backend).unwrap();
-                    let columns: Vec<usize> = columns.map_or((0..70).collect(), |used| {
-                        used.iter().map(|&c| c as usize).collect()
-                    });
-                    let along = (weights.mapv(f64::from) * direction.select(Axis(0), &columns))
-                        .sum()
-                        * f64::from(2.0 * LOGIT_SCALE);
-                    let expected = (moved(metric, 1e-6, 0.0) - moved(metric, -1e-6, 0.0)) / 2e-6;
-                    assert!(
-                        (along - expected).abs() < 1e-3 * (1.0 + expected.abs()),
-                        "{along} {expected}"
-                    );
-                    assert!(
-                        (f64::from(bias)
-                            - (moved(metric, 0.0, 1e-6) - moved(metric, 0.0, -1e-6)) / 2e-6)
-                            .abs()
-                            < 1e-3
-                    );
+        let sparse = SparseRows::from_dense(x.view());
+        let (columns, values) = (0..85).map(|row| sparse.row(row)).unzip();
+        for rows in [dense(&x), Batch { columns, values }] {
+            // Their lengths leave every size of last block.
+            let found = [0..8, 8..21, 21..22, 22..24, 24..27, 27..36, 36..85].map(|part| {
+                let (rows, lists) = (rows.picked(part.clone()), vec![all; part.len()]);
+                let found =
+                    LogitGradients::of(&rows, (&labels[part], &lists), (&metrics, K), (1.0, 0.0));
+                (rows, found)
+            });
+            let groups = Vec::from_iter(
+                found.iter().map(|(rows, found)| (rows.picked(0..rows.values.len()), found)),
+            );
+            let total: f32 = groups.iter().map(|group| group.1.losses.sum()).sum();
+            assert!((f64::from(total) / moved(0, 0.0, 0.0) - 1.0).abs() < 1e-4);
+            for metric in 0..metrics.len() {
+                let Gradient { weights, columns, bias } = gradient(metric, 0..70, &groups).unwrap();
+                let width = metrics[0].width();
+                if columns.is_none() {
+                    let band = gradient(metric, 12..31, &groups).unwrap().weights;
+                    assert_eq!(band, weights[12 * width..31 * width]);
                 }
+                let columns = columns.unwrap_or((0..70).collect());
+                let along = |(&column, row): (&u32, &[f32])| -> f64 {
+                    direction
+                        .row(column as usize)
+                        .iter()
+                        .zip(row)
+                        .map(|(a, &b)| a * f64::from(b))
+                        .sum()
+                };
+                let along = columns.iter().zip(weights.chunks(width)).map(along).sum::<f64>()
+                    * f64::from(2.0 * LOGIT_SCALE);
+                let expected = (moved(metric, 1e-6, 0.0) - moved(metric, -1e-6, 0.0)) / 2e-6;
+                assert!(
+                    (along - expected).abs() < 1e-3 * (1.0 + expected.abs()),
+                    "{along} {expected}"
+                );
+                let expected = (moved(metric, 0.0, 1e-6) - moved(metric, 0.0, -1e-6)) / 2e-6;
+                assert!((f64::from(bias) - expected).abs() < 1e-3);
             }
         }
     }
 }
 
 #[test]
-fn a_row_s_rivals_are_its_best_other_classes_and_bound_its_loss_from_below() {
-    let (x, mut visits, metrics) = example(8);
-    let rows = Tensor::Dense(x.view().into());
-    let full = LogitGradients::of(&rows, &visits, &metrics, K, 0.0, Backend::Auto);
-    for (row, visit) in visits.iter_mut().enumerate() {
-        let logit = |metric: &Metric| {
-            LOGIT_SCALE * x.row(row).dot(&metric.weights).pow2().sum() + metric.bias()
+fn a_shortlist_has_the_best_metrics_of_the_row_s_class_and_of_the_others() {
+    let (x, labels, metrics) = example(8, 20);
+    let lists = shortlists(&dense(&x), &labels, &metrics, K);
+    assert!(lists.iter().any(|list| list.metrics().len() == PLACES));
+    for ((row, list), class) in x.mapv(f64::from).outer_iter().zip(lists).zip(labels) {
+        let logit = |metric: &u32| {
+            let metric = &metrics[*metric as usize];
+            let y = metric.matrix(8).mapv(f64::from).dot(&row);
+            f64::from(LOGIT_SCALE) * y.pow2().sum() + f64::from(metric.bias())
         };
-        let best = |class: u32| {
-            metrics[class as usize * K..][..K].iter().map(logit).fold(f32::MIN, f32::max)
-        };
-        let mut others: Vec<u32> = (0..5).filter(|&class| class as usize != visit.class).collect();
-        others.sort_by(|&a, &b| best(b).total_cmp(&best(a)));
-        assert!(
-            full.rivals
-                .row(row)
-                .iter()
-                .map(|&class| class as u32)
-                .eq(others[..RIVALS].iter().copied())
-        );
-        visit.rivals = others[..RIVALS].try_into().ok();
+        for is_own in [true, false] {
+            let ranked = |all: &[u32]| {
+                let mut side = Vec::from_iter(
+                    all.iter().copied().filter(|&metric| (metric as usize / K == class) == is_own),
+                );
+                side.sort_by(|a, b| logit(b).total_cmp(&logit(a)));
+                side
+            };
+            let listed = ranked(list.metrics());
+            assert!(!listed.is_empty() && ranked(&Vec::from_iter(0..40)).starts_with(&listed));
+        }
     }
-    let short = LogitGradients::of(&rows, &visits, &metrics, K, 0.0, Backend::Auto);
-    assert_eq!(short.rivals, full.rivals);
-    assert!((full.losses - short.losses).iter().all(|gap| (-1e-5..1.0).contains(gap)));
 }
