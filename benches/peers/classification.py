@@ -99,17 +99,22 @@ def ordinary_sets(ksub: Ksub, data: Path) -> None:
 
 
 def kmetrics_speed(ksub: Ksub, data: Path) -> None:
+    """ksub's training is the whole command, from file to model; the peers' is their `fit` alone."""
     (x, y), (test_x, test_y) = (ksub.load(*mnist(data, part)) for part in ("train", "t10k"))
-    pca = PCA(50).fit(x)
+    pca = PCA(50)
+    their_pca = seconds(partial(pca.fit_transform, x))
     x, test_x = pca.transform(x), pca.transform(test_x)
     test = ksub.save("test", test_x, test_y)
     for rows in (15_000, 30_000, 60_000):
         job = ["train", "kmetrics", *ksub.save("train", x[:rows], y[:rows]), "--model", "m.h5"]
-        fit = min(ksub(*job)["seconds"]["fit"] for _ in SEEDS)
+        fit = min(ksub(*job)["wall"] for _ in SEEDS)
         print(f"{rows} rows: {fit:.2f} s")
     report = ksub("eval", "m.h5", *test)
     predict = report["seconds"]["predict"]
     print(f"error {report['error']:.2%}, fit {fit:.2f} s, predict {predict:.4f} s")
+    job = ["train", "kmetrics", *mnist(data, "train"), "--pca", 50, "--model", "m.h5"]
+    from_pixels = min(ksub(*job)["wall"] for _ in SEEDS)
+    print(f"from the compressed pixels, with --pca 50: {from_pixels:.2f} s")
     from sklearnex.svm import SVC as IntelSVC
 
     for name, svc in (("SVC", SVC(C=10)), ("intelex", IntelSVC(C=10, n_jobs=1))):
@@ -119,9 +124,10 @@ def kmetrics_speed(ksub: Ksub, data: Path) -> None:
         )
         print(f"{name}: error {1 - svc.score(test_x, test_y):.2%}")
         print(f"  fit {their_fit:.1f} s: {their_fit / fit:.1f}x")
+        print(f"  with PCA {their_pca + their_fit:.1f} s: {(their_pca + their_fit) / from_pixels:.1f}x")
         print(f"  predict {their_predict:.2f} s: {their_predict / predict:.0f}x", flush=True)
     job = ["train", "kmetrics", *ksub.save("train", x, y % 2), "--model", "m.h5"]
-    one, two = np.min([[ksub(*job, threads=n)["seconds"]["fit"] for n in (1, 2)] for _ in SEEDS], 0)
+    one, two = np.min([[ksub(*job, threads=n)["wall"] for n in (1, 2)] for _ in SEEDS], 0)
     print(f"two classes: {one:.2f} s, and {one / two:.2f}x on two threads")
 
 
