@@ -40,6 +40,7 @@ mod methods {
 
 /// From a trainer and data to a pipeline.
 mod fit {
+    mod check;
     pub mod cross_validation;
     pub mod finish;
     pub mod importance;

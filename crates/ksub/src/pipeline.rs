@@ -241,8 +241,10 @@ impl Pipeline {
 
     /// The clusters' centres, if the model has them among the data's own columns.
     pub fn centres(&self) -> Option<Array2<f64>> {
-        let is_in_own_columns = self.transform.stages().len() == usize::from(self.imputes());
+        let own = &self.transform.stages()[usize::from(self.imputes())..];
+        let is_in_own_columns = matches!(own, [] | [preprocess::Stage::Select { .. }]);
         let centres = self.model.centres().filter(|_| is_in_own_columns)?;
+        let centres = self.transform.directions_before(centres.to_owned()).ok()?;
         Some(centres.mapv(f64::from) + offsets(&self.schema))
     }
 

@@ -2,7 +2,10 @@
 
 use training::{Error, Result, Rows, check, group_by_label};
 
-/// The rows of each class. Fails unless every row has a label, there are two classes or more, and
+/// Every classifier's time, and the scores that it is calibrated on, grow with rows times classes.
+const MOST_CLASSES: usize = 10_000;
+
+/// The rows of each class. Fails unless every row has a label, there are 2 to 10,000 classes, and
 /// they are numbered from 0 without a gap.
 pub fn rows_by_class(x: &dyn Rows, labels: &[usize]) -> Result<Vec<Vec<usize>>> {
     classes_after(0, x, labels)
@@ -29,6 +32,10 @@ pub fn classes_after(known: usize, x: &dyn Rows, labels: &[usize]) -> Result<Vec
         Some(class) => {
             refuse(format!("have no row of class {class}; number the classes from 0 without a gap"))
         }
+        None if groups.len() > MOST_CLASSES => refuse(format!(
+            "name {} classes, and a classifier takes at most {MOST_CLASSES}; check that they are no ids, or merge rare classes",
+            groups.len()
+        )),
         None => Ok(groups),
     }
 }

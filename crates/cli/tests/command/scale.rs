@@ -164,3 +164,50 @@ fn a_build_without_mpi_refuses_to_be_one_of_several_ranks() {
             .success()
     );
 }
+
+/// 40 svmlight lines in two classes, on six columns of which the last is `last`.
+fn few_columns(last: usize) -> String {
+    let line = |row: usize| {
+        let (class, value) = (row % 2, 1.0 + row as f32 / 64.0);
+        let own = [[1, 2, 3], [4, 5, last]][class];
+        format!("{class} {}:{value} {}:{} {}:1\n", own[0], own[1], 1 + row % 3, own[2])
+    };
+    (0..40).map(line).collect()
+}
+
+#[test]
+fn memory_and_models_follow_the_columns_in_use() {
+    let shell = Shell::new();
+    shell.write("narrow.svm", few_columns(6));
+    shell.write("wide.svm", few_columns(1 << 24));
+    let classifiers = ["kmetrics", "kflats", "krbm", "svm"].map(|name| format!("train {name}"));
+    let clusterers = ["kmeans", "kflats", "krbm"].map(|name| format!("cluster {name} -k 2"));
+    for job in classifiers.iter().chain(&clusterers) {
+        let [narrow, wide] = ["narrow", "wide"].map(|name| {
+            shell.ok(&format!("{job} {name}.svm --model {name}.h5 --memory 100M"));
+            shell.ok(&format!("predict {name}.h5 {name}.svm"))
+        });
+        assert_eq!(narrow, wide, "{job}");
+        assert!(shell.bytes("wide.h5").len() < 1 << 20, "{job}");
+    }
+}
+
+#[test]
+fn an_update_tells_of_columns_that_the_model_left_out() {
+    let shell = Shell::new();
+    shell.write("old.svm", few_columns(100_000));
+    shell.write("new.svm", few_columns(100_000).replace(" 5:", " 77:"));
+    shell.ok("train kmetrics old.svm --model old.h5");
+    let log = shell.run("train kmetrics new.svm --init old.h5 --model new.h5", 0).1;
+    assert!(log.contains("ignores 1 of the columns"), "{log}");
+}
+
+#[test]
+fn every_classifier_refuses_more_classes_than_the_limit() {
+    let shell = Shell::new();
+    let line = |row: usize| format!("{} 1:{} 2:{}\n", row / 2, row % 97, row % 89);
+    shell.write("rows.svm", String::from_iter((0..20_002).map(line)));
+    for name in ["kmetrics", "kflats", "krbm", "svm"] {
+        shell.refuses(&format!("train {name} rows.svm --model m.h5"), &["10001 classes", "10000"]);
+    }
+}

@@ -8,6 +8,7 @@ use training::{
     Slice, Stack, Tables, Warning, WarningKind, spelling,
 };
 
+use super::check::{Checked, check};
 use super::trainer::Trainer;
 use super::warm_start::{continued, renumber};
 use crate::error::{Result, refuse};
@@ -75,15 +76,10 @@ pub fn fit_rows(trainer: &Trainer, set: TrainingSet, context: &Context) -> Resul
     // The seeding's views weigh the columns.
     let has_views =
         method.role == Role::Clusterer && (method.tables)(&trainer.given)? == Tables::Expanded;
-    let health = health::Check::new()
-        .names(set.names)
-        .numbers(set.numbers)
-        .standardized(preprocessing.standardize || set.fields.is_some() || has_views)
-        .table(set.fields.is_some() && set.is_coded)
-        .labels(set.labels.map(|labels| (labels.ids(), labels.names())))
-        .run(set.rows, context)?;
-    let bound = health.fences.filter(|_| set.fields.is_none()).map(Stage::from);
     let all = Stack::new([Some(set.rows), set.unlabelled].into_iter().flatten().collect())?;
+    let is_standardized = preprocessing.standardize || set.fields.is_some() || has_views;
+    let Checked { narrowing, bound, warnings: of_data } =
+        check(set, &all, init.map(|earlier| &earlier.transform), is_standardized, context)?;
     let is_native = match init {
         Some(earlier) => earlier.model().fields().is_some(),
         None => {
@@ -93,12 +89,12 @@ pub fn fit_rows(trainer: &Trainer, set: TrainingSet, context: &Context) -> Resul
         }
     };
     let transform = match init {
-        Some(earlier) => with_first(&earlier.transform, bound)?,
+        Some(earlier) => with_first(&earlier.transform, bound.as_slice())?,
         None => context.once(|context| {
             let expanded = set.fields.filter(|_| !is_native);
             let expansion = expanded.map(|fields| Expansion::fit(&all, fields, context));
             let first = expansion.transpose()?.map(Stage::Expand).or(bound.clone());
-            preprocessing.fit(&all, first, context)
+            preprocessing.fit(&all, &[narrowing.as_slice(), first.as_slice()].concat(), context)
         })?,
     };
 
@@ -122,7 +118,7 @@ pub fn fit_rows(trainer: &Trainer, set: TrainingSet, context: &Context) -> Resul
         })?
     };
 
-    let mut warnings = [health.warnings, of_method].concat();
+    let mut warnings = [of_data, of_method].concat();
     for departure in departures(trainer, &settings)? {
         if warnings.iter().all(|said| said.kind != departure.kind) {
             warnings.push(departure);

@@ -20,12 +20,12 @@ training::settings! {
 }
 
 impl Preprocessing {
-    /// Fits it on `x`. The `first` stage, a bound on outliers or a table's expansion, comes before
-    /// all that measures the rows.
+    /// Fits it on `x`. The `first` stages, such as a bound on outliers or a table's expansion, come
+    /// before all that measures the rows.
     pub(crate) fn fit(
         &self,
         x: &dyn Rows,
-        first: Option<Stage>,
+        first: &[Stage],
         context: &Context,
     ) -> Result<Transform> {
         let filling =
@@ -44,10 +44,10 @@ impl Preprocessing {
     }
 }
 
-/// `transform` with the stage `first` before all but its filling of missing values.
-pub(crate) fn with_first(transform: &Transform, first: Option<Stage>) -> Result<Transform> {
+/// `transform` with the stages `first` before all but its filling of missing values.
+pub(crate) fn with_first(transform: &Transform, first: &[Stage]) -> Result<Transform> {
     let (filling, rest) = transform.stages().split_at(transform.imputes().into());
-    Transform::from_stages(transform.columns(), [filling, first.as_slice(), rest].concat())
+    Transform::from_stages(transform.columns(), [filling, first, rest].concat())
 }
 
 training::settings! {
