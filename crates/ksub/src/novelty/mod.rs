@@ -118,6 +118,8 @@ impl Novelty {
         };
         drawn.sort_unstable();
         let (width, trust) = (space.columns(), (x.row_count() as f32 / TRUSTED_ROWS).min(1.0));
+        // A model may lay its weights out anew for each tile, and sparse rows take little room.
+        let tile_rows = if x.is_sparse() { 256 } else { tile_rows };
         // After each row's coordinates come its half and its best score.
         let sample = context.install(|| {
             Pass::over(&Subset::with_missing(x, &drawn)).tile_rows(tile_rows).within(context).map(
