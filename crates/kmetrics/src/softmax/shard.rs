@@ -111,7 +111,7 @@ impl<'a> Shard<'a> {
         }
     }
 
-    /// The rows that it expects to draw, weights aside.
+    /// The rows that a draw is expected to give, weights aside.
     pub fn expected_rows(&self) -> f64 {
         self.rows.iter().map(|&(row, _)| f64::from(self.chance(row))).sum()
     }

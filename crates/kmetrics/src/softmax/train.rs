@@ -57,13 +57,9 @@ pub fn train(task: &Task, context: &Context) -> Result<(Bank, History)> {
     let (seed, noise) = (random.seed(), Noise::new(rows.column_count(), random.seed()));
     let (checkpoint, start_seed) = (context.loop_state(), random.seed());
     let (mut members, mut history) = match checkpoint.load::<(Vec<Member>, History)>()? {
-        Some((members, history)) => (members.into_iter().map(Member::padded).collect(), history),
+        Some((members, history)) => (resumed(members, task)?, history),
         None => (start(task, start_seed, context)?, History::default()),
     };
-    check::parts(
-        members.len() == chosen.restarts && members.iter().all(|member| member.suits(task)),
-        "resumed",
-    )?;
     let bank = |members: &[Member]| {
         let metrics = || members.iter().flat_map(|member| &member.metrics);
         let biases = metrics().map(|metric| metric.bias() / LOGIT_SCALE).collect();
@@ -111,17 +107,18 @@ fn start(task: &Task, seed: u64, context: &Context) -> Result<Vec<Member>> {
     (0..task.chosen.restarts).map(member).collect()
 }
 
-impl Member {
-    fn padded(self) -> Self {
-        Self { metrics: self.metrics.into_iter().map(Metric::padded).collect(), ..self }
-    }
-
-    fn suits(&self, task: &Task) -> bool {
-        let shape = (task.rows.column_count(), task.chosen.dim);
-        self.metrics.len() == task.classes * task.chosen.k
-            && self.metrics.iter().all(|metric| metric.has_shape(shape))
-            && self.memory.suits(task.labels.len(), self.metrics.len())
-    }
+fn resumed(members: Vec<Member>, task: &Task) -> Result<Vec<Member>> {
+    let (shape, count) =
+        ((task.rows.column_count(), task.chosen.dim), task.classes * task.chosen.k);
+    let member = |member: Member| {
+        let metrics = Vec::from_iter(member.metrics.into_iter().map(Metric::padded));
+        let suits = metrics.len() == count
+            && metrics.iter().all(|metric| metric.has_shape(shape))
+            && member.memory.suits(task.labels.len(), count);
+        check::parts(suits, "resumed").map(|()| Member { metrics, ..member })
+    };
+    check::parts(members.len() == task.chosen.restarts, "resumed")?;
+    members.into_iter().map(member).collect()
 }
 
 /// A pass's visits to one window.
