@@ -112,8 +112,8 @@ def kmetrics_speed(ksub: Ksub, data: Path) -> None:
     report = ksub("eval", "m.h5", *test)
     predict = report["seconds"]["predict"]
     print(f"error {report['error']:.2%}, fit {fit:.2f} s, predict {predict:.4f} s")
-    job = ["train", "kmetrics", *mnist(data, "train"), "--pca", 50, "--model", "m.h5"]
-    from_pixels = min(ksub(*job)["wall"] for _ in SEEDS)
+    pixels = [*mnist(data, "train"), "--pca", 50, "--model", "m.h5"]
+    from_pixels = min(ksub("train", "kmetrics", *pixels)["wall"] for _ in SEEDS)
     print(f"from the compressed pixels, with --pca 50: {from_pixels:.2f} s")
     from sklearnex.svm import SVC as IntelSVC
 
@@ -124,7 +124,9 @@ def kmetrics_speed(ksub: Ksub, data: Path) -> None:
         )
         print(f"{name}: error {1 - svc.score(test_x, test_y):.2%}")
         print(f"  fit {their_fit:.1f} s: {their_fit / fit:.1f}x")
-        print(f"  with PCA {their_pca + their_fit:.1f} s: {(their_pca + their_fit) / from_pixels:.1f}x")
+        print(
+            f"  with PCA {their_pca + their_fit:.1f} s: {(their_pca + their_fit) / from_pixels:.1f}x"
+        )
         print(f"  predict {their_predict:.2f} s: {their_predict / predict:.0f}x", flush=True)
     job = ["train", "kmetrics", *ksub.save("train", x, y % 2), "--model", "m.h5"]
     one, two = np.min([[ksub(*job, threads=n)["wall"] for n in (1, 2)] for _ in SEEDS], 0)
