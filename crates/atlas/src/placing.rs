@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, aview1};
 use tensor::vector::dot;
+use tensor::vector::squared_distance;
 use tensor::{Backend, Contiguous, Matrix, vectorize};
 use training::{Context, Pass, Result, Rows, TILE_ROWS, group_by_label, stored_by_field};
 
@@ -149,20 +150,6 @@ impl Sites {
             }
         });
     }
-}
-
-/// Unlike a product's, it is exactly 0 between copies.
-#[inline(always)]
-fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let mut sums = [0.0; 8];
-    for (a, b) in a.iter().zip(b) {
-        for at in 0..8 {
-            sums[at] = (a[at] - b[at]).mul_add(a[at] - b[at], sums[at]);
-        }
-    }
-    let rest: f32 = a_rest.iter().zip(b_rest).map(|(a, b)| (a - b) * (a - b)).sum();
-    sums.iter().sum::<f32>() + rest
 }
 
 /// A weighted mean of the places of those `near` sites that lie together: the mean of all could

@@ -29,7 +29,7 @@ pub struct Global {
     /// Log only errors
     #[arg(short, long, global = true, conflicts_with = "verbose")]
     pub quiet: bool,
-    /// Log every epoch
+    /// Log every epoch; -vv, also the time of each stage
     #[arg(short, long, global = true, action = ArgAction::Count)]
     pub verbose: u8,
     /// The form of the lines on stderr; json gives one object a line, for schedulers

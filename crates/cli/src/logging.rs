@@ -10,16 +10,18 @@ use tracing::{Event, Level, Subscriber};
 use tracing_serde::fields::{AsMap, SerializeFieldMap};
 use tracing_subscriber::fmt::format::{Writer, debug_fn};
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
+use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry::LookupSpan;
 
 use crate::failure::Failure;
 use crate::global::{Global, LogFormat};
 use crate::progress;
+use crate::stages::StageTimes;
 
 pub fn start(global: &Global) {
     let level = match (global.quiet, global.verbose) {
         (true, _) => Level::ERROR,
-        (_, 0) => Level::INFO,
+        (_, 0 | 1) => Level::INFO,
         _ => Level::DEBUG,
     };
     start_at(level, global.log_format);
@@ -30,6 +32,8 @@ pub fn start_at(level: Level, format: LogFormat) {
         .with_max_level(level)
         .with_writer(|| AboveBar)
         .event_format(Lines(format))
+        .finish()
+        .with((level == Level::DEBUG).then_some(StageTimes))
         .init();
 }
 

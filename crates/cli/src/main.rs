@@ -9,6 +9,7 @@ mod progress;
 mod ranks;
 mod requirement;
 mod runtime;
+mod stages;
 mod settings;
 mod signals;
 mod summary;

@@ -27,6 +27,7 @@ pub fn distinct(
     seed: u64,
     context: &Context,
 ) -> Result<Vec<usize>> {
+    training::stage!("copies");
     let rows = [known, &Random::new(seed).subset(x.row_count(), count)].concat();
     // Beside a column that dwarfs the others, different rows would look alike.
     let few = Subset::new(x, &rows[..rows.len().min(TILE_ROWS)]);

@@ -4,7 +4,7 @@
 //! many links of even weight. How little the sparsest graph has to cut says which the data has.
 
 use spectral::Graph;
-use training::{Context, Result};
+use training::{Context, Result, parallel};
 
 use crate::neighbours::{LEAST_LINKS, Points};
 
@@ -53,10 +53,14 @@ impl Density {
         context: &Context,
     ) -> Result<Graph> {
         let links = (views[0].0.rows.nrows() as f64 / k as f64 / self.rows_per_link) as usize;
-        let (links, mut graphs) = (links.clamp(LEAST_LINKS, self.most_links), Vec::new());
-        for &(points, weight) in views {
-            graphs.push((points.graph(links, seed, context)?, weight));
-        }
+        let links = links.clamp(LEAST_LINKS, self.most_links);
+        training::stage!("graph");
+        // One search at a time, since ranks may share each.
+        let search = |&(points, weight): &(Points, f32)| {
+            Ok((points.neighbours(links, seed, context)?, weight))
+        };
+        let found = views.iter().map(search).collect::<Result<Vec<_>>>()?;
+        let graphs = parallel::map(found, |(neighbours, weight)| (neighbours.graph(links), weight));
         Ok(Graph::blend(&graphs).reweighted(|_, _, weight| weight.powf(self.power)))
     }
 }

@@ -1,12 +1,10 @@
 //! The columns that the search sees: not those of few values that would decide alone, and of very wide
-//! sparse rows only the most used, since the search holds dense samples and bases.
-
-use std::cmp::Reverse;
+//! rows only the most used or the most varied, since the search holds dense samples and bases.
 
 use health::DataProfile;
 use ndarray::Axis;
 use preprocess::{Stage, Transform};
-use training::{Context, Frame, Random, Result, Rows, Tensor, VERY_WIDE};
+use training::{Context, Frame, Moments, Random, Result, Rows, Subset, Tensor, VERY_WIDE};
 
 use crate::choice::search::Request;
 use crate::flats::flat::Flat;
@@ -14,6 +12,7 @@ use crate::flats::problem::Breadth;
 use crate::{columns, sample};
 
 /// The columns kept for flats alone, and for a graph, whose views stay sparse and need the rare words.
+/// Dense rows always keep the second number.
 const KEPT_COLUMNS: (usize, usize) = (5000, 25_000);
 /// The rows in which the columns' uses are counted, and those in which their values are.
 const COUNTED_ROWS: (usize, usize) = (20_000, 2000);
@@ -37,20 +36,18 @@ impl Narrowing {
         seed: u64,
         context: &Context,
     ) -> Result<Self> {
+        training::stage!("columns");
         let (columns, mut frame) = (x.column_count(), frame.clone());
         let most = if request.may_curve { KEPT_COLUMNS.1 } else { KEPT_COLUMNS.0 };
         let least = 4 * request.dim.unwrap_or(1);
         let drawn = |count| Random::new(seed).subset(x.row_count(), count);
         let (mut kept, mut has_lone_columns) = (Vec::from_iter(0..columns), false);
-        if columns > VERY_WIDE.max(least)
-            && let Some(rows) = sample::if_sparse(x, &drawn(COUNTED_ROWS.0), usize::MAX, seed)?
-        {
-            let mut uses = vec![0_u32; columns];
-            Tensor::Sparse(rows)
-                .for_each_stored(|_, column, value| uses[column] += u32::from(value != 0.0));
-            // A column of one row makes no rows neighbours.
-            let width = uses.iter().filter(|&&uses| uses > 1).count().min(most).max(least);
-            kept.select_nth_unstable_by_key(width - 1, |&column| (Reverse(uses[column]), column));
+        if columns > VERY_WIDE.max(least) {
+            let (worths, width) = worths(x, &drawn(COUNTED_ROWS.0), most, seed, context)?;
+            let width = width.max(least);
+            kept.select_nth_unstable_by(width - 1, |&a, &b| {
+                worths[b].total_cmp(&worths[a]).then(a.cmp(&b))
+            });
             kept.truncate(width);
             kept.sort_unstable();
         }
@@ -85,4 +82,18 @@ impl Narrowing {
             [self.transform.stages(), view.stages()].concat(),
         )
     }
+}
+
+/// Each column's uses among these `rows` if they are sparse, or else its variance, and how many to keep.
+fn worths(x: &dyn Rows, rows: &[usize], most: usize, seed: u64, context: &Context) -> Result<(Vec<f64>, usize)> {
+    let Some(sparse) = sample::if_sparse(x, rows, usize::MAX, seed)? else {
+        let rows = sample::thinned(rows, sample::dense_rows(x), seed);
+        let variances = Moments::of(&Subset::new(x, &rows), &context.silent())?.variance;
+        return Ok((variances.to_vec(), x.column_count().min(KEPT_COLUMNS.1)));
+    };
+    let mut uses = vec![0.0; x.column_count()];
+    Tensor::Sparse(sparse).for_each_stored(|_, column, value| uses[column] += f64::from(value != 0.0));
+    // A column of one row makes no rows neighbours.
+    let shared = uses.iter().filter(|&&uses| uses > 1.0).count();
+    Ok((uses, shared.min(most)))
 }

@@ -18,10 +18,14 @@ pub struct Points<'a> {
 }
 
 impl Points<'_> {
-    /// The graph of each row's so many `links`.
+    /// Each row's so many `links`.
+    pub fn neighbours(self, links: usize, seed: u64, context: &Context) -> Result<Neighbours> {
+        Neighbours::find_approximately(self.rows, self.affinity, links, seed, context)
+    }
+
+    /// The graph of those.
     pub fn graph(self, links: usize, seed: u64, context: &Context) -> Result<Graph> {
-        Ok(Neighbours::find_approximately(self.rows, self.affinity, links, seed, context)?
-            .graph(links))
+        Ok(self.neighbours(links, seed, context)?.graph(links))
     }
 
     /// The graph with the links that suit `k` clusters.

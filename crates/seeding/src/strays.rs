@@ -2,6 +2,7 @@
 
 use ndarray::ArrayView2;
 use spectral::Graph;
+use tensor::vector::squared_distance;
 use tensor::{Contiguous, order, vectorize};
 use training::parallel;
 
@@ -28,7 +29,7 @@ pub fn members(points: ArrayView2<f32>, graph: &Graph) -> Vec<usize> {
     parallel::for_each(reaches.chunks_mut(JOB_ROWS).enumerate(), |(job, reaches)| {
         for (node, reach) in (job * JOB_ROWS..).zip(reaches) {
             *reach =
-                ranked(node, PASSED_OVER, &|other| squared_distance(point(node), point(other)));
+                ranked(node, PASSED_OVER, &|other| vectorize!(|| squared_distance(point(node), point(other))));
         }
     });
     let usual = order::nth(&mut reaches.clone(), nodes / 2);
@@ -38,17 +39,4 @@ pub fn members(points: ArrayView2<f32>, graph: &Graph) -> Vec<usize> {
     let members = Vec::from_iter((0..nodes).filter(is_member));
     let are_few = ((nodes - members.len()) as f64) < LEAST_SHARE * nodes as f64;
     if are_few { Vec::from_iter(0..nodes) } else { members }
-}
-
-/// `‖a − b‖²`.
-pub fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
-    vectorize!(|| {
-        let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
-        let mut sums = [0.0_f32; 16];
-        for (a, b) in a.iter().zip(b) {
-            (0..16).for_each(|lane| sums[lane] += (a[lane] - b[lane]).powi(2));
-        }
-        let rest = a_rest.iter().zip(b_rest).map(|(a, b)| (a - b).powi(2));
-        sums.into_iter().chain(rest).sum()
-    })
 }

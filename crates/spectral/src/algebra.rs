@@ -8,20 +8,23 @@ use crate::Graph;
 /// Sums weights by a small key, and remembers which keys were met.
 pub(crate) struct Sums {
     values: Vec<f64>,
-    keys: Vec<usize>,
+    /// The first `met` count.
+    keys: Vec<u32>,
+    met: usize,
 }
 
 impl Sums {
     pub fn new(keys: usize) -> Self {
-        Self { values: vec![0.0; keys], keys: Vec::new() }
+        Self { values: vec![0.0; keys], keys: vec![0; keys + 1], met: 0 }
     }
 
+    /// A negative weight counts as none.
     #[inline]
     pub fn add(&mut self, key: usize, weight: f32) {
-        if self.values[key] == 0.0 && weight > 0.0 {
-            self.keys.push(key);
-        }
-        self.values[key] += f64::from(weight);
+        // Whether a key is new is a coin's toss, so there is no branch on it.
+        self.keys[self.met] = key as u32;
+        self.met += usize::from((self.values[key] == 0.0) & (weight > 0.0));
+        self.values[key] += f64::from(weight.max(0.0));
     }
 
     pub fn get(&self, key: usize) -> f64 {
@@ -30,11 +33,12 @@ impl Sums {
 
     /// The sums, in the order in which their keys were met. All are 0 once it is used up.
     pub fn drain(&mut self) -> impl Iterator<Item = (usize, f64)> {
-        self.keys.drain(..).map(|key| (key, std::mem::take(&mut self.values[key])))
+        let keys = self.keys[..std::mem::take(&mut self.met)].iter().map(|&key| key as usize);
+        keys.map(|key| (key, std::mem::take(&mut self.values[key])))
     }
 
     fn drain_into(&mut self, links: &mut SparseRows) {
-        self.keys.sort_unstable();
+        self.keys[..self.met].sort_unstable();
         links.push_row(self.drain().map(|(key, sum)| (key as u32, sum as f32)));
     }
 }
@@ -54,36 +58,39 @@ impl Graph {
     /// The weighted sum of graphs on the same nodes, of which there is at least one.
     pub fn blend(graphs: &[(Self, f32)]) -> Self {
         let nodes = graphs[0].0.nodes();
-        let (mut links, mut sums) = (SparseRows::empty(nodes), Sums::new(nodes));
-        for node in 0..nodes {
-            for (graph, share) in graphs {
-                graph.links.entries(node).for_each(|(to, w)| sums.add(to as usize, share * w));
+        Self::by_nodes(nodes, &|some, links| {
+            let mut sums = Sums::new(nodes);
+            for node in some {
+                for (graph, share) in graphs {
+                    graph.links.entries(node).for_each(|(to, w)| sums.add(to as usize, share * w));
+                }
+                sums.drain_into(links);
             }
-            sums.drain_into(&mut links);
-        }
-        Self { links }
+        })
     }
 
     /// The same links, each weighing `weigh(from, to, weight)`; those of no weight go.
-    pub fn reweighted(&self, weigh: impl Fn(usize, usize, f32) -> f32) -> Self {
-        let mut links = SparseRows::empty(self.nodes());
-        for node in 0..self.nodes() {
-            let entries = self.links.entries(node).map(|(to, w)| (to, weigh(node, to as usize, w)));
-            links.push_row(entries.filter(|link| link.1 > 0.0));
-        }
-        Self { links }
+    pub fn reweighted(&self, weigh: impl Fn(usize, usize, f32) -> f32 + Sync) -> Self {
+        Self::by_nodes(self.nodes(), &|nodes, links| {
+            for node in nodes {
+                let entries = self.links.entries(node).map(|(to, w)| (to, weigh(node, to as usize, w)));
+                links.push_row(entries.filter(|link| link.1 > 0.0));
+            }
+        })
     }
 
     /// A node for each of the `parts` that `labels` names. Links within a part become its loop.
     pub fn contracted(&self, labels: &[usize], parts: usize) -> Self {
-        let (mut links, mut sums) = (SparseRows::empty(parts), Sums::new(parts));
-        for members in group_by_label(labels.iter().copied(), parts) {
-            for node in members {
-                self.links.entries(node).for_each(|(to, w)| sums.add(labels[to as usize], w));
+        let members = group_by_label(labels.iter().copied(), parts);
+        Self::by_nodes(parts, &|some, links| {
+            let mut sums = Sums::new(parts);
+            for members in &members[some] {
+                for &node in members {
+                    self.links.entries(node).for_each(|(to, w)| sums.add(labels[to as usize], w));
+                }
+                sums.drain_into(links);
             }
-            sums.drain_into(&mut links);
-        }
-        Self { links }
+        })
     }
 
     /// Each node's connected component, and their number.

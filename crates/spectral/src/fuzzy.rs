@@ -1,39 +1,77 @@
 //! The fuzzy weights of McInnes, Healy and Melville, which give every row the same total weight of
 //! links whatever the density around it.
 
-use crate::search::{Link, Metric};
+use ndarray::ArrayView2;
+use tensor::vector::{dot, exp, prefetch, squared_distance};
+use tensor::{LANES, Lane, vectorize};
+
+use crate::search::{Link, Metric, point};
 
 /// Halvings of the range in which a row's bandwidth is sought: it is then known within 0.3%.
 const BISECTIONS: usize = 12;
+/// That range, as the logarithm of the bandwidth over the mean of `d − d₁`.
+const LOG_BANDWIDTHS: (f32, f32) = (-7.0, 4.0);
 
-/// Weighs the `links` of `row` by `exp(−(d − d₁)/σ)`, with `σ` such that they sum to `log₂(links + 1)`.
-/// `points` are contiguous rows of so many `columns`.
-pub fn weigh(links: &mut [Link], row: usize, (points, columns): (&[f32], usize), metric: Metric) {
-    let point = |row: usize| &points[row * columns..][..columns];
-    // The search's scores cancel between close rows, so the distances are taken again.
-    for link in links.iter_mut() {
-        let pairs = || point(row).iter().zip(point(link.row as usize));
-        let squared = |sign: f32| pairs().map(|(a, b)| (a - sign * b).powi(2)).sum::<f32>();
-        link.strength = match metric {
-            Metric::Euclidean => squared(1.0).sqrt(),
-            Metric::SignFree => squared(1.0).min(squared(-1.0)).sqrt(),
-        };
-    }
-    links.sort_by(|a, b| a.strength.total_cmp(&b.strength));
-    let first = links[0].strength;
-    let mean = links.iter().map(|link| link.strength - first).sum::<f32>() / links.len() as f32;
-    let weight_at = |log_bandwidth: f32| {
-        let rate = 1.0 / (mean * log_bandwidth.exp()).max(1e-30);
-        move |link: &Link| ((first - link.strength) * rate).exp()
-    };
-    let (mut low, mut high, total) = (-7.0, 4.0, (links.len() as f32 + 1.0).log2());
-    for _ in 0..BISECTIONS {
-        let middle = (low + high) / 2.0;
-        match links.iter().map(weight_at(middle)).sum::<f32>() > total {
-            true => high = middle,
-            false => low = middle,
+/// Weighs lists of `count` `links` by `exp(−(d − d₁)/σ)`, with `σ` such that each sums to
+/// `log₂(count + 1)`. They are those of the contiguous `points` from row `first` on.
+pub fn weigh(
+    (links, count): (&mut [Link], usize),
+    first: usize,
+    (points, metric): (ArrayView2<f32>, Metric),
+) {
+    let mut gaps = vec![Lane::ZERO; count];
+    for (first, links) in (first..).step_by(LANES).zip(links.chunks_mut(LANES * count)) {
+        links.iter().for_each(|link| prefetch(point(&points, link.row as usize)));
+        for (lane, links) in links.chunks_mut(count).enumerate() {
+            measure(links, point(&points, first + lane), (points, metric));
+            let excess = links.iter().map(|link| link.strength - links[0].strength);
+            gaps.iter_mut().zip(excess).for_each(|(gap, excess)| gap.0[lane] = excess);
+        }
+        to_weights(&mut gaps);
+        for (lane, links) in links.chunks_mut(count).enumerate() {
+            links.iter_mut().zip(&gaps).for_each(|(link, weight)| link.strength = weight.0[lane]);
         }
     }
-    let weight = weight_at(high);
-    links.iter_mut().for_each(|link| link.strength = weight(link));
+}
+
+/// Sorts the `links` of `own` by their lengths, which replace their strengths. The search's scores
+/// cancel between close rows, so the distances are taken again.
+fn measure(links: &mut [Link], own: &[f32], (points, metric): (ArrayView2<f32>, Metric)) {
+    let is_sign_free = metric == Metric::SignFree;
+    let turned = if is_sign_free { Vec::from_iter(own.iter().map(|v| -v)) } else { Vec::new() };
+    vectorize!(|| {
+        for link in links.iter_mut() {
+            let other = point(&points, link.row as usize);
+            let own = if is_sign_free && dot(own, other) < 0.0 { &turned } else { own };
+            link.strength = squared_distance(own, other).sqrt();
+        }
+    });
+    links.sort_by(|a, b| a.strength.total_cmp(&b.strength));
+}
+
+/// Turns each link's `d − d₁` into its weight.
+fn to_weights(gaps: &mut [Lane]) {
+    let (count, (low, high)) = (gaps.len() as f32, LOG_BANDWIDTHS);
+    vectorize!(|| {
+        let mut sum = Lane::ZERO;
+        for &gap in gaps.iter() {
+            sum = sum + gap;
+        }
+        // The rate is −1/σ. It starts at the widest σ, and takes each step that leaves the sum too large.
+        let mut rate = sum.map(|sum| -1.0 / (sum / count * high.exp()).max(1e-30));
+        let total = (count + 1.0).log2();
+        for halving in 1..=BISECTIONS {
+            let tried = rate * Lane::splat(((high - low) / (1 << halving) as f32).exp());
+            let mut sum = Lane::ZERO;
+            for &gap in gaps.iter() {
+                sum = sum + (gap * tried).map(exp);
+            }
+            for lane in 0..LANES {
+                rate.0[lane] = if sum.0[lane] > total { tried.0[lane] } else { rate.0[lane] };
+            }
+        }
+        for gap in gaps.iter_mut() {
+            *gap = (*gap * rate).map(exp);
+        }
+    });
 }

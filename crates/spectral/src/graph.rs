@@ -1,5 +1,7 @@
 //! A weighted, undirected graph on rows.
 
+use std::ops::Range;
+
 use kmeans::KMeans;
 use ndarray::{Array2, ArrayView2};
 use tensor::vector::normalize;
@@ -11,6 +13,11 @@ use crate::walk::diffuse;
 
 /// Rows whose links are worth handing to another thread.
 pub(crate) const JOB_ROWS: usize = 256;
+/// A job may need a sum for every node, so jobs are few.
+const MOST_JOBS: usize = 128;
+
+/// Calls its argument with each (from, to, weight).
+type Entries<'a> = &'a dyn Fn(&mut dyn FnMut(u32, u32, f32));
 
 /// Links between rows, as [`Neighbours`](crate::Neighbours) makes them.
 #[derive(Clone, Debug)]
@@ -32,25 +39,48 @@ pub struct Partition {
 impl Graph {
     /// `A + Aᵀ`, for the entries (from, to, weight) of `A`. Like indexing, it panics past the last row.
     pub fn symmetric(rows: usize, entries: impl Iterator<Item = (u32, u32, f32)>) -> Self {
-        let mut lists = vec![Vec::new(); rows];
-        for (from, to, weight) in entries {
-            lists[from as usize].push((to, weight));
-            lists[to as usize].push((from, weight));
-        }
-        Self::from_lists(lists, |a, b| a + b)
+        let entries = Vec::from_iter(entries);
+        let each = |visit: &mut dyn FnMut(u32, u32, f32)| {
+            entries.iter().for_each(|&(from, to, weight)| visit(from, to, weight));
+        };
+        Self::both_ways(rows, &each, |a, b| a + b)
     }
 
-    /// The graph of each node's links. The weights of those to one node are joined by `join`.
-    pub(crate) fn from_lists(mut lists: Vec<Vec<(u32, f32)>>, join: fn(f32, f32) -> f32) -> Self {
-        parallel::for_each(lists.chunks_mut(JOB_ROWS), |lists| {
-            lists.iter_mut().for_each(|list| list.sort_unstable_by_key(|link| link.0));
+    /// The entries that `each` visits, in both directions. The weights between two nodes are joined by `join`.
+    pub(crate) fn both_ways(nodes: usize, each: Entries, join: fn(f32, f32) -> f32) -> Self {
+        let mut ends = vec![0; nodes + 1];
+        each(&mut |from, to, _| {
+            ends[from as usize + 1] += 1;
+            ends[to as usize + 1] += 1;
         });
-        let mut links = SparseRows::empty(lists.len());
-        for list in &lists {
-            let joined = |same: &[(u32, f32)]| same.iter().fold(0.0, |a, link| join(a, link.1));
-            links.push_row(list.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, joined(same))));
-        }
-        Self { links }
+        (0..nodes).for_each(|node| ends[node + 1] += ends[node]);
+        let (mut all, mut next) = (vec![(0, 0.0); ends[nodes]], ends.clone());
+        each(&mut |from, to, weight| {
+            for (node, other) in [(from as usize, to), (to as usize, from)] {
+                all[next[node]] = (other, weight);
+                next[node] += 1;
+            }
+        });
+        Self::by_nodes(nodes, &|nodes, links| {
+            let mut list = Vec::new();
+            for node in nodes {
+                all[ends[node]..ends[node + 1]].clone_into(&mut list);
+                list.sort_unstable_by_key(|link| link.0);
+                let joined = |same: &[(u32, f32)]| same.iter().fold(0.0, |a, link| join(a, link.1));
+                links.push_row(list.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, joined(same))));
+            }
+        })
+    }
+
+    /// The graph in which `push` gives any range of nodes their links. Threads share the ranges.
+    pub(crate) fn by_nodes(nodes: usize, push: &(dyn Fn(Range<usize>, &mut SparseRows) + Sync)) -> Self {
+        let step = JOB_ROWS.max(nodes.div_ceil(MOST_JOBS));
+        let parts = parallel::map((0..nodes).step_by(step), |first| {
+            let mut links = SparseRows::empty(nodes);
+            push(first..nodes.min(first + step), &mut links);
+            links
+        });
+        Self { links: SparseRows::stacked(nodes, parts) }
     }
 
     /// The symmetric matrix of weights.

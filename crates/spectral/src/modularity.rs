@@ -6,13 +6,19 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use training::Random;
+use training::{Random, parallel};
 
 use crate::Graph;
 use crate::algebra::Sums;
 
 /// A move must gain this share of its node's degree, so that rounding cannot go on for ever.
 const LEAST_GAIN: f64 = 1e-9;
+/// A move unsettles a neighbour only through a link of this share of its degree. Between communities
+/// most links are far weaker.
+const FELT_LINK: f64 = 0.005;
+/// The sweeps that make clumps, and the batches of each.
+const SWEEPS: usize = 3;
+const BATCHES: usize = 11;
 
 /// Each part's weight of links, and of those that stay within it, as shares of all weight.
 #[derive(Clone, Debug)]
@@ -64,6 +70,8 @@ pub struct LocalMoves<'a> {
     degrees: Vec<f64>,
     balance: Balance,
     total: f64,
+    /// The balance's factor, for volumes and links that are weights rather than shares.
+    price: f64,
 }
 
 /// What is added to the share of the weight that lies within parts, with volumes as shares too.
@@ -85,7 +93,11 @@ impl<'a> LocalMoves<'a> {
     pub fn with_balance(graph: &'a Graph, balance: Balance) -> Self {
         let degrees = graph.degrees();
         let total = degrees.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        Self { graph, degrees, balance, total }
+        let price = match balance {
+            Balance::Squares(resolution) => resolution / total,
+            Balance::Roots(reward) => reward * total.sqrt() / 2.0,
+        };
+        Self { graph, degrees, balance, total, price }
     }
 
     /// What the moves raise. Like indexing, it panics unless each node has a label below `parts`.
@@ -97,6 +109,27 @@ impl<'a> LocalMoves<'a> {
                 1.0 - shares.cut() + reward * shares.volumes.iter().map(|v| v.sqrt()).sum::<f64>()
             }
         }
+    }
+
+    /// How far the objective of `new` exceeds that of `old`, from the links of the nodes that differ.
+    /// Like indexing, it panics unless each node has labels below `parts`.
+    pub fn gain(&self, old: &[usize], new: &[usize], parts: usize) -> f64 {
+        let (mut inner, mut volumes) = (0.0, vec![[0.0; 2]; parts]);
+        for (node, degree) in self.degrees.iter().enumerate() {
+            volumes[old[node]][0] += degree;
+            volumes[new[node]][1] += degree;
+            for (other, weight) in self.graph.links.entries(node).take_while(|_| old[node] != new[node]) {
+                let is_inner = |labels: &[usize]| i8::from(labels[other as usize] == labels[node]);
+                // A link counts at both ends, and the other end is visited only if it moved too.
+                let ends = 1 + i8::from(old[other as usize] == new[other as usize]);
+                inner += f64::from(weight * f32::from(ends * (is_inner(new) - is_inner(old))));
+            }
+        }
+        let balance = |volume: f64| match self.balance {
+            Balance::Squares(resolution) => -resolution * (volume / self.total).powi(2),
+            Balance::Roots(reward) => reward * (volume / self.total).sqrt(),
+        };
+        inner / self.total + volumes.iter().map(|&[old, new]| balance(new) - balance(old)).sum::<f64>()
     }
 
     /// Settles `labels`, and leaves none of the `parts` empty that was not. Like indexing, it panics
@@ -125,10 +158,6 @@ impl<'a> LocalMoves<'a> {
             volumes[part] += degree;
             sizes[part] += 1;
         }
-        let price = match self.balance {
-            Balance::Squares(resolution) => resolution / self.total,
-            Balance::Roots(reward) => reward * self.total.sqrt() / 2.0,
-        };
         let (mut is_queued, mut sums) = (vec![false; labels.len()], Sums::new(parts));
         queue.iter().for_each(|&node| is_queued[node] = true);
         while let Some(node) = queue.pop_front() {
@@ -137,37 +166,78 @@ impl<'a> LocalMoves<'a> {
             if sizes[own] <= least {
                 continue;
             }
-            for (other, weight) in self.graph.links.entries(node) {
-                if other as usize != node && may_join(node, other as usize) {
-                    sums.add(labels[other as usize], weight);
-                }
-            }
-            volumes[own] -= degree;
-            let worth = |part: usize, links: f64| match (self.balance, volumes[part].max(0.0)) {
-                (Balance::Squares(_), volume) => links - price * degree * volume,
-                (Balance::Roots(_), volume) => {
-                    links + price * ((volume + degree).sqrt() - volume.sqrt())
-                }
-            };
-            let mut best = (own, worth(own, sums.get(own)) + LEAST_GAIN * degree);
-            for (part, links) in sums.drain() {
-                if worth(part, links) > best.1 {
-                    best = (part, worth(part, links));
-                }
-            }
-            volumes[best.0] += degree;
-            if best.0 != own {
-                labels[node] = best.0;
+            let best = self.best_part(node, (labels, &volumes), &mut sums, &may_join);
+            if best != own {
+                labels[node] = best;
+                volumes[own] -= degree;
+                volumes[best] += degree;
                 sizes[own] -= 1;
-                sizes[best.0] += 1;
-                for &other in self.graph.links.row(node).0 {
+                sizes[best] += 1;
+                for (other, weight) in self.graph.links.entries(node) {
                     let other = other as usize;
-                    if labels[other] != best.0 && !std::mem::replace(&mut is_queued[other], true) {
+                    let is_felt = f64::from(weight) > FELT_LINK * self.degrees[other];
+                    if is_felt && labels[other] != best && !std::mem::replace(&mut is_queued[other], true) {
                         queue.push_back(other);
                     }
                 }
             }
         }
+    }
+
+    /// The part that `node` is worth most in, given each node's part and each part's volume.
+    #[inline]
+    fn best_part(
+        &self,
+        node: usize,
+        (labels, volumes): (&[usize], &[f64]),
+        sums: &mut Sums,
+        may_join: impl Fn(usize, usize) -> bool,
+    ) -> usize {
+        let (own, degree) = (labels[node], self.degrees[node]);
+        if self.graph.links.row(node).0.iter().all(|&other| labels[other as usize] == own) {
+            return own;
+        }
+        for (other, weight) in self.graph.links.entries(node) {
+            let counts = (other as usize != node) & may_join(node, other as usize);
+            sums.add(labels[other as usize], if counts { weight } else { 0.0 });
+        }
+        let worth = |volume: f64, links: f64| match (self.balance, volume.max(0.0)) {
+            (Balance::Squares(_), volume) => links - self.price * degree * volume,
+            (Balance::Roots(_), volume) => {
+                links + self.price * ((volume + degree).sqrt() - volume.sqrt())
+            }
+        };
+        let mut best = (own, worth(volumes[own] - degree, sums.get(own)) + LEAST_GAIN * degree);
+        for (part, links) in sums.drain() {
+            let worth = worth(volumes[part], links);
+            if worth > best.1 && part != own {
+                best = (part, worth);
+            }
+        }
+        best.0
+    }
+
+    /// Small, tight groups of nodes, and their number: a few sweeps of Louvain's first level. The nodes
+    /// of a batch choose side by side, against the parts as they were before it.
+    pub fn clumps(&self) -> (Vec<usize>, usize) {
+        let nodes = self.graph.nodes();
+        let (mut labels, mut volumes) = (Vec::from_iter(0..nodes), self.degrees.clone());
+        let mut sums = Vec::from_iter((0..parallel::threads()).map(|_| Sums::new(nodes)));
+        // Neighbours often have near numbers, and in one batch they would swap parts.
+        for first in (0..SWEEPS * BATCHES).map(|batch| batch % BATCHES) {
+            let mut moves = Vec::from_iter((first..nodes).step_by(BATCHES).map(|node| (node, 0)));
+            let each = moves.len().div_ceil(sums.len()).max(1);
+            parallel::for_each(moves.chunks_mut(each).zip(&mut sums), |(moves, sums)| {
+                for (node, best) in moves {
+                    *best = self.best_part(*node, (&labels, &volumes), sums, |_, _| true);
+                }
+            });
+            for (node, best) in moves {
+                volumes[std::mem::replace(&mut labels[node], best)] -= self.degrees[node];
+                volumes[best] += self.degrees[node];
+            }
+        }
+        renumbered(labels)
     }
 }
 

@@ -1,12 +1,13 @@
 //! Each row's strongest links.
 
-use ndarray::{Array1, Array2, ArrayView2, CowArray, Ix2};
-use tensor::{Backend, Contiguous, Matrix, Tensor, to_f32};
+use ndarray::{Array2, ArrayView2, CowArray, Ix2};
+use tensor::vector::squared_distance;
+use tensor::{Backend, Contiguous, Matrix, Tensor, to_f32, vectorize};
 use training::{Context, Moments, Result, check, parallel};
 
 use crate::fuzzy;
 use crate::graph::{Graph, JOB_ROWS, unit_rows};
-use crate::search::{self, Link, Lists, Metric};
+use crate::search::{self, Link, Metric, point};
 
 /// The neighbour whose distance is a row's own measure of "near".
 const SCALE_NEIGHBOUR: usize = 7;
@@ -62,7 +63,8 @@ pub struct Neighbours {
 }
 
 impl Neighbours {
-    /// The `count` others most like each row of `x`, or all others if there are fewer.
+    /// The `count` others most like each row of `x`, or all others if there are fewer. The ranks of
+    /// `context` share the rows, and each gets all the links.
     pub fn find(
         x: ArrayView2<f32>,
         affinity: Affinity,
@@ -72,8 +74,8 @@ impl Neighbours {
         Self::search(x, affinity, count, None, context)
     }
 
-    /// As [`find`](Self::find) at a cost of `n log n`, missing a few links: past 8000 rows, they are compared
-    /// only within the leaves of several random trees, and with their neighbours' neighbours.
+    /// As [`find`](Self::find) at a cost of `n^1.5`, missing a few links: past 8000 rows, each is compared
+    /// only with the rows of its nearest k-means cells.
     pub fn find_approximately(
         x: ArrayView2<f32>,
         affinity: Affinity,
@@ -97,15 +99,23 @@ impl Neighbours {
         check::finite(&Tensor::Dense(x.into()), 0)?;
         context.install(|| {
             let (points, metric) = affinity.points(x, context)?;
-            let Lists { links, rows, count } = match seed {
-                Some(seed) => search::approximate(points.view(), metric, count, seed, context)?,
-                None => search::exact(points.view(), metric, count, context)?,
-            };
+            let (searched, rows) = ((points.view(), metric), x.nrows());
             let is_fuzzy = matches!(affinity, Affinity::Fuzzy | Affinity::FuzzySignFree);
+            let count = count.min(rows - 1);
+            if count == 0 {
+                return Ok(Self { links: Vec::new(), rows, count, is_fuzzy });
+            }
+            let mut links = search::own_links(searched, count, seed, context)?;
+            if is_fuzzy {
+                let firsts = context.share(rows).step_by(JOB_ROWS);
+                parallel::for_each(firsts.zip(links.chunks_mut(JOB_ROWS * count)), |job| {
+                    fuzzy::weigh((job.1, count), job.0, searched);
+                });
+            }
+            let links = search::gathered(links, context)?;
             let mut neighbours = Self { links, rows, count, is_fuzzy };
             match metric {
-                _ if count == 0 => {}
-                _ if is_fuzzy => neighbours.weigh_fuzzily(points.view(), metric),
+                _ if is_fuzzy => {}
                 Metric::Euclidean => neighbours.weigh_distances(points.view()),
                 Metric::SignFree => neighbours.weigh_by_strongest(),
             }
@@ -115,30 +125,20 @@ impl Neighbours {
 
     /// The graph of each row's first `count` links, with their strengths.
     pub fn graph(&self, count: usize) -> Graph {
-        let mut lists: Vec<Vec<_>> =
-            (0..self.rows).map(|_| Vec::with_capacity(2 * count.min(self.count))).collect();
-        for (from, links) in (0..).zip(self.links.chunks(self.count.max(1))) {
-            for &Link { row, strength } in links.iter().take(count) {
-                lists[from as usize].push((row, strength));
-                lists[row as usize].push((from, strength));
+        let each = |visit: &mut dyn FnMut(u32, u32, f32)| {
+            for (from, links) in (0..).zip(self.links.chunks(self.count.max(1))) {
+                links.iter().take(count).for_each(|link| visit(from, link.row, link.strength));
             }
-        }
-        Graph::from_lists(lists, if self.is_fuzzy { |a, b| a + b - a * b } else { |a, b| a + b })
+        };
+        let join: fn(f32, f32) -> f32 =
+            if self.is_fuzzy { |a, b| a + b - a * b } else { |a, b| a + b };
+        Graph::both_ways(self.rows, &each, join)
     }
 
     /// The graph of all links, with their strengths to this `power`, which makes weak ones fade.
     pub fn graph_to_power(mut self, power: i32) -> Graph {
         self.links.iter_mut().for_each(|link| link.strength = link.strength.powi(power));
         self.graph(self.count)
-    }
-
-    fn weigh_fuzzily(&mut self, points: ArrayView2<f32>, metric: Metric) {
-        let (count, points) = (self.count, (points.contiguous(), points.ncols()));
-        parallel::for_each(self.links.chunks_mut(JOB_ROWS * count).enumerate(), |(job, links)| {
-            for (row, links) in (job * JOB_ROWS..).zip(links.chunks_mut(count)) {
-                fuzzy::weigh(links, row, points, metric);
-            }
-        });
     }
 
     fn weigh_by_strongest(&mut self) {
@@ -149,10 +149,8 @@ impl Neighbours {
     }
 
     fn weigh_distances(&mut self, points: ArrayView2<f32>) {
-        let point = |row: usize| &points.contiguous()[row * points.ncols()..][..points.ncols()];
         let squared = |a: usize, b: u32| {
-            let pairs = point(a).iter().zip(point(b as usize));
-            Array1::from_iter(pairs.map(|(a, b)| (a - b) * (a - b))).sum()
+            vectorize!(|| squared_distance(point(&points, a), point(&points, b as usize)))
         };
         let scale_of = |(row, links): (usize, &[Link])| {
             squared(row, links[SCALE_NEIGHBOUR.min(self.count) - 1].row).sqrt()

@@ -73,6 +73,20 @@ impl SparseRows {
         self.offsets.push(self.values.len());
     }
 
+    /// The rows of all `parts`, which have so many `columns`, in turn.
+    pub fn stacked(columns: usize, parts: Vec<Self>) -> Self {
+        let stored = parts.iter().map(|part| part.values.len()).sum();
+        let (indices, values) = (Vec::with_capacity(stored), Vec::with_capacity(stored));
+        let mut all = Self { columns, offsets: vec![0], indices, values };
+        for mut part in parts {
+            let before = all.values.len();
+            all.offsets.extend(part.offsets[1..].iter().map(|offset| before + offset));
+            all.indices.append(&mut part.indices);
+            all.values.append(&mut part.values);
+        }
+        all
+    }
+
     /// The number of rows.
     pub fn nrows(&self) -> usize {
         self.offsets.len() - 1
@@ -89,12 +103,14 @@ impl SparseRows {
     }
 
     /// The columns and values of one row. Like indexing, it panics past the last row.
+    #[inline]
     pub fn row(&self, row: usize) -> (&[u32], &[f32]) {
         let span = self.offsets[row]..self.offsets[row + 1];
         (&self.indices[span.clone()], &self.values[span])
     }
 
     /// One row as (column, value) pairs. Like indexing, it panics past the last row.
+    #[inline]
     pub fn entries(&self, row: usize) -> impl Iterator<Item = (u32, f32)> + '_ {
         let (indices, values) = self.row(row);
         indices.iter().copied().zip(values.iter().copied())

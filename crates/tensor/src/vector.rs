@@ -24,6 +24,20 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     (four(0) + four(2)) + (four(1) + four(3)) + rest
 }
 
+/// `‖a − b‖²`, for slices of one length. Unlike a product's, it is exactly 0 between copies.
+#[inline(always)]
+pub fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let mut sums = [0.0; 8];
+    for (a, b) in a.iter().zip(b) {
+        for at in 0..8 {
+            sums[at] = (a[at] - b[at]).mul_add(a[at] - b[at], sums[at]);
+        }
+    }
+    let rest: f32 = a_rest.iter().zip(b_rest).map(|(a, b)| (a - b) * (a - b)).sum();
+    sums.iter().sum::<f32>() + rest
+}
+
 /// `dst += factor · src`.
 #[inline(always)]
 pub fn add_scaled(dst: &mut [f32], factor: f32, src: &[f32]) {
@@ -88,11 +102,23 @@ pub fn prefetch(values: &[f32]) {
 
 /// Scales `values` to unit length; all zeros stay so. Safe from overflow at any scale.
 pub fn normalize(values: &mut [f32]) {
-    let length = values.iter().map(|&v| f64::from(v).powi(2)).sum::<f64>().sqrt();
-    if length > 0.0 {
-        let factor = length.recip();
-        values.iter_mut().for_each(|v| *v = (f64::from(*v) * factor) as f32);
-    }
+    vectorize!(|| {
+        // Interleaved sums, as in `dot`.
+        let ((chunks, rest), mut sums) = (values.as_chunks::<WIDTH>(), [0.0; WIDTH]);
+        for chunk in chunks {
+            for i in 0..WIDTH {
+                sums[i] += f64::from(chunk[i]) * f64::from(chunk[i]);
+            }
+        }
+        let rest = rest.iter().map(|&v| f64::from(v) * f64::from(v));
+        let length = sums.into_iter().chain(rest).sum::<f64>().sqrt();
+        if length > 0.0 {
+            let factor = length.recip();
+            for value in values.iter_mut() {
+                *value = (f64::from(*value) * factor) as f32;
+            }
+        }
+    });
 }
 
 /// `σ(z) − ½`, within 3·10⁻⁷, and with a relative error that stays small near 0.
@@ -127,4 +153,20 @@ pub fn exp(x: f32) -> f32 {
         .mul_add(r, 1.0)
         .mul_add(r, 1.0);
     f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
+}
+
+/// `ln(1 + x)` for a finite `x ≥ 0`, within 3·10⁻⁷ of itself. Unlike the library's, it runs in SIMD.
+#[inline(always)]
+pub fn ln_1p(x: f32) -> f32 {
+    // 1 + x = 2ᵉ · m, with m from √½ to √2.
+    const ROOT_HALF: u32 = 0x3F35_04F3;
+    let sum = 1.0 + x;
+    let shifted = sum.to_bits().wrapping_sub(ROOT_HALF);
+    let (e, m) = ((shifted as i32 >> 23) as f32, f32::from_bits((shifted & 0x7F_FFFF) + ROOT_HALF));
+    // ln m = 2 artanh s. Below √2, s comes from x itself, whose digits the sum has lost.
+    let above = if e == 0.0 { x } else { m - 1.0 };
+    let s = above / (2.0 + above);
+    let u = s * s;
+    let series = u.mul_add(2.0 / 9.0, 2.0 / 7.0).mul_add(u, 0.4).mul_add(u, 2.0 / 3.0).mul_add(u, 2.0);
+    e.mul_add(std::f32::consts::LN_2, s * series)
 }

@@ -48,7 +48,7 @@ impl Communities {
             (entry.among(own), entry.weight)
         };
         let views: Vec<_> = best.iter().map(own_columns).collect();
-        let graph = recipe.density.graph(&views, k, random.seed(), quiet)?;
+        let graph = recipe.density.graph(&views, k, random.seed(), context)?;
         report(3)?;
         let labels = recipe.cut((&graph, &viewed.points), k, Effort::FULL, random.seed(), quiet)?;
         report(4)?;

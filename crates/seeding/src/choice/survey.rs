@@ -5,7 +5,7 @@ use spectral::{Graph, PartWeights};
 use tensor::{Matrix, side_by_side};
 use training::{Context, Random, Result, Rows, Subset, parallel, picked, substream};
 
-use crate::cuts::search::Effort;
+use crate::cuts::search::{Effort, Ground};
 use crate::cuts::{even, uneven};
 use crate::graph::Density;
 use crate::model::support;
@@ -36,6 +36,7 @@ impl Recipe {
         seed: u64,
         context: &Context,
     ) -> Result<Vec<usize>> {
+        training::stage!("cut", rows = graph.nodes());
         match self.is_uneven {
             true => uneven::partition(graph, points.view(), k, effort, seed, context),
             false => even::partition(graph, k, effort, seed, context),
@@ -99,10 +100,11 @@ impl<'a> Survey<'a> {
         let density =
             Density::for_cut(PartWeights::of(&sparsest, &evenly(&sparsest, self.seed)?, k).cut());
         let (graph, points) = self.graph(&all, density, k)?;
+        let ground = Ground::of(&graph, k);
         let trial = |trial: usize| {
             let seed = substream(self.seed, trial as u64);
             let freely = uneven::by_start(
-                (&graph, points.view()),
+                (&ground, points.view()),
                 k,
                 Effort::QUICK,
                 (trial, seed),

@@ -5,11 +5,11 @@
 
 use ndarray::{Array2, ArrayView2};
 use spectral::{Affinity, Graph, Hierarchy, LocalMoves, PartWeights};
-use tensor::{Contiguous, Matrix};
+use tensor::vector::squared_distance;
+use tensor::{Contiguous, Matrix, vectorize};
 use training::{Context, Result, group_by_label};
 
 use crate::neighbours::Points;
-use crate::strays::squared_distance;
 
 /// Each group is tied to so many nearest ones. Any partition cuts about the second number times as
 /// much of these ties as of the links.
@@ -51,7 +51,7 @@ pub fn usual_cut(graph: &Graph, k: usize) -> f64 {
 /// What a group loses becomes its loop, so that its volume stays.
 fn discounted(graph: &Graph, means: &Array2<f32>) -> Graph {
     let mean = |group: usize| &means.contiguous()[group * means.ncols()..][..means.ncols()];
-    let span = |a: usize, b: usize| squared_distance(mean(a), mean(b));
+    let span = |a: usize, b: usize| vectorize!(|| squared_distance(mean(a), mean(b)));
     let total = |graph: Graph| graph.degrees().iter().sum::<f64>();
     let spanned = total(graph.reweighted(|a, b, weight| weight * span(a, b)));
     let between = total(graph.reweighted(|a, b, weight| if a == b { 0.0 } else { weight }));

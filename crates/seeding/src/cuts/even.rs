@@ -4,7 +4,7 @@ use spectral::{Balance, Graph, Hierarchy, LocalMoves, PartWeights, labels_of_gro
 use training::{Context, Random, Result, parallel, substream};
 
 use super::kmeans;
-use super::search::{Coarse, Effort};
+use super::search::{Coarse, Effort, Ground};
 
 /// The resolution of the small communities, for each part wanted. It gives 5 to 20 of them a part.
 const FINE_RESOLUTION: f64 = 2.0;
@@ -29,8 +29,8 @@ pub fn partition(
     seed: u64,
     context: &Context,
 ) -> Result<Vec<usize>> {
-    let mut random = Random::new(seed);
-    let first = Coarse::of(graph, k, FINE_RESOLUTION, None, &mut random);
+    let (ground, mut random) = (Ground::of(graph, k), Random::new(seed));
+    let first = ground.coarse(k, FINE_RESOLUTION, None, &mut random);
     let resolution = resolution(&first.graph, k);
     let moves = LocalMoves::new(graph, resolution);
     let improve = |coarse: &Coarse, labels: Vec<usize>, random: &mut Random| {
@@ -40,7 +40,7 @@ pub fn partition(
         context.check_cancelled().map(|()| labels)
     };
     let improve_within = |labels: &[usize], borders: &[usize], random: &mut Random| {
-        let coarse = Coarse::of(graph, k, FINE_RESOLUTION, Some(borders), random);
+        let coarse = ground.coarse(k, FINE_RESOLUTION, Some(borders), random);
         improve(&coarse, labels_of_groups(labels, &coarse.groups, coarse.graph.nodes()), random)
     };
     let has_layout = graph.nodes() <= LAYOUT_LIMITS.0 && k <= LAYOUT_LIMITS.1;
@@ -50,7 +50,7 @@ pub fn partition(
             let labels = by_layout(graph, k, random.seed(), context)?;
             return improve_within(&labels, &labels, random);
         }
-        let own = (start > 0).then(|| Coarse::of(graph, k, FINE_RESOLUTION, None, random));
+        let own = (start > 0).then(|| ground.coarse(k, FINE_RESOLUTION, None, random));
         let coarse = own.as_ref().unwrap_or(&first);
         improve(coarse, Hierarchy::of(&coarse.graph).cut(k), random)
     };

@@ -3,11 +3,17 @@
 //! Moving single rows soon stalls. So rows are first gathered into small communities, and the search
 //! runs on the far smaller graph of those, where it can afford to undo whole parts.
 
-use spectral::{Balance, Graph, LocalMoves, communities};
-use training::Random;
+use spectral::{Balance, Graph, LocalMoves, communities, labels_of_groups, renumbered};
+use training::{Random, picked};
 
 /// The most links that the trials of one local search may visit.
 const MOST_VISITS: usize = 20_000_000;
+/// A trial that gains less is the same partition under other names.
+const LEAST_GAIN: f64 = 1e-9;
+/// Past this many nodes, Louvain's first level would be most of the search.
+const CLUMPED_NODES: usize = 10_000;
+/// The resolution of clumps: one for so many nodes, and at least the second number for each part.
+const CLUMPS: (usize, usize) = (100, 8);
 
 /// How hard to search.
 #[derive(Clone, Copy)]
@@ -30,20 +36,63 @@ pub struct Coarse {
     pub graph: Graph,
 }
 
-impl Coarse {
+/// A graph to be cut. The nodes of a large one are gathered into clumps once, for all of the starts.
+pub struct Ground<'a> {
+    pub graph: &'a Graph,
+    clumps: Option<Coarse>,
+}
+
+impl<'a> Ground<'a> {
+    /// For `k` parts.
+    pub fn of(graph: &'a Graph, k: usize) -> Self {
+        let resolution = (graph.nodes() / CLUMPS.0).max(CLUMPS.1 * k) as f64;
+        let clump = |graph: &Graph| Coarse::by(graph, LocalMoves::new(graph, resolution).clumps());
+        let clumps = (graph.nodes() > CLUMPED_NODES).then(|| {
+            training::stage!("clumps");
+            let small = clump(graph);
+            small.below(clump(&small.graph))
+        });
+        Self { graph, clumps }
+    }
+
     /// At least `k` communities, at a resolution of `fineness` for each, none of which crosses the `borders`.
-    pub fn of(
-        graph: &Graph,
+    pub fn coarse(
+        &self,
         k: usize,
         fineness: f64,
         borders: Option<&[usize]>,
         random: &mut Random,
-    ) -> Self {
-        let (mut groups, mut count) = communities(graph, fineness * k as f64, borders, random);
-        if count < k {
-            (groups, count) = ((0..graph.nodes()).collect(), graph.nodes());
+    ) -> Coarse {
+        let (graph, resolution) = (self.graph, fineness * k as f64);
+        let coarse = match (&self.clumps, borders) {
+            (None, _) => Coarse::by(graph, communities(graph, resolution, borders, random)),
+            (Some(clumps), None) => clumps.joined(resolution, None, random),
+            (Some(clumps), Some(borders)) => {
+                let cut = Coarse::by(graph, renumbered(clumps.groups.iter().zip(borders)));
+                let borders = labels_of_groups(borders, &cut.groups, cut.graph.nodes());
+                cut.joined(resolution, Some(&borders), random)
+            }
+        };
+        match coarse.graph.nodes() < k {
+            true => Coarse { groups: (0..graph.nodes()).collect(), graph: graph.clone() },
+            false => coarse,
         }
+    }
+}
+
+impl Coarse {
+    fn by(graph: &Graph, (groups, count): (Vec<usize>, usize)) -> Self {
         Self { graph: graph.contracted(&groups, count), groups }
+    }
+
+    /// The communities of these communities.
+    fn joined(&self, resolution: f64, borders: Option<&[usize]>, random: &mut Random) -> Self {
+        self.below(Self::by(&self.graph, communities(&self.graph, resolution, borders, random)))
+    }
+
+    /// The groups of rows that `above` makes of these groups.
+    fn below(&self, above: Self) -> Self {
+        Self { groups: picked(&above.groups, &self.groups), ..above }
     }
 
     /// The rows' labels, after a local search from these `labels` of the communities.
@@ -57,7 +106,6 @@ impl Coarse {
     ) -> Vec<usize> {
         let (graph, moves) = (&self.graph, LocalMoves::with_balance(&self.graph, balance));
         moves.polish(&mut labels, k);
-        let mut best = moves.objective(&labels, k);
         let visits = 2 * (graph.nodes() + graph.links().values().len());
         for _ in 0..(trials * k).min(MOST_VISITS / visits) {
             let Some(mut trial) = perturbed(graph, &labels, k, random) else { continue };
@@ -65,9 +113,8 @@ impl Coarse {
             labels.iter().zip(&trial).for_each(|(&old, new)| is_changed[old] |= old != *new);
             let unsettled = (0..trial.len()).filter(|&node| is_changed[labels[node]]).collect();
             moves.repolish(&mut trial, k, unsettled);
-            let reached = if trial == labels { best } else { moves.objective(&trial, k) };
-            if reached > best {
-                (best, labels) = (reached, trial);
+            if moves.gain(&labels, &trial, k) > LEAST_GAIN {
+                labels = trial;
             }
         }
         self.groups.iter().map(|&group| labels[group]).collect()

@@ -6,7 +6,7 @@ use tensor::order;
 use training::{Context, Random, Result, parallel, substream};
 
 use super::bonds::{bonds, means, usual_cut};
-use super::search::{Coarse, Effort};
+use super::search::{Effort, Ground};
 use crate::model::support::agreement;
 
 /// The rewards for size that the starts take in turn, in units of the graph's usual cut. Less gives
@@ -35,7 +35,8 @@ pub fn partition(
     seed: u64,
     context: &Context,
 ) -> Result<Vec<usize>> {
-    let start = |start| by_start((graph, points), k, effort, (start, seed), context);
+    let ground = &Ground::of(graph, k);
+    let start = |start| by_start((ground, points), k, effort, (start, seed), context);
     let mut found: Vec<Vec<usize>> = parallel::try_map(0..effort.starts, start)?;
     let discord = |own: &Vec<usize>| -found.iter().map(|other| agreement(own, other)).sum::<f64>();
     Ok(found.swap_remove(order::least(found.iter().map(discord))))
@@ -43,21 +44,21 @@ pub fn partition(
 
 /// The partition that one `start` gives.
 pub fn by_start(
-    (graph, points): (&Graph, ArrayView2<f32>),
+    (ground, points): (&Ground, ArrayView2<f32>),
     k: usize,
     effort: Effort,
     (start, seed): (usize, u64),
     context: &Context,
 ) -> Result<Vec<usize>> {
     let random = &mut Random::new(substream(seed, start as u64));
-    let mut coarse = Coarse::of(graph, k, FINE_RESOLUTION, None, random);
+    let mut coarse = ground.coarse(k, FINE_RESOLUTION, None, random);
     let means = means(points, &coarse.groups, coarse.graph.nodes());
     coarse.graph = bonds(&coarse.graph, &means, k, context)?;
     let reward = REWARDS[start % REWARDS.len()] * usual_cut(&coarse.graph, k);
     let (joined, balance) =
         (Hierarchy::of(&coarse.graph).cut(k), Balance::Roots(reward / (k as f64).sqrt()));
     let mut labels = coarse.searched(joined, k, balance, effort.trials, random);
-    LocalMoves::new(graph, SETTLING).polish(&mut labels, k);
+    LocalMoves::new(ground.graph, SETTLING).polish(&mut labels, k);
     context.check_cancelled().map(|()| labels)
 }
 

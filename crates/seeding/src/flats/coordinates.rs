@@ -1,6 +1,6 @@
 //! The sample in few columns, both about its mean and about the data's own origin.
 
-use ndarray::{Array1, Array2, ArrayView2, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, s};
 use tensor::{ByRow, Matrix, side_by_side};
 use training::Result;
 
@@ -33,8 +33,8 @@ impl Coordinates {
             .zip(&problem.origin)
             .map(|(&a, origin)| f64::from(a) - origin)
             .collect();
-        let along: Array1<f64> =
-            whole.basis.to_f64().outer_iter().map(|direction| direction.dot(&mean)).collect();
+        let reach = |direction: ArrayView1<f32>| direction.mapv(f64::from).dot(&mean);
+        let along: Array1<f64> = whole.basis.outer_iter().map(reach).collect();
         let missed = (mean.dot(&mean) - along.dot(&along)).max(0.0).sqrt();
 
         let mut raw = centred.clone().plus(along.mapv(|v| v as f32).view());

@@ -2,7 +2,8 @@
 
 use ndarray::Array2;
 use spectral::{Affinity, Graph};
-use tensor::{Contiguous, order};
+use tensor::vector::squared_distance;
+use tensor::{Contiguous, order, vectorize};
 use training::{Context, Output, Random, Result, Rows, Subset};
 
 use super::extents::Extents;
@@ -12,7 +13,6 @@ use super::levels::Levels;
 use crate::copies;
 use crate::neighbours::Points;
 use crate::sample::{FLAT_ROWS, dense_rows};
-use crate::strays::squared_distance;
 
 /// The rows that set the extents: so many, or so many for each cluster.
 const MEASURED_ROWS: (usize, usize) = (1024, 30);
@@ -126,7 +126,7 @@ impl<C: Sync> Findings<C> {
                 for ((mut out, best), point) in
                     out.outer_iter_mut().zip(best).zip(points.contiguous().chunks(centre.len()))
                 {
-                    out[2] = squared_distance(point, centre).min(f32::MAX);
+                    out[2] = vectorize!(|| squared_distance(point, centre)).min(f32::MAX);
                     (out[0], out[1]) = (best.label as f32, labeller.unscaled(best.error));
                 }
             },

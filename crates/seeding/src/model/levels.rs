@@ -5,14 +5,14 @@
 
 use ndarray::{Array2, ArrayView2};
 use spectral::{Graph, Hierarchy, communities, labels_of_groups, renumbered};
-use tensor::{Contiguous, Matrix, order};
+use tensor::vector::squared_distance;
+use tensor::{vectorize, Contiguous, Matrix, order};
 use training::{
     Context, LEAST_SUMMARY_ROWS, Random, Record, Result, Stored, check, class_count,
     group_by_label, picked,
 };
 
 use crate::cuts::bonds::{bonds, means};
-use crate::strays::squared_distance;
 
 /// The resolution of each level. The second is near plain modularity.
 const RESOLUTIONS: [f64; 4] = [0.25, 1.1, 5.0, 20.0];
@@ -111,7 +111,7 @@ impl Levels {
             [cluster, cluster + 1].map(|at| self.owners.partition_point(|&owner| owner < at));
         let means =
             self.means.contiguous()[first * point.len()..end * point.len()].chunks(point.len());
-        let part = first + order::least(means.map(|mean| squared_distance(mean, point).into()));
+        let part = first + order::least(means.map(|mean| vectorize!(|| squared_distance(mean, point)).into()));
         self.numbers.iter().map(move |level| level[part])
     }
 

@@ -24,6 +24,7 @@ impl Viewed {
 
     /// The views side by side, each with a variance in proportion to its weight.
     pub(crate) fn join(best: &[Entry], x: &dyn Rows, context: &Context) -> Result<Self> {
+        training::stage!("join views");
         let chain = |entry: &Entry| {
             let scale = Stage::Scale(Array1::from_elem(entry.points.ncols(), entry.factor()));
             [entry.view.transform.stages(), &[scale]].concat()

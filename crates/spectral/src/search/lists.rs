@@ -1,12 +1,17 @@
 //! Sorted lists of each row's best matches, and the kernel that fills them.
 
-use ndarray::{ArrayView2, Axis};
-use tensor::{LANES, Lane, Projector, load_strips, vectorize};
-use training::{Context, Contiguous, Result, parallel};
+use ndarray::ArrayView2;
+use tensor::vector::{dot, prefetch};
+use tensor::{Backend, Contiguous, LANES, Lane, Matrix, Projector, find_at_most, load_strips, vectorize};
+use training::parallel;
 
-/// Rows compared at a time: their weights stay in cache while a job's strips go by.
-const CHUNK_ROWS: usize = 240;
-const JOB_ROWS: usize = 8 * LANES;
+/// Rows compared at a time: their weights and a strip's costs stay in cache.
+const CHUNK_ROWS: usize = 768;
+/// The queries that are worth a job of their own.
+pub const JOB_ROWS: usize = 8 * LANES;
+/// An empty list's first limit comes from so many groups of costs for each link. It then lets
+/// through about a sixth too many.
+const GROUPS_PER_LINK: usize = 4;
 
 /// What a search ranks by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,123 +28,141 @@ pub struct Link {
     pub strength: f32,
 }
 
-/// `count` links for each row, the strongest first.
-#[derive(Clone, Debug)]
-pub struct Lists {
-    pub links: Vec<Link>,
-    pub rows: usize,
-    pub count: usize,
+impl Link {
+    /// What a list is filled with at first.
+    pub const NONE: Self = Self { row: 0, strength: f32::NEG_INFINITY };
 }
 
-impl Lists {
-    pub fn empty(rows: usize, count: usize) -> Self {
-        let count = count.min(rows.saturating_sub(1));
-        let none = Link { row: 0, strength: f32::NEG_INFINITY };
-        Self { links: vec![none; rows * count], rows, count }
-    }
+/// A row, and its links so far, the strongest first.
+pub type Query<'a> = (usize, &'a mut [Link]);
 
-    pub fn of(&self, row: usize) -> &[Link] {
-        &self.links[row * self.count..][..self.count]
-    }
+/// The lists of `count` links that `links` holds for these `rows`.
+pub fn queries(
+    rows: impl IntoIterator<Item = usize>,
+    links: &mut [Link],
+    count: usize,
+) -> Vec<Query<'_>> {
+    rows.into_iter().zip(links.chunks_mut(count)).collect()
+}
 
-    /// A copy of the lists of `rows`.
-    pub fn select(&self, rows: &[usize]) -> Self {
-        let links = rows.iter().flat_map(|&row| self.of(row)).copied().collect();
-        Self { links, rows: rows.len(), count: self.count }
-    }
+/// One row of the contiguous `points`.
+#[inline(always)]
+pub fn point<'a>(points: &'a ArrayView2<f32>, row: usize) -> &'a [f32] {
+    &points.contiguous()[row * points.ncols()..][..points.ncols()]
+}
 
-    /// Puts back what [`select`](Self::select) took.
-    pub fn replace(&mut self, rows: &[usize], selected: &Self) {
-        for (place, &row) in rows.iter().enumerate() {
-            self.links[row * self.count..][..self.count].copy_from_slice(selected.of(place));
-        }
-    }
+/// Points that queries may be linked to, packed for the product.
+pub struct Targets {
+    names: Vec<usize>,
+    chunks: Vec<Projector>,
+    metric: Metric,
+    /// Whether they are rows of the queries' own matrix, so that one may be the query itself.
+    are_rows: bool,
+}
 
-    /// Offers each of the contiguous `points`, under its name, to the lists of all others.
-    pub fn compare_all(
-        &mut self,
-        points: ArrayView2<f32>,
-        names: &[u32],
-        metric: Metric,
-        context: &Context,
-    ) -> Result<()> {
-        let (count, columns) = (self.count, points.ncols());
-        if count == 0 {
-            return Ok(());
-        }
-        let projector = |chunk: ArrayView2<f32>| {
-            let bias = chunk.rows().into_iter().map(|row| match metric {
-                Metric::Euclidean => -0.5 * row.dot(&row),
+impl Targets {
+    /// These `rows` of the contiguous `points`, among which the queries lie too.
+    pub fn rows(points: ArrayView2<f32>, rows: Vec<usize>, metric: Metric, by: Backend) -> Self {
+        // Negated weights give costs: the less, the nearer.
+        let chunk = |rows: &[usize]| {
+            let half = |&row: &usize| match metric {
+                Metric::Euclidean => 0.5 * dot(point(&points, row), point(&points, row)),
                 Metric::SignFree => 0.0,
+            };
+            let mut bias = Vec::with_capacity(rows.len());
+            vectorize!(|| {
+                for row in rows {
+                    bias.push(half(row));
+                }
             });
-            Projector::new(context.chosen_backend(), chunk, &bias.collect::<Vec<_>>())
+            Projector::new(by, (-points.rows_at(rows)).view(), &bias)
         };
-        let chunks: Vec<Projector> =
-            points.axis_chunks_iter(Axis(0), CHUNK_ROWS).map(projector).collect();
-        let jobs = self.links.chunks_mut(JOB_ROWS * count).zip(names.chunks(JOB_ROWS));
-        parallel::try_for_each(
-            jobs.zip(points.contiguous().chunks(JOB_ROWS * columns)),
-            |((links, own), values)| {
-                let strips = load_strips(values, columns);
-                let mut scores = vec![Lane::ZERO; CHUNK_ROWS];
-                for (others, chunk) in names.chunks(CHUNK_ROWS).zip(&chunks) {
-                    let scores = &mut scores[..others.len()];
-                    let lists = links.chunks_mut(LANES * count).zip(own.chunks(LANES));
-                    for (strip, (links, own)) in strips.chunks(columns).zip(lists) {
-                        chunk.project(strip, scores);
-                        keep_strongest(scores, metric, others, own, links);
+        let chunks = parallel::map(rows.chunks(CHUNK_ROWS), chunk);
+        Self { names: rows, chunks, metric, are_rows: true }
+    }
+
+    /// All of the contiguous `centres`, which are no rows of the data.
+    pub fn centres(centres: ArrayView2<f32>, metric: Metric, backend: Backend) -> Self {
+        let all = (0..centres.nrows()).collect();
+        Self { are_rows: false, ..Self::rows(centres, all, metric, backend) }
+    }
+
+    /// Offers every target to the `queries`, which are rows of `points` and have met none of them.
+    pub fn offer(&self, points: ArrayView2<f32>, queries: &mut [Query]) {
+        let columns = points.ncols();
+        let mut values = Vec::with_capacity(queries.len() * columns);
+        queries.iter().for_each(|query| prefetch(point(&points, query.0)));
+        queries.iter().for_each(|query| values.extend_from_slice(point(&points, query.0)));
+        let strips = load_strips(&values, columns);
+        let (mut costs, mut found) = (vec![Lane::ZERO; self.names.len().min(CHUNK_ROWS)], vec![]);
+        for (names, chunk) in self.names.chunks(CHUNK_ROWS).zip(&self.chunks) {
+            let costs = &mut costs[..names.len()];
+            for (strip, queries) in strips.chunks(columns).zip(queries.chunks_mut(LANES)) {
+                chunk.project(strip, costs);
+                if self.metric == Metric::SignFree {
+                    vectorize!(|| {
+                        for cost in costs.iter_mut() {
+                            *cost = cost.map(|product| -product.abs());
+                        }
+                    });
+                }
+                found.clear();
+                find_at_most(costs, &limits(costs, queries), &mut found);
+                for &(target, lane) in &found {
+                    let (own, links) = &mut queries[lane];
+                    if !self.are_rows || *own != names[target] {
+                        let strength = -costs[target].0[lane];
+                        insert(links, Link { row: names[target] as u32, strength });
                     }
                 }
-                context.check_cancelled()
-            },
-        )
+            }
+        }
     }
 }
 
-/// Enters `scores`, one lane for each of the `others`, into the lists of a strip's `own` rows.
-fn keep_strongest(
-    scores: &[Lane],
-    metric: Metric,
-    others: &[u32],
-    own: &[u32],
-    links: &mut [Link],
-) {
-    let count = links.len() / own.len();
-    let mut weakest = Lane::splat(f32::INFINITY);
-    for (weakest, links) in weakest.0.iter_mut().zip(links.chunks(count)) {
-        *weakest = links[count - 1].strength;
+/// For each query, a cost above which no target can enter its list.
+fn limits(costs: &[Lane], queries: &[Query]) -> Lane {
+    let (count, mut limits) = (queries[0].1.len(), Lane::splat(f32::NEG_INFINITY));
+    limits.0.iter_mut().zip(queries).for_each(|(limit, own)| *limit = -own.1[count - 1].strength);
+    // One more, since a query may meet itself.
+    match limits.0.contains(&f32::INFINITY) {
+        true => limits.zip(bound_of_least(costs, count + 1), f32::min),
+        false => limits,
     }
+}
+
+/// For each row, a value that at least `count` of its `costs` do not exceed. Sorting every cost into a
+/// list would mispredict a branch for each; this sorts the least of each group, in all rows at once.
+fn bound_of_least(costs: &[Lane], count: usize) -> Lane {
+    let mut groups = vec![Lane::splat(f32::INFINITY); GROUPS_PER_LINK * count];
+    let mut least = vec![Lane::splat(f32::INFINITY); count];
     vectorize!(|| {
-        for (&other, &score) in others.iter().zip(scores) {
-            let score = if metric == Metric::SignFree { score.map(f32::abs) } else { score };
-            let mut entering = 0_u32;
-            for lane in 0..LANES {
-                entering |= u32::from(score.0[lane] > weakest.0[lane]) << lane;
+        for costs in costs.chunks(groups.len()) {
+            for (group, &cost) in groups.iter_mut().zip(costs) {
+                *group = cost.zip(*group, |a, b| if a < b { a } else { b });
             }
-            while entering != 0 {
-                let lane = entering.trailing_zeros() as usize;
-                entering &= entering - 1;
-                if own[lane] != other {
-                    let links = &mut links[lane * count..][..count];
-                    insert(links, Link { row: other, strength: score.0[lane] });
-                    weakest.0[lane] = links[count - 1].strength;
-                }
+        }
+        for &group in &groups {
+            let mut carried = group;
+            for place in &mut least {
+                let less = carried.zip(*place, |a, b| if a < b { a } else { b });
+                carried = carried.zip(*place, |a, b| if a > b { a } else { b });
+                *place = less;
             }
         }
     });
+    least[count - 1]
 }
 
-/// Puts `link` in its place in a sorted list, whose weakest drops out, unless its row is listed.
+/// Puts `link` in its place in a sorted list, unless it is no stronger than the weakest, which drops out.
 #[inline(always)]
-pub fn insert(links: &mut [Link], link: Link) {
-    let is_listed = |known: &Link| (known.row == link.row) & (known.strength > f32::NEG_INFINITY);
-    if links.iter().fold(false, |found, known| found | is_listed(known)) {
-        return;
-    }
+fn insert(links: &mut [Link], link: Link) {
     let mut place = links.len() - 1;
-    while place > 0 && links[place - 1].strength < link.strength {
-        links[place] = links[place - 1];
-        place -= 1;
+    if link.strength > links[place].strength {
+        while place > 0 && links[place - 1].strength < link.strength {
+            links[place] = links[place - 1];
+            place -= 1;
+        }
+        links[place] = link;
     }
-    links[place] = link;
 }

@@ -1,65 +1,61 @@
-//! Each row's best matches: exactly, at a cost of `n²`, or nearly so at a cost of `n log n`.
+//! Each row's best matches: exactly, at a cost of `n²`, or nearly so at a cost of `n^1.5`.
 
-mod descent;
-mod forest;
+mod cells;
 mod lists;
 
 use ndarray::ArrayView2;
-use tensor::Matrix;
-use training::{Context, Result, parallel, substream};
+use training::{Context, Recipients, Result, parallel};
 
-pub use self::lists::{Link, Lists, Metric};
+use self::lists::{JOB_ROWS, Query, Targets, queries};
+pub use self::lists::{Link, Metric, point};
 
-/// Up to this many rows, comparing all pairs is as quick as the trees and the descent.
+/// Up to this many rows, all pairs are compared.
 const EXACT_ROWS: usize = 8000;
-/// Trees, the most rows in a leaf, and rounds of descent: together they find 98% of the fifteen
-/// nearest among 50 principal components of images.
-const TREES: usize = 6;
-const LEAF_ROWS: usize = 640;
-const DESCENTS: usize = 2;
 
-/// The `count` best matches of each of the contiguous `points`.
-pub fn exact(
-    points: ArrayView2<f32>,
-    metric: Metric,
+/// The `count` best matches, at least one, of each row in this rank's share of the contiguous `points`.
+/// With a `seed`, a few may be missed. A row's list does not depend on the share that it falls in.
+pub fn own_links(
+    (points, metric): (ArrayView2<f32>, Metric),
     count: usize,
+    seed: Option<u64>,
     context: &Context,
-) -> Result<Lists> {
-    let mut lists = Lists::empty(points.nrows(), count);
-    let names: Vec<u32> = (0..points.nrows() as u32).collect();
-    lists.compare_all(points, &names, metric, context)?;
-    Ok(lists)
+) -> Result<Vec<Link>> {
+    training::stage!("neighbours", rows = points.nrows());
+    let (all, rows) = (points.nrows(), context.share(points.nrows()));
+    let mut links = vec![Link::NONE; rows.len() * count];
+    match seed.filter(|_| all > EXACT_ROWS) {
+        Some(seed) => cells::search((points, metric), rows, (&mut links, count), seed, context)?,
+        None => {
+            let targets =
+                Targets::rows(points, (0..all).collect(), metric, context.chosen_backend());
+            offer_all(&targets, points, &mut queries(rows, &mut links, count), context)?;
+        }
+    }
+    Ok(links)
 }
 
-/// As [`exact`], missing a few. Rows are compared within the leaves of random trees, and then with
-/// their neighbours' neighbours.
-pub fn approximate(
+/// All ranks' links, end to end.
+pub fn gathered(own: Vec<Link>, context: &Context) -> Result<Vec<Link>> {
+    if context.place().1 == 1 {
+        return Ok(own);
+    }
+    let words = own.into_iter().flat_map(|link| [link.row, link.strength.to_bits()]);
+    let all = context.gather_numbers(words.map(|word| word as usize).collect(), Recipients::All)?;
+    let link = |&[row, bits]: &[usize; 2]| Link {
+        row: row as u32,
+        strength: f32::from_bits(bits as u32),
+    };
+    Ok(all.as_chunks().0.iter().map(link).collect())
+}
+
+fn offer_all(
+    targets: &Targets,
     points: ArrayView2<f32>,
-    metric: Metric,
-    count: usize,
-    seed: u64,
+    queries: &mut [Query],
     context: &Context,
-) -> Result<Lists> {
-    let leaf_rows = LEAF_ROWS.max(4 * count);
-    if points.nrows() <= EXACT_ROWS.max(leaf_rows) {
-        return exact(points, metric, count, context);
-    }
-    let (mut lists, mut order) = (Lists::empty(points.nrows(), count), Vec::new());
-    for tree in 0..TREES {
-        let leaves = forest::leaves(points, metric, leaf_rows, substream(seed, tree as u64));
-        let search = |leaf: &Vec<usize>| {
-            let names: Vec<u32> = leaf.iter().map(|&row| row as u32).collect();
-            let mut within = lists.select(leaf);
-            within.compare_all(points.rows_at(leaf).view(), &names, metric, context)?;
-            Ok(within)
-        };
-        let found = parallel::try_map(&leaves, search)?;
-        leaves.iter().zip(&found).for_each(|(leaf, within)| lists.replace(leaf, within));
-        order = leaves.concat();
-    }
-    for _ in 0..DESCENTS {
-        context.check_cancelled()?;
-        descent::improve(&mut lists, points, metric, &order);
-    }
-    Ok(lists)
+) -> Result<()> {
+    parallel::try_for_each(queries.chunks_mut(JOB_ROWS), |queries| {
+        targets.offer(points, queries);
+        context.check_cancelled()
+    })
 }

@@ -4,12 +4,14 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use tensor::{Backend, ByRow, Eigen, Matrix};
 
-use crate::{Error, Random, shared_product};
+use crate::{Error, Random, parallel, shared_product};
 
 /// Below this share of the largest eigenvalue, a direction of f32 rows is mostly rounding.
 const RANK_TOLERANCE: f64 = 1e-12;
 /// The same for a scatter matrix that was summed in f32.
 const SUMS_TOLERANCE: f64 = 1e-8;
+/// A Gram matrix is summed over at most so many parts, of at least so many columns.
+const PARTS: (usize, usize) = (16, 1024);
 
 /// Leading right singular vectors of a matrix.
 #[derive(Clone, Debug)]
@@ -24,6 +26,9 @@ impl Principal {
     /// Only the `count` strongest.
     pub fn leading(self, count: usize) -> Self {
         let count = count.min(self.energies.len());
+        if count == self.energies.len() {
+            return self;
+        }
         let directions = self.directions.slice(s![..count, ..]).to_owned();
         Self { directions, energies: self.energies.slice_move(s![..count]) }
     }
@@ -67,7 +72,7 @@ pub fn principal_directions(
 
 /// An orthonormal basis of the span of `rows`, by the eigenvectors of their Gram matrix in f64.
 pub fn orthonormal_rows(backend: Backend, rows: ArrayView2<f32>) -> Result<Array2<f32>, Error> {
-    Ok(through_row_gram(backend, rows.to_f64().view())?.directions)
+    Ok(through_row_gram(backend, rows, &|part| part.to_f64())?.directions)
 }
 
 /// The leading eigenpairs of a scatter matrix `S` that is known only by `image = basis · S`.
@@ -82,15 +87,14 @@ pub fn nystrom_directions(
     let inner = shared_product(backend, image, basis.to_f64().t());
     let eigen = backend.eigh(((&inner + &inner.t()) / 2.0).view())?;
     let factor = shared_product(backend, inverse_root(&eigen, SUMS_TOLERANCE).0.view(), image);
-    through_row_gram(backend, factor.view())
+    through_row_gram(backend, factor.view(), &|part| part.to_owned())
 }
 
 fn exact(backend: Backend, x: ArrayView2<f32>) -> Result<Principal, Error> {
-    let x = x.to_f64();
     if x.nrows() < x.ncols() {
-        return through_row_gram(backend, x.view());
+        return through_row_gram(backend, x, &|part| part.to_f64());
     }
-    let eigen = backend.eigh(shared_product(backend, x.t(), x.view()).view())?;
+    let eigen = backend.eigh(row_gram(backend, x.t(), &|part| part.to_f64()).view())?;
     let rank = rank(&eigen.values, RANK_TOLERANCE);
     Ok(Principal {
         directions: eigen.vectors.slice(s![..rank, ..]).mapv(|v| v as f32),
@@ -98,14 +102,38 @@ fn exact(backend: Backend, x: ArrayView2<f32>) -> Result<Principal, Error> {
     })
 }
 
+/// Gives some columns in f64. All at once, they would take twice the matrix's own memory.
+type Widen<'a, T> = &'a (dyn Fn(ArrayView2<T>) -> Array2<f64> + Sync);
+
+/// The columns that are widened at a time.
+fn part_columns(columns: usize) -> usize {
+    columns.div_ceil(PARTS.0).max(PARTS.1)
+}
+
+/// `xxᵀ`.
+fn row_gram<T: Sync>(backend: Backend, x: ArrayView2<T>, widen: Widen<T>) -> Array2<f64> {
+    let parts = parallel::map(x.axis_chunks_iter(Axis(1), part_columns(x.ncols())), |part| {
+        let part = widen(part);
+        shared_product(backend, part.view(), part.t())
+    });
+    parts.into_iter().fold(Array2::zeros((x.nrows(), x.nrows())), |sum, part| sum + part)
+}
+
 /// If `xxᵀu = λu`, then `xᵀu / √λ` is a unit eigenvector of `xᵀx`.
-fn through_row_gram(backend: Backend, x: ArrayView2<f64>) -> Result<Principal, Error> {
+fn through_row_gram<T: Sync>(
+    backend: Backend,
+    x: ArrayView2<T>,
+    widen: Widen<T>,
+) -> Result<Principal, Error> {
     let (mix, energies) =
-        inverse_root(&backend.eigh(shared_product(backend, x, x.t()).view())?, RANK_TOLERANCE);
-    Ok(Principal {
-        directions: shared_product(backend, mix.view(), x).mapv(|v| v as f32),
-        energies,
-    })
+        inverse_root(&backend.eigh(row_gram(backend, x, widen).view())?, RANK_TOLERANCE);
+    let (mut directions, step) = (Array2::zeros((mix.nrows(), x.ncols())), part_columns(x.ncols()));
+    let parts = directions.axis_chunks_iter_mut(Axis(1), step).zip(x.axis_chunks_iter(Axis(1), step));
+    parallel::for_each(parts, |(mut directions, part)| {
+        let exact = shared_product(backend, mix.view(), widen(part).view());
+        directions.zip_mut_with(&exact, |value, &exact| *value = exact as f32);
+    });
+    Ok(Principal { directions, energies })
 }
 
 /// The rows `u / √λ`, and their `λ`, for the eigenvalues above rounding.

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::ops::{Bound, RangeBounds};
 
-use tensor::Tensor;
+use tensor::{Tensor, vectorize};
 
 use crate::{Error, Result, Rows};
 
@@ -98,8 +98,9 @@ pub fn finite(block: &Tensor, first_row: usize) -> Result<()> {
 /// The row, column and value of the first stored value that `is_wrong`.
 pub fn find(block: &Tensor, is_wrong: impl Fn(f32) -> bool) -> Option<(usize, usize, f32)> {
     match block {
-        // The first scan has no early exit, so that it runs in SIMD.
-        Tensor::Dense(dense) if !dense.fold(false, |any, &value| any | is_wrong(value)) => None,
+        Tensor::Dense(dense) if dense.as_slice().is_some_and(|all| !has_any(all, &is_wrong)) => {
+            None
+        }
         Tensor::Dense(dense) => dense
             .indexed_iter()
             .find(|(_, value)| is_wrong(**value))
@@ -111,4 +112,15 @@ pub fn find(block: &Tensor, is_wrong: impl Fn(f32) -> bool) -> Option<(usize, us
                 .map(|(column, value)| (row, column as usize, value))
         }),
     }
+}
+
+/// It has no early exit, so that it runs in SIMD.
+fn has_any(values: &[f32], is_wrong: impl Fn(f32) -> bool) -> bool {
+    vectorize!(|| {
+        let mut any = 0;
+        for &value in values {
+            any |= u32::from(is_wrong(value));
+        }
+        any != 0
+    })
 }
