@@ -3,13 +3,15 @@
 import argparse
 import ctypes.util
 import importlib
+import importlib.metadata
+import os
 import sys
 import tempfile
 from pathlib import Path
 
 import psutil
 from command import Ksub
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 # Each part's module, and the data sets that it needs.
 SPEED = {
@@ -69,7 +71,17 @@ def refuse_a_loaded_machine() -> None:
         sys.exit(f"other work keeps {load:.1f} cores busy, which would spoil the times; let it end")
 
 
+def describe_peers() -> None:
+    """A ratio means little without the peers' versions and kernels."""
+    names = (Path(__file__).parent / "requirements.txt").read_text().split()
+    installed = {each.name: each.version for each in importlib.metadata.distributions()}
+    print(", ".join(f"{name} {installed[name]}" for name in names if name in installed))
+    print("OpenBLAS kernels:", {pool.get("architecture") for pool in threadpool_info()} - {None})
+
+
 def main() -> None:
+    if "OPENBLAS_CORETYPE" in os.environ:
+        sys.exit("OPENBLAS_CORETYPE may hold the peers to slow kernels; unset it")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--data", type=Path, default=Path("data"), help="the public data sets")
@@ -97,6 +109,7 @@ def main() -> None:
             part(Ksub(arguments.ksub, Path(folder), arguments.peak), arguments.data.resolve())
         if name in TIMED:
             refuse_a_loaded_machine()
+    describe_peers()
     if skipped:
         sys.exit(f"not run: {', '.join(skipped)}")
 

@@ -1,8 +1,9 @@
-"""Clustering beside the methods that work on a neighbour graph: UMAP with k-means, and Leiden."""
+"""Clustering beside the methods that work on a neighbour graph: UMAP, EVoC and Leiden."""
 
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -11,12 +12,14 @@ import leidenalg
 import numba
 import numpy as np
 from clustering import clustering_error
-from command import Ksub, Labels, Matrix, mnist
+from command import Ksub, Labels, Matrix, mnist, seconds
+from evoc import EVoC
 from sklearn.cluster import KMeans
-from sklearn.neighbors import kneighbors_graph
+from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph
 from sklearn.preprocessing import normalize
 from umap import UMAP
 
+SEEDS = range(3)
 UMAP_DIMS = 10
 LEIDEN_NEIGHBOURS = 15
 BISECTIONS = 12
@@ -27,11 +30,23 @@ def by_kmeans(rows: Matrix, k: int) -> Labels:
     return labels
 
 
-def by_umap(rows: Matrix, k: int) -> Labels:
+def by_umap(rows: Matrix, k: int, epochs: int | None = None) -> Labels:
     numba.set_num_threads(1)
     with warnings.catch_warnings(action="ignore"):
-        places = UMAP(n_components=UMAP_DIMS, random_state=0, n_jobs=1).fit_transform(rows)
+        umap = UMAP(n_components=UMAP_DIMS, n_epochs=epochs, random_state=0, n_jobs=1)
+        places = umap.fit_transform(rows)
     return by_kmeans(places, k)
+
+
+def by_evoc(rows: Matrix, k: int) -> Labels:
+    """Its layer nearest to k clusters, with each row of noise given to its nearest cluster."""
+    numba.set_num_threads(1)
+    layers = EVoC(random_state=0).fit(rows).cluster_layers_
+    labels: Labels = min(layers, key=lambda layer: abs(layer.max() + 1 - k))
+    if (noise := labels < 0).any():
+        nearest = KNeighborsClassifier(1).fit(rows[~noise], labels[~noise])
+        labels[noise] = nearest.predict(rows[noise])
+    return labels
 
 
 def nearest_to_k(communities: Callable[[float], Labels], k: int) -> Labels:
@@ -113,22 +128,28 @@ def varied_peers(ksub: Ksub, data: Path) -> None:
 
 
 def umap_speed(ksub: Ksub, data: Path) -> None:
-    # Past 4096 rows UMAP uses all of its code, so this compiles it.
-    by_umap(np.random.default_rng(0).standard_normal((4200, 8), np.float32), 2)
+    """ksub's time is the whole command's. The peers get rows in memory, and are compiled first."""
     packages = data / "varied/packages.npz"
-    sets: list[tuple[str, int, list[object]]] = [
-        ("packages", 14, [f"{packages}:x", "--labels", f"{packages}:y"]),
-        ("MNIST train", 10, mnist(data, "train")),
-    ]
-    for name, k, source in sets:
-        rows, truth = ksub.load(*source)
-        report = ksub("cluster", "krbm", *source, "-k", k)
-        ours = report["seconds"]["fit"] + report["seconds"]["predict"]
+    sets = {
+        "packages": ksub.load(f"{packages}:x", "--labels", f"{packages}:y"),
+        "MNIST train": ksub.load(*mnist(data, "train")),
+    }
+    for name, (rows, truth) in sets.items():
+        k, source = len(np.unique(truth)), ksub.save("rows", rows, truth)
+        ours = [ksub("cluster", "krbm", *source, "-k", k, "--seed", seed) for seed in SEEDS]
+        wall, error = (np.mean([report[key] for report in ours]) for key in ("wall", "error"))
+        print(f"{name}: K-RBM {wall:.1f} s, error {error:.1%}, {ours[0]['peak_mb']:.0f} MB")
+        # Which code they compile depends on the number of rows, so they first run on all of them.
+        by_umap(rows, k, epochs=11)
+        evoc_labels = by_evoc(rows, k)
         start = time.perf_counter()
         labels = by_umap(rows, k)
-        theirs = time.perf_counter() - start
-        print(
-            f"{name}: K-RBM {ours:.1f} s, error {report['error']:.1%}, {report['peak_mb']:.0f} MB"
-        )
-        print(f"  UMAP + k-means {theirs:.1f} s, error {clustering_error(truth, labels):.1%}")
-        print(f"  {theirs / ours:.1f}x", flush=True)
+        found = {"UMAP + k-means": (time.perf_counter() - start, labels)}
+        # Giving the noise to clusters is no part of EVoC's own time.
+        own = np.mean([seconds(partial(EVoC(random_state=seed).fit, rows)) for seed in SEEDS])
+        found["EVoC"] = (float(own), evoc_labels)
+        for peer_name, (theirs, labels) in found.items():
+            error = clustering_error(truth, labels)
+            print(
+                f"  {peer_name} {theirs:.1f} s, error {error:.1%}: {theirs / wall:.2f}x", flush=True
+            )

@@ -10,17 +10,14 @@ import pandas as pd
 import scanpy
 from clustering import clustering_error
 from command import Ksub, Labels, Matrix
-from evoc import EVoC
-from neighbours import by_kmeans, nearest_to_k
+from neighbours import SEEDS, by_evoc, by_kmeans, nearest_to_k
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score, roc_auc_score
 from sklearn.metrics.cluster import contingency_matrix
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import normalize
 
-SEEDS = range(3)
 # What each set holds, which decides the peers' preparation. ksub is not told.
 SETS = {
     "uneven/cbmc": "genes",
@@ -59,16 +56,6 @@ class Leiden:
     def __call__(self, resolution: float) -> Labels:
         scanpy.tl.leiden(self.cells, resolution, flavor="igraph", n_iterations=2)
         return np.array(self.cells.obs["leiden"], np.int64)
-
-
-def by_evoc(rows: Matrix, k: int) -> Labels:
-    """Its layer nearest to k clusters, with each row of noise given to its nearest cluster."""
-    layers = EVoC(random_state=0).fit(rows).cluster_layers_
-    labels: Labels = min(layers, key=lambda layer: abs(layer.max() + 1 - k))
-    if (noise := labels < 0).any():
-        nearest = KNeighborsClassifier(1).fit(rows[~noise], labels[~noise])
-        labels[noise] = nearest.predict(rows[noise])
-    return labels
 
 
 def scores(truth: Labels, labels: Labels) -> list[float]:

@@ -9,9 +9,9 @@ mod progress;
 mod ranks;
 mod requirement;
 mod runtime;
-mod stages;
 mod settings;
 mod signals;
+mod stages;
 mod summary;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -27,6 +27,11 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for StageTimes {
         let cpu_seconds = cpu.try_elapsed().unwrap_or_default().as_secs_f64();
         let names = Vec::from_iter(span.scope().from_root().map(|span| span.name()));
         let stage = names.join(" / ");
-        tracing::debug!(stage, seconds, cpu_seconds, "{stage}: {seconds:.3} s, CPU {cpu_seconds:.3} s");
+        tracing::debug!(
+            stage,
+            seconds,
+            cpu_seconds,
+            "{stage}: {seconds:.3} s, CPU {cpu_seconds:.3} s"
+        );
     }
 }

@@ -242,3 +242,16 @@ fn the_sample_that_was_used_is_reported() {
     settings.settle(&model);
     assert_eq!(settings.to_fields()["sample"], 30);
 }
+
+#[test]
+fn rings_of_many_rows_are_cut_by_way_of_clumps() {
+    assert_eq!(error_of(KRbm::new(2), &rings(11_000, 0)), 0.0);
+}
+
+#[test]
+fn few_rows_of_very_many_columns_are_searched_in_the_most_varied() {
+    let mut x = Random::new(0).normal_matrix(30, 26_000);
+    // The clusters differ only in columns that a cut from the front would lose.
+    x.slice_mut(s![..;2, 25_700..]).mapv_inplace(|value| value + 5.0);
+    assert_eq!(error_of(KRbm::new(2), &(x, in_turn(30, 2))), 0.0);
+}

@@ -85,14 +85,21 @@ impl Narrowing {
 }
 
 /// Each column's uses among these `rows` if they are sparse, or else its variance, and how many to keep.
-fn worths(x: &dyn Rows, rows: &[usize], most: usize, seed: u64, context: &Context) -> Result<(Vec<f64>, usize)> {
+fn worths(
+    x: &dyn Rows,
+    rows: &[usize],
+    most: usize,
+    seed: u64,
+    context: &Context,
+) -> Result<(Vec<f64>, usize)> {
     let Some(sparse) = sample::if_sparse(x, rows, usize::MAX, seed)? else {
         let rows = sample::thinned(rows, sample::dense_rows(x), seed);
         let variances = Moments::of(&Subset::new(x, &rows), &context.silent())?.variance;
         return Ok((variances.to_vec(), x.column_count().min(KEPT_COLUMNS.1)));
     };
     let mut uses = vec![0.0; x.column_count()];
-    Tensor::Sparse(sparse).for_each_stored(|_, column, value| uses[column] += f64::from(value != 0.0));
+    Tensor::Sparse(sparse)
+        .for_each_stored(|_, column, value| uses[column] += f64::from(value != 0.0));
     // A column of one row makes no rows neighbours.
     let shared = uses.iter().filter(|&&uses| uses > 1.0).count();
     Ok((uses, shared.min(most)))

@@ -28,8 +28,9 @@ pub fn members(points: ArrayView2<f32>, graph: &Graph) -> Vec<usize> {
     let mut reaches = vec![0.0; nodes];
     parallel::for_each(reaches.chunks_mut(JOB_ROWS).enumerate(), |(job, reaches)| {
         for (node, reach) in (job * JOB_ROWS..).zip(reaches) {
-            *reach =
-                ranked(node, PASSED_OVER, &|other| vectorize!(|| squared_distance(point(node), point(other))));
+            *reach = ranked(node, PASSED_OVER, &|other| {
+                vectorize!(|| squared_distance(point(node), point(other)))
+            });
         }
     });
     let usual = order::nth(&mut reaches.clone(), nodes / 2);

@@ -73,7 +73,8 @@ impl Graph {
     pub fn reweighted(&self, weigh: impl Fn(usize, usize, f32) -> f32 + Sync) -> Self {
         Self::by_nodes(self.nodes(), &|nodes, links| {
             for node in nodes {
-                let entries = self.links.entries(node).map(|(to, w)| (to, weigh(node, to as usize, w)));
+                let entries =
+                    self.links.entries(node).map(|(to, w)| (to, weigh(node, to as usize, w)));
                 links.push_row(entries.filter(|link| link.1 > 0.0));
             }
         })

@@ -67,13 +67,18 @@ impl Graph {
                 all[ends[node]..ends[node + 1]].clone_into(&mut list);
                 list.sort_unstable_by_key(|link| link.0);
                 let joined = |same: &[(u32, f32)]| same.iter().fold(0.0, |a, link| join(a, link.1));
-                links.push_row(list.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, joined(same))));
+                links.push_row(
+                    list.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, joined(same))),
+                );
             }
         })
     }
 
     /// The graph in which `push` gives any range of nodes their links. Threads share the ranges.
-    pub(crate) fn by_nodes(nodes: usize, push: &(dyn Fn(Range<usize>, &mut SparseRows) + Sync)) -> Self {
+    pub(crate) fn by_nodes(
+        nodes: usize,
+        push: &(dyn Fn(Range<usize>, &mut SparseRows) + Sync),
+    ) -> Self {
         let step = JOB_ROWS.max(nodes.div_ceil(MOST_JOBS));
         let parts = parallel::map((0..nodes).step_by(step), |first| {
             let mut links = SparseRows::empty(nodes);

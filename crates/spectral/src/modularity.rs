@@ -118,7 +118,9 @@ impl<'a> LocalMoves<'a> {
         for (node, degree) in self.degrees.iter().enumerate() {
             volumes[old[node]][0] += degree;
             volumes[new[node]][1] += degree;
-            for (other, weight) in self.graph.links.entries(node).take_while(|_| old[node] != new[node]) {
+            for (other, weight) in
+                self.graph.links.entries(node).take_while(|_| old[node] != new[node])
+            {
                 let is_inner = |labels: &[usize]| i8::from(labels[other as usize] == labels[node]);
                 // A link counts at both ends, and the other end is visited only if it moved too.
                 let ends = 1 + i8::from(old[other as usize] == new[other as usize]);
@@ -129,7 +131,8 @@ impl<'a> LocalMoves<'a> {
             Balance::Squares(resolution) => -resolution * (volume / self.total).powi(2),
             Balance::Roots(reward) => reward * (volume / self.total).sqrt(),
         };
-        inner / self.total + volumes.iter().map(|&[old, new]| balance(new) - balance(old)).sum::<f64>()
+        inner / self.total
+            + volumes.iter().map(|&[old, new]| balance(new) - balance(old)).sum::<f64>()
     }
 
     /// Settles `labels`, and leaves none of the `parts` empty that was not. Like indexing, it panics
@@ -176,7 +179,10 @@ impl<'a> LocalMoves<'a> {
                 for (other, weight) in self.graph.links.entries(node) {
                     let other = other as usize;
                     let is_felt = f64::from(weight) > FELT_LINK * self.degrees[other];
-                    if is_felt && labels[other] != best && !std::mem::replace(&mut is_queued[other], true) {
+                    if is_felt
+                        && labels[other] != best
+                        && !std::mem::replace(&mut is_queued[other], true)
+                    {
                         queue.push_back(other);
                     }
                 }

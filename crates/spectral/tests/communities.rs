@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, Axis};
 use spectral::{
-    Affinity, Context, Graph, Hierarchy, LocalMoves, Neighbours, PartWeights, communities,
+    Affinity, Balance, Context, Graph, Hierarchy, LocalMoves, Neighbours, PartWeights, communities,
     renumbered, unit_rows,
 };
 use training::Random;
@@ -103,4 +103,61 @@ fn communities_keep_within_borders_and_components_are_counted() {
     assert_eq!(renumbered(labels.iter().zip(&halves)).1, count);
     let apart = graph.reweighted(|a, b, weight| if truth[a] == truth[b] { weight } else { 0.0 });
     assert_eq!(apart.components(), (truth, 4));
+}
+
+#[test]
+fn the_exact_search_gives_the_nearest_rows_by_plain_distances() {
+    // Sorted rows make the first limits loosest, and 1700 take three chunks.
+    let mut x = Random::new(3).normal_matrix(1700, 5);
+    x.column_mut(0).iter_mut().zip(0..).for_each(|(value, row)| *value += row as f32 / 200.0);
+    let graph = Neighbours::find(x.view(), Affinity::Fuzzy, 9, &Context::new()).unwrap().graph(9);
+    let exact = x.mapv(f64::from);
+    for row in (0..1700).step_by(17) {
+        let distances = (&exact - &exact.row(row)).mapv(|v| v * v).sum_axis(Axis(1));
+        let nearest = &tensor::order::rising(distances.iter().copied())[1..=9];
+        assert!(nearest.iter().all(|&other| graph.links().row(row).0.contains(&(other as u32))));
+    }
+}
+
+#[test]
+fn copies_and_far_rows_get_all_their_links_from_the_quick_search() {
+    let mut x = Random::new(4).normal_matrix(9000, 3);
+    x.slice_mut(ndarray::s![..6000, ..]).fill(0.5);
+    x.slice_mut(ndarray::s![8700.., ..]).mapv_inplace(|value| 1000.0 * value.powi(5));
+    let nearest = Neighbours::find_approximately(x.view(), Affinity::Fuzzy, 40, 0, &Context::new());
+    let graph = nearest.unwrap().graph(40);
+    for row in 0..9000 {
+        let linked = graph.links().row(row).0;
+        assert!(linked.len() >= 40 && !linked.contains(&(row as u32)), "{row}");
+    }
+}
+
+#[test]
+fn the_gain_of_a_change_is_the_difference_of_the_objectives() {
+    let (graph, truth) = clouds();
+    let coarse = graph.contracted(&Vec::from_iter((0..600).map(|row| row % 40)), 40);
+    let mut random = Random::new(5);
+    for balance in [Balance::Squares(1.3), Balance::Roots(0.2)] {
+        let moves = LocalMoves::with_balance(&coarse, balance);
+        let (old, mut new) = (&truth[..40], truth[..40].to_vec());
+        for _ in 0..20 {
+            new[random.below(40)] = random.below(4);
+            let difference = moves.objective(&new, 4) - moves.objective(old, 4);
+            assert!((moves.gain(old, &new, 4) - difference).abs() < 1e-6);
+        }
+    }
+}
+
+#[test]
+fn clumps_keep_within_clouds_at_any_thread_count() {
+    let (graph, truth) = clouds();
+    let [one, three] = [1, 3].map(|threads| {
+        Context::new()
+            .threads(threads)
+            .install(|| Ok(LocalMoves::new(&graph, 8.0).clumps()))
+            .unwrap()
+    });
+    assert_eq!(one, three);
+    assert!((20..200).contains(&one.1), "{}", one.1);
+    assert!(renumbered(one.0.iter().zip(&truth)).1 <= one.1 + 6);
 }

@@ -167,6 +167,7 @@ pub fn ln_1p(x: f32) -> f32 {
     let above = if e == 0.0 { x } else { m - 1.0 };
     let s = above / (2.0 + above);
     let u = s * s;
-    let series = u.mul_add(2.0 / 9.0, 2.0 / 7.0).mul_add(u, 0.4).mul_add(u, 2.0 / 3.0).mul_add(u, 2.0);
+    let series =
+        u.mul_add(2.0 / 9.0, 2.0 / 7.0).mul_add(u, 0.4).mul_add(u, 2.0 / 3.0).mul_add(u, 2.0);
     e.mul_add(std::f32::consts::LN_2, s * series)
 }

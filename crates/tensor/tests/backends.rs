@@ -7,7 +7,7 @@ use tensor::lane_matrix::{
     GROUP, add_outer_dense, add_outer_sparse, add_transposed, multiply_dense, multiply_row,
     multiply_sparse,
 };
-use tensor::vector::{centred_sigmoid, dot, normalize};
+use tensor::vector::{centred_sigmoid, dot, normalize, squared_distance};
 use tensor::{Backend, LANES, Lane, Projector, SparseRows, load_strip};
 
 fn matrix(rows: usize, columns: usize) -> Array2<f32> {
@@ -164,6 +164,12 @@ fn small_kernels_match_f64() {
         let pair = matrix(2, length);
         let found = dot(&pair.row(0).to_vec(), &pair.row(1).to_vec());
         assert!((f64::from(found) - plain(pair.view(), pair.t())[(0, 1)]).abs() < 1e-5);
+        let (mut first, second) = (pair.row(0).to_vec(), pair.row(1).to_vec());
+        let squares =
+            first.iter().zip(&second).map(|(&a, &b)| (f64::from(a) - f64::from(b)).powi(2));
+        assert!((f64::from(squared_distance(&first, &second)) - squares.sum::<f64>()).abs() < 1e-4);
+        normalize(&mut first);
+        assert!(length == 0 || (dot(&first, &first) - 1.0).abs() < 1e-6);
     }
     for scale in [1e-30, 1e30] {
         let mut values = [3.0 * scale, 4.0 * scale];
@@ -177,6 +183,8 @@ fn sparse_rows_equal_their_dense_form_and_refuse_bad_parts() {
     let dense = matrix(9, 14).mapv(|v| v.max(0.0));
     let sparse = SparseRows::from_dense(dense.view());
     assert_eq!(sparse.slice(2..5).to_dense(), dense.slice(s![2..5, ..]));
+    let parts = vec![sparse.slice(0..4), sparse.slice(4..4), sparse.slice(4..9)];
+    assert_eq!(SparseRows::stacked(14, parts), sparse);
     assert_close(sparse.gram().view(), &plain(dense.view(), dense.t()), 1e-5);
     for (offsets, indices) in [
         (vec![0, 2], vec![1, 1]),
@@ -227,4 +235,13 @@ fn the_quick_exponential_is_within_its_bound() {
         assert!((f64::from(tensor::vector::exp(x)) / f64::from(x).exp() - 1.0).abs() < 4e-6, "{x}");
     }
     assert_eq!(tensor::vector::exp(f32::MIN), tensor::vector::exp(-80.0));
+}
+
+#[test]
+fn the_quick_logarithm_is_within_its_bound() {
+    for x in (-8000..8800).map(|step| (step as f32 / 100.0).exp()) {
+        let exact = f64::from(x).ln_1p();
+        assert!((f64::from(tensor::vector::ln_1p(x)) / exact - 1.0).abs() < 3e-7, "{x}");
+    }
+    assert_eq!(tensor::vector::ln_1p(0.0), 0.0);
 }

@@ -108,3 +108,33 @@ fn an_empty_cluster_is_reseeded_from_another_rank_s_rows() {
         assert!((model.centres()[(2, 0)] - 50.0).abs() < 1e-3);
     }
 }
+
+#[test]
+fn ranks_share_the_neighbour_search_and_get_the_same_graph() {
+    use spectral::{Affinity, Neighbours};
+    for (rows, affinity) in
+        [(2, Affinity::Fuzzy), (500, Affinity::Distance), (8500, Affinity::Fuzzy)]
+    {
+        let x = training::Random::new(0).normal_matrix(rows, 6);
+        let graph = |context: Context| {
+            Neighbours::find_approximately(x.view(), affinity, 8, 0, &context).unwrap().graph(8)
+        };
+        let alone = graph(Context::new());
+        assert!(on_ranks(3, graph).iter().all(|shared| shared.links() == alone.links()));
+    }
+}
+
+#[test]
+fn curved_clusters_are_the_same_on_any_number_of_ranks() {
+    let mut x = training::Random::new(0).normal_matrix(900, 2);
+    for (row, mut point) in x.rows_mut().into_iter().enumerate() {
+        point *= (1.0 + (row % 2) as f32) / point.dot(&point).sqrt();
+    }
+    let labels = |context: Context| {
+        let model = krbm::KRbm::new(2).fit_with(&x, &context).unwrap();
+        assert_eq!(model.seeding(), "neighbour graph");
+        model.predict(&x).unwrap()
+    };
+    let alone = labels(Context::new());
+    assert!(on_ranks(3, labels).iter().all(|shared| *shared == alone));
+}

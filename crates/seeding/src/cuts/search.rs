@@ -39,7 +39,8 @@ pub struct Coarse {
 /// A graph to be cut. The nodes of a large one are gathered into clumps once, for all of the starts.
 pub struct Ground<'a> {
     pub graph: &'a Graph,
-    clumps: Option<Coarse>,
+    /// Those of a few nodes, and clumps of those.
+    clumps: Option<[Coarse; 2]>,
 }
 
 impl<'a> Ground<'a> {
@@ -50,7 +51,8 @@ impl<'a> Ground<'a> {
         let clumps = (graph.nodes() > CLUMPED_NODES).then(|| {
             training::stage!("clumps");
             let small = clump(graph);
-            small.below(clump(&small.graph))
+            let large = small.below(clump(&small.graph));
+            [small, large]
         });
         Self { graph, clumps }
     }
@@ -66,9 +68,10 @@ impl<'a> Ground<'a> {
         let (graph, resolution) = (self.graph, fineness * k as f64);
         let coarse = match (&self.clumps, borders) {
             (None, _) => Coarse::by(graph, communities(graph, resolution, borders, random)),
-            (Some(clumps), None) => clumps.joined(resolution, None, random),
-            (Some(clumps), Some(borders)) => {
-                let cut = Coarse::by(graph, renumbered(clumps.groups.iter().zip(borders)));
+            (Some([_, large]), None) => large.joined(resolution, None, random),
+            // Borders are for mending a partition, which takes the finer steps.
+            (Some([small, _]), Some(borders)) => {
+                let cut = Coarse::by(graph, renumbered(small.groups.iter().zip(borders)));
                 let borders = labels_of_groups(borders, &cut.groups, cut.graph.nodes());
                 cut.joined(resolution, Some(&borders), random)
             }

@@ -6,7 +6,7 @@
 use ndarray::{Array2, ArrayView2};
 use spectral::{Graph, Hierarchy, communities, labels_of_groups, renumbered};
 use tensor::vector::squared_distance;
-use tensor::{vectorize, Contiguous, Matrix, order};
+use tensor::{Contiguous, Matrix, order, vectorize};
 use training::{
     Context, LEAST_SUMMARY_ROWS, Random, Record, Result, Stored, check, class_count,
     group_by_label, picked,
@@ -111,7 +111,8 @@ impl Levels {
             [cluster, cluster + 1].map(|at| self.owners.partition_point(|&owner| owner < at));
         let means =
             self.means.contiguous()[first * point.len()..end * point.len()].chunks(point.len());
-        let part = first + order::least(means.map(|mean| vectorize!(|| squared_distance(mean, point)).into()));
+        let part = first
+            + order::least(means.map(|mean| vectorize!(|| squared_distance(mean, point)).into()));
         self.numbers.iter().map(move |level| level[part])
     }
 

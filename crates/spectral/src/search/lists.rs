@@ -2,7 +2,9 @@
 
 use ndarray::ArrayView2;
 use tensor::vector::{dot, prefetch};
-use tensor::{Backend, Contiguous, LANES, Lane, Matrix, Projector, find_at_most, load_strips, vectorize};
+use tensor::{
+    Backend, Contiguous, LANES, Lane, Matrix, Projector, find_at_most, load_strips, vectorize,
+};
 use training::parallel;
 
 /// Rows compared at a time: their weights and a strip's costs stay in cache.

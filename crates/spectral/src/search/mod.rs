@@ -41,10 +41,8 @@ pub fn gathered(own: Vec<Link>, context: &Context) -> Result<Vec<Link>> {
     }
     let words = own.into_iter().flat_map(|link| [link.row, link.strength.to_bits()]);
     let all = context.gather_numbers(words.map(|word| word as usize).collect(), Recipients::All)?;
-    let link = |&[row, bits]: &[usize; 2]| Link {
-        row: row as u32,
-        strength: f32::from_bits(bits as u32),
-    };
+    let link =
+        |&[row, bits]: &[usize; 2]| Link { row: row as u32, strength: f32::from_bits(bits as u32) };
     Ok(all.as_chunks().0.iter().map(link).collect())
 }
 

@@ -128,7 +128,8 @@ fn through_row_gram<T: Sync>(
     let (mix, energies) =
         inverse_root(&backend.eigh(row_gram(backend, x, widen).view())?, RANK_TOLERANCE);
     let (mut directions, step) = (Array2::zeros((mix.nrows(), x.ncols())), part_columns(x.ncols()));
-    let parts = directions.axis_chunks_iter_mut(Axis(1), step).zip(x.axis_chunks_iter(Axis(1), step));
+    let parts =
+        directions.axis_chunks_iter_mut(Axis(1), step).zip(x.axis_chunks_iter(Axis(1), step));
     parallel::for_each(parts, |(mut directions, part)| {
         let exact = shared_product(backend, mix.view(), widen(part).view());
         directions.zip_mut_with(&exact, |value, &exact| *value = exact as f32);
