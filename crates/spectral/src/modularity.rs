@@ -13,9 +13,6 @@ use crate::algebra::Sums;
 
 /// A move must gain this share of its node's degree, so that rounding cannot go on for ever.
 const LEAST_GAIN: f64 = 1e-9;
-/// A move unsettles a neighbour only through a link of this share of its degree. Between communities
-/// most links are far weaker.
-const FELT_LINK: f64 = 0.005;
 /// The sweeps that make clumps, and the batches of each.
 const SWEEPS: usize = 3;
 const BATCHES: usize = 11;
@@ -176,13 +173,9 @@ impl<'a> LocalMoves<'a> {
                 volumes[best] += degree;
                 sizes[own] -= 1;
                 sizes[best] += 1;
-                for (other, weight) in self.graph.links.entries(node) {
+                for &other in self.graph.links.row(node).0 {
                     let other = other as usize;
-                    let is_felt = f64::from(weight) > FELT_LINK * self.degrees[other];
-                    if is_felt
-                        && labels[other] != best
-                        && !std::mem::replace(&mut is_queued[other], true)
-                    {
+                    if labels[other] != best && !std::mem::replace(&mut is_queued[other], true) {
                         queue.push_back(other);
                     }
                 }
