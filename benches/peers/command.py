@@ -3,8 +3,8 @@
 import json
 import os
 import subprocess
-import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -34,7 +34,7 @@ class Ksub:
         """Its JSON report, with the process's `wall` and `cpu` seconds and `peak_mb` added."""
         command = [str(self.binary), *map(str, arguments), "--json", "-q", f"--threads={threads}"]
         command.append("--overwrite")
-        usage_file = self.folder / f"usage-{threading.get_ident()}"
+        usage_file = self.folder / "usage"
         # A child of this process would report this process's peak; GNU time starts afresh.
         measured = ["time", "--format", "%M %U %S", "--output", os.fspath(usage_file), *command]
         start = time.perf_counter()
@@ -43,6 +43,19 @@ class Ksub:
         kilobytes, user, system = map(float, usage_file.read_text().split())
         usage = {"wall": wall, "cpu": user + system, "peak_mb": kilobytes * 1024 / 1e6}
         return {**json.loads(output.stdout), **usage}
+
+    def serial_shares(self, *arguments: object) -> dict[str, float]:
+        """For each stage, with those within it: the time that one of two threads idles, over all work."""
+        command = [str(self.binary), *map(str, arguments), "-vv", "--log-format=json"]
+        command += ["--threads=2", "--overwrite"]
+        before = os.times()
+        log = subprocess.run(command, cwd=self.folder, capture_output=True, check=True).stderr
+        work = sum(os.times()[2:4]) - sum(before[2:4])
+        shares: dict[str, float] = defaultdict(float)
+        for line in map(json.loads, log.splitlines()):
+            if "cpu_seconds" in line:
+                shares[line["stage"]] += (2 * line["seconds"] - line["cpu_seconds"]) / work
+        return shares
 
     def load(self, *source: object) -> tuple[Matrix, Labels]:
         """The rows and labels that ksub reads from `source`, so that both sides get the same."""

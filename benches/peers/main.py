@@ -33,7 +33,7 @@ TIMED = SPEED | {
     "raw_texts": ("tables", "texts"),
     "single_rows": ("answers", "varied"),
     "streaming": ("scale", ""),
-    "threads": ("scale", "scene15"),
+    "threads": ("scale", "scene15 mnist"),
     "ten_times": ("scale", ""),
 }
 PARTS = TIMED | {

@@ -2,16 +2,17 @@
 
 import json
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import h5py
 import numpy as np
-from command import Ksub, Report
+from command import Ksub, Report, mnist
 
 SHAPE = ["-k", 20, "--dim", 20]
 SYNTH = [*SHAPE, "--columns", 128, "--noise", 0.5, "--coefficients", "zero-mean", "--rows"]
 ROUNDS = 2
+# Stages with less of a serial share are not listed.
+LEAST_SHARE = 0.001
 
 
 def cluster(name: str) -> list[object]:
@@ -52,15 +53,17 @@ def streaming(ksub: Ksub, _: Path) -> None:
 
 
 def threads(ksub: Ksub, data: Path) -> None:
-    """Two separate runs side by side show what the machine's second core is worth."""
+    """The serial share comes from the idle time on two threads, which the cores' speeds do not touch."""
     ksub("synth", "-o", "million.h5", *SYNTH, 1_000_000)
     pictures = [
         sorted(folder.glob("*.jpg"))[:25] for folder in sorted((data / "scene15").iterdir())
     ]
     lines = (f"{path},{path.parent.name}\n" for paths in pictures for path in paths)
     (ksub.folder / "scenes.csv").write_text("".join(lines))
+    digits = ksub.save("digits", *ksub.load(*mnist(data, "train")))
     jobs: dict[str, list[object]] = {
         "cluster krbm": cluster("million.h5"),
+        "cluster krbm by its graph": ["cluster", "krbm", *digits, "-k", 10],
         "train kmetrics": ["train", "kmetrics", "million.h5", "--labels", ":labels"],
         "train bow": ["train", "bow", "scenes.csv"],
     }
@@ -70,15 +73,12 @@ def threads(ksub: Ksub, data: Path) -> None:
         ]
         one, two = (fastest([pair[side] for pair in runs]) for side in (0, 1))
         same = arrays(ksub.folder / "1.h5") == arrays(ksub.folder / "2.h5")
-        with ThreadPoolExecutor() as pool:
-            pair = [pool.submit(ksub, *job, "--model", f"{side}.h5") for side in "ab"]
-        ceiling = 2 * one["wall"] / max(run.result()["wall"] for run in pair)
         serial = max(2 * two["wall"] / two["cpu"] - 1, 0)
         print(f"{name}: {one['wall']:.1f} s, {one['wall'] / two['wall']:.2f}x; identical {same}")
-        print(
-            f"  two runs {ceiling:.2f}x; serial share {serial:.1%}, on 64 {64 / (1 + 63 * serial):.0f}x",
-            flush=True,
-        )
+        print(f"  serial share {serial:.1%}, on 64 {64 / (1 + 63 * serial):.0f}x")
+        for stage, share in sorted(ksub.serial_shares(*job, "--model", "2.h5").items()):
+            if share > LEAST_SHARE:
+                print(f"    {share:.2%} {stage}", flush=True)
 
 
 def ten_times(ksub: Ksub, _: Path) -> None:
