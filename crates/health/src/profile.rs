@@ -4,13 +4,14 @@
 use std::collections::BTreeMap;
 use tensor::order;
 
-use training::{Random, Result, Rows, SparseRows, Subset, Tensor};
+use training::{Random, Result, Rows, SparseRows, Subset, Tensor, parallel};
 
 /// Enough for a median within a tenth of a deviation, and little beside any fit.
 const ROWS: usize = 256;
 /// Wide data gets fewer rows, down to [`FEWEST_ROWS`], so that the sample stays this small.
 const VALUES: usize = 1 << 17;
 const FEWEST_ROWS: usize = 64;
+const JOB_COLUMNS: usize = 1024;
 /// A sparse column is studied if at least one sampled row in so many has a value there.
 const SPARSEST: usize = 8;
 /// Values are outliers beyond a gap in which the distance from the median grows this many times. No
@@ -116,11 +117,14 @@ impl DataProfile {
         let rows = Subset::with_missing(x, &numbers).block(0..numbers.len())?.into_owned();
         let (mut columns, mut radii): (Vec<Column>, _) = match &rows {
             Tensor::Dense(dense) => {
-                let columns = dense.columns().into_iter().enumerate();
-                (
-                    columns.map(|(index, values)| Column::new(index, values.to_vec())).collect(),
-                    Vec::new(),
-                )
+                let study = |first: usize| {
+                    let some = first..dense.ncols().min(first + JOB_COLUMNS);
+                    Vec::from_iter(
+                        some.map(|index| Column::new(index, dense.column(index).to_vec())),
+                    )
+                };
+                let parts = parallel::map((0..dense.ncols()).step_by(JOB_COLUMNS), study);
+                (parts.into_iter().flatten().collect(), Vec::new())
             }
             Tensor::Sparse(sparse) => {
                 let sizes = sparse.values().iter().map(|v| v.abs()).filter(|size| size.is_finite());

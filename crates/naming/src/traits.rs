@@ -2,6 +2,7 @@
 
 use health::DataProfile;
 use tables::{Coder, Coding};
+use tensor::vector::to_logarithms;
 use training::{Field, Mapped, Random, Result, Rows, SparseRows, Subset, Tensor};
 
 /// The rows that show what a matrix holds.
@@ -34,7 +35,7 @@ impl<'a> Traits<'a> {
             && (width > MANY_COLUMNS || DataProfile::of(x)?.are_counts());
         let are_counts =
             are_amounts && width >= FEWEST_COUNTED && known().all(|value| value.fract() == 0.0);
-        let mut depths = Vec::from_iter((0..drawn.len()).map(|row| depth(&probe, row)));
+        let mut depths = Vec::from_iter((0..drawn.len()).map(|row| depth(probe.row(row).1)));
         depths.sort_by(f32::total_cmp);
         Ok(Self {
             rows: match depths.get(depths.len() / 2).filter(|_| are_counts) {
@@ -108,18 +109,16 @@ impl<'a> Traits<'a> {
     }
 }
 
-fn depth(counts: &SparseRows, row: usize) -> f32 {
-    counts.row(row).1.iter().filter(|count| !count.is_nan()).sum()
+fn depth(counts: &[f32]) -> f32 {
+    counts.iter().filter(|count| !count.is_nan()).sum()
 }
 
 fn at_depth(counts: &dyn Rows, wanted: f32) -> Mapped<'_> {
     Mapped::new(counts, (counts.column_count(), true), move |block, _| {
-        let block = block.into_sparse();
-        let mut rows = SparseRows::empty(block.ncols());
-        for row in 0..block.nrows() {
-            let share = depth(&block, row).max(1.0) / wanted.max(1.0);
-            rows.push_row(block.entries(row).map(|(at, count)| (at, (count / share).ln_1p())));
-        }
-        Ok(Tensor::Sparse(rows))
+        Ok(Tensor::Sparse(block.into_sparse().changed(|_, counts| {
+            let share = depth(counts).max(1.0) / wanted.max(1.0);
+            counts.iter_mut().for_each(|count| *count /= share);
+            to_logarithms(counts);
+        })))
     })
 }

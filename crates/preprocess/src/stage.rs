@@ -1,7 +1,7 @@
 //! One fitted step, applied to a block of rows.
 
 use ndarray::{Array1, Array2};
-use tensor::vector::{add_scaled, normalize};
+use tensor::vector::{add_scaled, normalize, to_logarithms};
 use tensor::{Backend, ByRow, Contiguous, SparseRows, Tensor, side_by_side, vectorize};
 use training::check;
 
@@ -113,13 +113,7 @@ impl Stage {
         let owned = |block: Tensor| block.into_dense().into_owned();
         let dense = match (self, block) {
             (Self::Root, block) => return map_cells(block, |_, v| v.abs().sqrt().copysign(v)),
-            (Self::Log, block) => {
-                // Most values are zeros where this is used, and the logarithm is slow.
-                return map_cells(
-                    block,
-                    |_, v| if v == 0.0 { v } else { v.abs().ln_1p().copysign(v) },
-                );
-            }
+            (Self::Log, block) => return map_rows(block, to_logarithms),
             (Self::Fill(_), block) if check::find(&block, f32::is_nan).is_none() => return block,
             (Self::Fill(fillers), block) => {
                 return map_cells(block, |column, v| if v.is_nan() { fillers[column] } else { v });
@@ -195,10 +189,10 @@ pub(crate) fn apply_all<'a>(stages: &[Stage], block: Tensor<'a>, backend: Backen
 
 /// `change` gets each stored value with its column, and must keep the zeros of sparse rows.
 fn map_cells<'a>(block: Tensor, change: impl Fn(usize, f32) -> f32) -> Tensor<'a> {
-    if let Tensor::Sparse(sparse) = &block {
-        return map_values(sparse, |columns, values| {
+    if let Tensor::Sparse(sparse) = block {
+        return Tensor::Sparse(sparse.changed(|columns, values| {
             values.iter_mut().zip(columns).for_each(|(v, &at)| *v = change(at as usize, *v))
-        });
+        }));
     }
     let (columns, mut rows) = (block.dim().1, block.into_dense().into_owned());
     for row in rows.contiguous_mut().chunks_exact_mut(columns) {
@@ -209,8 +203,8 @@ fn map_cells<'a>(block: Tensor, change: impl Fn(usize, f32) -> f32) -> Tensor<'a
 
 /// `change` gets each row's stored values.
 fn map_rows<'a>(block: Tensor, change: fn(&mut [f32])) -> Tensor<'a> {
-    if let Tensor::Sparse(sparse) = &block {
-        return map_values(sparse, |_, values| change(values));
+    if let Tensor::Sparse(sparse) = block {
+        return Tensor::Sparse(sparse.changed(|_, values| change(values)));
     }
     let mut rows = block.into_dense().into_owned();
     rows.rows_mut().into_iter().filter_map(|row| row.into_slice()).for_each(change);
@@ -221,17 +215,6 @@ fn to_shares(values: &mut [f32]) {
     let total: f64 = values.iter().map(|value| f64::from(value.abs())).sum();
     let factor = total.max(1e-300).recip();
     values.iter_mut().for_each(|value| *value = (f64::from(*value) * factor) as f32);
-}
-
-fn map_values<'a>(sparse: &SparseRows, change: impl Fn(&[u32], &mut [f32])) -> Tensor<'a> {
-    let mut changed = SparseRows::empty(sparse.ncols());
-    for row in 0..sparse.nrows() {
-        let (indices, values) = sparse.row(row);
-        let mut values = values.to_vec();
-        change(indices, &mut values);
-        changed.push_row(indices.iter().copied().zip(values));
-    }
-    Tensor::Sparse(changed)
 }
 
 /// `x · matrix − centre · matrix`, which touches only the stored values of `x`.

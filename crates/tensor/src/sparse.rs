@@ -57,8 +57,17 @@ impl SparseRows {
     /// The non-zero values of `dense`.
     pub fn from_dense(dense: ArrayView2<f32>) -> Self {
         let mut sparse = Self::empty(dense.ncols());
+        let (mut indices, mut values) = (vec![0; dense.ncols()], vec![0.0; dense.ncols()]);
         for row in dense.rows() {
-            sparse.push_row((0..).zip(row.iter().copied()).filter(|&(_, value)| value != 0.0));
+            // Every value is written, and a zero is written over, since a branch would be mispredicted.
+            let mut kept = 0;
+            for (column, &value) in (0..).zip(row) {
+                (indices[kept], values[kept]) = (column, value);
+                kept += usize::from(value != 0.0);
+            }
+            sparse.indices.extend_from_slice(&indices[..kept]);
+            sparse.values.extend_from_slice(&values[..kept]);
+            sparse.offsets.push(sparse.values.len());
         }
         sparse
     }
@@ -114,6 +123,14 @@ impl SparseRows {
     pub fn entries(&self, row: usize) -> impl Iterator<Item = (u32, f32)> + '_ {
         let (indices, values) = self.row(row);
         indices.iter().copied().zip(values.iter().copied())
+    }
+
+    /// The same rows, after `change` has had the columns and the values of each.
+    pub fn changed(mut self, change: impl Fn(&[u32], &mut [f32])) -> Self {
+        for ends in self.offsets.windows(2) {
+            change(&self.indices[ends[0]..ends[1]], &mut self.values[ends[0]..ends[1]]);
+        }
+        self
     }
 
     /// A copy of consecutive rows.

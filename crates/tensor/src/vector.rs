@@ -155,9 +155,18 @@ pub fn exp(x: f32) -> f32 {
     f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
 }
 
-/// `ln(1 + x)` for a finite `x ≥ 0`, within 3·10⁻⁷ of itself. Unlike the library's, it runs in SIMD.
+/// Makes each finite value `ln(1 + |x|)`, with its sign, within 3·10⁻⁷ of itself.
+pub fn to_logarithms(values: &mut [f32]) {
+    vectorize!(|| {
+        for value in values {
+            *value = if value.is_finite() { ln_1p(value.abs()).copysign(*value) } else { *value };
+        }
+    });
+}
+
+/// Unlike the library's, it runs in SIMD.
 #[inline(always)]
-pub fn ln_1p(x: f32) -> f32 {
+fn ln_1p(x: f32) -> f32 {
     // 1 + x = 2ᵉ · m, with m from √½ to √2.
     const ROOT_HALF: u32 = 0x3F35_04F3;
     let sum = 1.0 + x;

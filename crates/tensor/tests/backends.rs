@@ -239,9 +239,13 @@ fn the_quick_exponential_is_within_its_bound() {
 
 #[test]
 fn the_quick_logarithm_is_within_its_bound() {
-    for x in (-8000..8800).map(|step| (step as f32 / 100.0).exp()) {
-        let exact = f64::from(x).ln_1p();
-        assert!((f64::from(tensor::vector::ln_1p(x)) / exact - 1.0).abs() < 3e-7, "{x}");
+    let given = Vec::from_iter((-8000..8800).map(|step| (step as f32 / 100.0).exp()));
+    let mut found = [&given[..], &[0.0, -3.0, f32::INFINITY, f32::NAN]].concat();
+    tensor::vector::to_logarithms(&mut found);
+    for (&x, &found) in given.iter().zip(&found) {
+        assert!((f64::from(found) / f64::from(x).ln_1p() - 1.0).abs() < 3e-7, "{x}");
     }
-    assert_eq!(tensor::vector::ln_1p(0.0), 0.0);
+    let [zero, negative, infinite, missing] = found[given.len()..] else { unreachable!() };
+    assert!(zero == 0.0 && (negative + 4_f32.ln()).abs() < 1e-6);
+    assert!(infinite == f32::INFINITY && missing.is_nan());
 }
