@@ -5,6 +5,8 @@ use training::group_by_label;
 
 use crate::Graph;
 
+const FEW_KEYS: usize = 32;
+
 /// Sums weights by a small key, and remembers which keys were met.
 pub(crate) struct Sums {
     values: Vec<f64>,
@@ -25,6 +27,20 @@ impl Sums {
         self.keys[self.met] = key as u32;
         self.met += usize::from((self.values[key] == 0.0) & (weight > 0.0));
         self.values[key] += f64::from(weight.max(0.0));
+    }
+
+    /// Adds all `terms`. Where they outnumber the keys, each sum would wait for the term before, so the
+    /// terms are dealt into four sets of sums.
+    #[inline]
+    pub fn add_all(&mut self, terms: impl ExactSizeIterator<Item = (usize, f32)>) {
+        if self.values.len() > FEW_KEYS.min(terms.len() / 2) {
+            return terms.for_each(|(key, weight)| self.add(key, weight));
+        }
+        let mut sets = [[0.0_f32; FEW_KEYS]; 4];
+        terms.enumerate().for_each(|(at, (key, weight))| sets[at % 4][key % FEW_KEYS] += weight);
+        for key in 0..self.values.len() {
+            self.add(key, (sets[0][key] + sets[1][key]) + (sets[2][key] + sets[3][key]));
+        }
     }
 
     pub fn get(&self, key: usize) -> f64 {

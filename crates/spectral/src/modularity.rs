@@ -193,13 +193,14 @@ impl<'a> LocalMoves<'a> {
         may_join: impl Fn(usize, usize) -> bool,
     ) -> usize {
         let (own, degree) = (labels[node], self.degrees[node]);
-        if self.graph.links.row(node).0.iter().all(|&other| labels[other as usize] == own) {
+        let (others, weights) = self.graph.links.row(node);
+        if others.iter().all(|&other| labels[other as usize] == own) {
             return own;
         }
-        for (other, weight) in self.graph.links.entries(node) {
+        sums.add_all(others.iter().zip(weights).map(|(&other, &weight)| {
             let counts = (other as usize != node) & may_join(node, other as usize);
-            sums.add(labels[other as usize], if counts { weight } else { 0.0 });
-        }
+            (labels[other as usize], if counts { weight } else { 0.0 })
+        }));
         let worth = |volume: f64, links: f64| match (self.balance, volume.max(0.0)) {
             (Balance::Squares(_), volume) => links - self.price * degree * volume,
             (Balance::Roots(_), volume) => {

@@ -7,7 +7,7 @@ use tensor::vector::{add_scaled, dot, normalize};
 use tensor::{Contiguous, Matrix, vectorize};
 use training::{Context, Random, Result, group_by_label, parallel};
 
-use super::lists::{JOB_ROWS, Link, Metric, Query, Targets, point, queries};
+use super::lists::{JOB_ROWS, Match, Metric, Query, Targets, point, queries};
 use super::offer_all;
 
 /// The rows of an average cell: so many, so many for each link, or the root of all rows.
@@ -24,7 +24,7 @@ const OVERFULL: usize = 8;
 pub fn search(
     (points, metric): (ArrayView2<f32>, Metric),
     rows: Range<usize>,
-    (links, count): (&mut [Link], usize),
+    (links, count): (&mut [Match], usize),
     seed: u64,
     context: &Context,
 ) -> Result<()> {
@@ -33,7 +33,7 @@ pub fn search(
     let centres = centres(points, metric, all.div_ceil(size), seed, context)?;
     let probes = PROBES.min(centres.nrows());
     let nearest = nearest(points, 0..all, (&centres, metric), probes, context)?;
-    let cell_of = |row: usize, probe: usize| nearest[row * probes + probe].row as usize;
+    let cell_of = |row: usize, probe: usize| nearest[row * probes + probe].row();
 
     let mut members = vec![Vec::new(); centres.nrows()];
     (0..all).for_each(|row| members[cell_of(row, 0)].push(row));
@@ -63,9 +63,9 @@ pub fn search(
     }
     // A far row's cells may all be nearly empty.
     let mut short = queries(rows, links, count);
-    short.retain(|query| query.1[count - 1].strength == Link::NONE.strength);
+    short.retain(|query| query.1[count - 1] == Match::NONE);
     if !short.is_empty() {
-        short.iter_mut().for_each(|query| query.1.fill(Link::NONE));
+        short.iter_mut().for_each(|query| query.1.fill(Match::NONE));
         let targets = Targets::rows(points, (0..all).collect(), metric, backend);
         offer_all(&targets, points, &mut short, context)?;
     }
@@ -79,9 +79,9 @@ fn nearest(
     (centres, metric): (&Array2<f32>, Metric),
     count: usize,
     context: &Context,
-) -> Result<Vec<Link>> {
+) -> Result<Vec<Match>> {
     let targets = Targets::centres(centres.view(), metric, context.chosen_backend());
-    let mut links = vec![Link::NONE; rows.len() * count];
+    let mut links = vec![Match::NONE; rows.len() * count];
     offer_all(&targets, points, &mut queries(rows, &mut links, count), context)?;
     Ok(links)
 }
@@ -99,7 +99,7 @@ fn centres(
     for _ in 0..FITTING.0 {
         let rows = random.subset(points.nrows(), FITTING.1 * count);
         let won = nearest(points, rows.iter().copied(), (&centres, metric), 1, context)?;
-        let groups = group_by_label(won.iter().map(|link| link.row as usize), count);
+        let groups = group_by_label(won.iter().map(|link| link.row()), count);
         parallel::for_each(centres.contiguous_mut().chunks_mut(columns).zip(groups), |own| {
             let (centre, places) = own;
             let (before, share) = (centre.to_vec(), 1.0 / places.len().max(1) as f32);

@@ -30,18 +30,42 @@ pub struct Link {
     pub strength: f32,
 }
 
-impl Link {
+/// A cost as an f64, whose 29 spare bits hold the row. So a list is sorted by minima and maxima,
+/// without a branch, and equal costs have one order.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Match(f64);
+
+/// The rows that a [`Match`] can name.
+pub const MOST_ROWS: usize = 1 << 29;
+
+impl Match {
     /// What a list is filled with at first.
-    pub const NONE: Self = Self { row: 0, strength: f32::NEG_INFINITY };
+    pub const NONE: Self = Self(f64::INFINITY);
+
+    fn new(cost: f32, row: usize) -> Self {
+        Self(f64::from_bits(f64::from(cost.clamp(f32::MIN, f32::MAX)).to_bits() | row as u64))
+    }
+
+    pub fn row(self) -> usize {
+        (self.0.to_bits() % MOST_ROWS as u64) as usize
+    }
+
+    fn cost(self) -> f32 {
+        f64::from_bits(self.0.to_bits() - self.row() as u64) as f32
+    }
+
+    pub fn link(self) -> Link {
+        Link { row: self.row() as u32, strength: -self.cost() }
+    }
 }
 
-/// A row, and its links so far, the strongest first.
-pub type Query<'a> = (usize, &'a mut [Link]);
+/// A row, and its matches so far, the best first.
+pub type Query<'a> = (usize, &'a mut [Match]);
 
 /// The lists of `count` links that `links` holds for these `rows`.
 pub fn queries(
     rows: impl IntoIterator<Item = usize>,
-    links: &mut [Link],
+    links: &mut [Match],
     count: usize,
 ) -> Vec<Query<'_>> {
     rows.into_iter().zip(links.chunks_mut(count)).collect()
@@ -96,10 +120,17 @@ impl Targets {
         queries.iter().for_each(|query| prefetch(point(&points, query.0)));
         queries.iter().for_each(|query| values.extend_from_slice(point(&points, query.0)));
         let strips = load_strips(&values, columns);
+        // For each query, the cost above which no target can enter its list.
+        let mut limits = vec![Lane::splat(f32::NEG_INFINITY); queries.len().div_ceil(LANES)];
+        let count = queries[0].1.len();
+        for (place, query) in queries.iter().enumerate() {
+            limits[place / LANES].0[place % LANES] = query.1[count - 1].cost();
+        }
         let (mut costs, mut found) = (vec![Lane::ZERO; self.names.len().min(CHUNK_ROWS)], vec![]);
         for (names, chunk) in self.names.chunks(CHUNK_ROWS).zip(&self.chunks) {
             let costs = &mut costs[..names.len()];
-            for (strip, queries) in strips.chunks(columns).zip(queries.chunks_mut(LANES)) {
+            let lists = queries.chunks_mut(LANES).zip(&mut limits);
+            for (strip, (queries, limits)) in strips.chunks(columns).zip(lists) {
                 chunk.project(strip, costs);
                 if self.metric == Metric::SignFree {
                     vectorize!(|| {
@@ -108,28 +139,21 @@ impl Targets {
                         }
                     });
                 }
+                if limits.0.contains(&f32::INFINITY) {
+                    // One more, since a query may meet itself.
+                    *limits = limits.zip(bound_of_least(costs, count + 1), f32::min);
+                }
                 found.clear();
-                find_at_most(costs, &limits(costs, queries), &mut found);
+                find_at_most(costs, limits, &mut found);
                 for &(target, lane) in &found {
-                    let (own, links) = &mut queries[lane];
+                    let ((own, links), cost) = (&mut queries[lane], costs[target].0[lane]);
                     if !self.are_rows || *own != names[target] {
-                        let strength = -costs[target].0[lane];
-                        insert(links, Link { row: names[target] as u32, strength });
+                        insert(links, Match::new(cost, names[target]));
+                        limits.0[lane] = links[count - 1].cost();
                     }
                 }
             }
         }
-    }
-}
-
-/// For each query, a cost above which no target can enter its list.
-fn limits(costs: &[Lane], queries: &[Query]) -> Lane {
-    let (count, mut limits) = (queries[0].1.len(), Lane::splat(f32::NEG_INFINITY));
-    limits.0.iter_mut().zip(queries).for_each(|(limit, own)| *limit = -own.1[count - 1].strength);
-    // One more, since a query may meet itself.
-    match limits.0.contains(&f32::INFINITY) {
-        true => limits.zip(bound_of_least(costs, count + 1), f32::min),
-        false => limits,
     }
 }
 
@@ -156,15 +180,13 @@ fn bound_of_least(costs: &[Lane], count: usize) -> Lane {
     least[count - 1]
 }
 
-/// Puts `link` in its place in a sorted list, unless it is no stronger than the weakest, which drops out.
+/// Puts `new` in its place in a sorted list, whose worst drops out.
 #[inline(always)]
-fn insert(links: &mut [Link], link: Link) {
-    let mut place = links.len() - 1;
-    if link.strength > links[place].strength {
-        while place > 0 && links[place - 1].strength < link.strength {
-            links[place] = links[place - 1];
-            place -= 1;
-        }
-        links[place] = link;
+fn insert(list: &mut [Match], new: Match) {
+    let mut before = f64::NEG_INFINITY;
+    for Match(own) in list {
+        let offered = if before > new.0 { before } else { new.0 };
+        before = *own;
+        *own = if offered < before { offered } else { before };
     }
 }

@@ -4,9 +4,9 @@ mod cells;
 mod lists;
 
 use ndarray::ArrayView2;
-use training::{Context, Recipients, Result, parallel};
+use training::{Context, Recipients, Result, check, parallel};
 
-use self::lists::{JOB_ROWS, Query, Targets, queries};
+use self::lists::{JOB_ROWS, MOST_ROWS, Match, Query, Targets, queries};
 pub use self::lists::{Link, Metric, point};
 
 /// Up to this many rows, all pairs are compared.
@@ -22,7 +22,8 @@ pub fn own_links(
 ) -> Result<Vec<Link>> {
     training::stage!("neighbours", rows = points.nrows());
     let (all, rows) = (points.nrows(), context.share(points.nrows()));
-    let mut links = vec![Link::NONE; rows.len() * count];
+    check::between("the rows of a graph", all, 2..=MOST_ROWS)?;
+    let mut links = vec![Match::NONE; rows.len() * count];
     match seed.filter(|_| all > EXACT_ROWS) {
         Some(seed) => cells::search((points, metric), rows, (&mut links, count), seed, context)?,
         None => {
@@ -31,7 +32,7 @@ pub fn own_links(
             offer_all(&targets, points, &mut queries(rows, &mut links, count), context)?;
         }
     }
-    Ok(links)
+    Ok(links.into_iter().map(Match::link).collect())
 }
 
 /// All ranks' links, end to end.
