@@ -246,9 +246,19 @@ impl StoredArray {
         budget.check(self.len(), size_of::<usize>())?;
         let (mut collector, mut text, element) = (Collector::strict(), String::new(), self.element);
         self.for_each_piece(PIECE_BYTES, |start, bytes| {
-            (0..bytes.len() / element.size()).try_for_each(|index| {
-                element.format_value(bytes, index, &mut text);
-                collector.push(&text, || format!("row {}", start + index + 1))
+            // Spelling a number is slow, so the last place of each is kept, by the sum of its bytes.
+            let (mut last, size) = ([None; 256], element.size());
+            bytes.chunks_exact(size).enumerate().try_for_each(|(index, value)| {
+                let sum = value.iter().fold(0_u8, |sum, &byte| sum.wrapping_add(byte));
+                match last[usize::from(sum)].replace(index) {
+                    Some(earlier) if bytes[earlier * size..].starts_with(value) => {
+                        collector.repeat(start + earlier)
+                    }
+                    _ => {
+                        element.format_value(bytes, index, &mut text);
+                        collector.push(&text, || format!("row {}", start + index + 1))
+                    }
+                }
             })
         })?;
         Ok(collector.into_labels())

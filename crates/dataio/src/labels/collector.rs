@@ -121,6 +121,13 @@ impl Collector {
         Ok(())
     }
 
+    /// Adds the label of an earlier `row` again.
+    pub fn repeat(&mut self, row: usize) -> Outcome<()> {
+        make_room(&mut self.ids, 1)?;
+        self.ids.push(self.ids[row]);
+        Ok(())
+    }
+
     fn admit(&mut self, label: &str) -> Outcome<usize> {
         if label.contains('\0') {
             refuse!("the label {} holds a NUL character; remove it", quoted(label));

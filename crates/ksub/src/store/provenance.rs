@@ -2,16 +2,18 @@
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use crc32fast::Hasher;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use training::Context;
+use training::{Context, parallel};
 
 use crate::data::samples::Data;
 use crate::error::Result;
+
+/// The bytes of a file whose checksum one job takes.
+const PART_BYTES: u64 = 1 << 22;
 
 /// What made a model.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,7 +61,7 @@ impl Provenance {
             let sum = path.is_file().then(|| crc32(path).ok()).flatten();
             Ok(InputFile { name, checksum: sum.map(|sum| format!("crc32 {sum:08x}")) })
         };
-        let inputs = files.par_iter().map(describe).collect::<Result<_>>()?;
+        let inputs = parallel::map(&files, describe).into_iter().collect::<Result<_>>()?;
         Ok(Self { version: env!("CARGO_PKG_VERSION").into(), command: None, inputs })
     }
 
@@ -86,12 +88,31 @@ fn without_folder(path: &Path) -> String {
 }
 
 fn crc32(path: &Path) -> io::Result<u32> {
-    let (mut reader, mut hasher) =
-        (BufReader::with_capacity(1 << 18, File::open(path)?), Hasher::new());
-    while let bytes @ [_, ..] = reader.fill_buf()? {
-        let count = bytes.len();
-        hasher.update(bytes);
-        reader.consume(count);
+    let part = |number: usize| {
+        let (mut file, mut hasher) = (File::open(path)?, Hasher::new());
+        file.seek(SeekFrom::Start(number as u64 * PART_BYTES))?;
+        let mut reader = BufReader::with_capacity(1 << 18, file.take(PART_BYTES));
+        while let bytes @ [_, ..] = reader.fill_buf()? {
+            let count = bytes.len();
+            hasher.update(bytes);
+            reader.consume(count);
+        }
+        io::Result::Ok(hasher)
+    };
+    let (parts, mut whole) = (path.metadata()?.len().div_ceil(PART_BYTES), Hasher::new());
+    for hasher in parallel::map(0..parts as usize, part) {
+        whole.combine(&hasher?);
     }
-    Ok(hasher.finalize())
+    Ok(whole.finalize())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_checksum_by_parts_is_that_of_the_whole_file() {
+        let bytes = Vec::from_iter((0..super::PART_BYTES + 1000).map(|at| (at % 251) as u8));
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, &bytes).unwrap();
+        assert_eq!(super::crc32(file.path()).unwrap(), crc32fast::hash(&bytes));
+    }
 }

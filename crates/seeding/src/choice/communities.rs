@@ -50,7 +50,8 @@ impl Communities {
         let views: Vec<_> = best.iter().map(own_columns).collect();
         let graph = recipe.density.graph(&views, k, random.seed(), context)?;
         report(3)?;
-        let labels = recipe.cut((&graph, &viewed.points), k, Effort::FULL, random.seed(), quiet)?;
+        let effort = Effort::full(rows.len());
+        let labels = recipe.cut((&graph, &viewed.points), k, effort, random.seed(), quiet)?;
         report(4)?;
         let stability = survey.stabilities(&[&picked(&labels, &survey.places)], recipe, &[k])?[0];
         report(5)?;

@@ -26,8 +26,14 @@ pub struct Effort {
 impl Effort {
     /// Enough to compare graphs.
     pub const QUICK: Self = Self { starts: 1, trials: 8 };
-    /// Enough that seeds mostly agree.
-    pub const FULL: Self = Self { starts: 6, trials: 20 };
+
+    /// Enough that seeds mostly agree on a graph of so many `nodes`. Starts from shared clumps differ less.
+    pub fn full(nodes: usize) -> Self {
+        match nodes > CLUMPED_NODES {
+            true => Self { starts: 3, trials: 12 },
+            false => Self { starts: 6, trials: 20 },
+        }
+    }
 }
 
 /// Small communities, and the graph between them.
