@@ -24,7 +24,7 @@ const NARROW_COLUMNS: usize = 41;
 const VALIDATED_ROWS: usize = 10_000;
 /// Adam's rate up to so many rows. Beyond, there are more steps, and it falls with the cube root.
 const RATE: f32 = 0.035;
-const RATE_ROWS: f32 = 2500.0;
+const RATE_ROWS: f32 = 5000.0;
 /// Few columns need more steps, each of which is cheap.
 const LEAST_STEPS: usize = 250;
 const STEPS_TIMES_COLUMNS: usize = 20_000;
