@@ -38,9 +38,8 @@ impl Sums {
         }
         let mut sets = [[0.0_f32; FEW_KEYS]; 4];
         terms.enumerate().for_each(|(at, (key, weight))| sets[at % 4][key % FEW_KEYS] += weight);
-        for key in 0..self.values.len() {
-            self.add(key, (sets[0][key] + sets[1][key]) + (sets[2][key] + sets[3][key]));
-        }
+        let sum = |key: usize| (sets[0][key] + sets[1][key]) + (sets[2][key] + sets[3][key]);
+        (0..self.values.len()).for_each(|key| self.add(key, sum(key)));
     }
 
     pub fn get(&self, key: usize) -> f64 {

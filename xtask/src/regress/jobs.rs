@@ -32,7 +32,7 @@ pub const SHARED: [(&str, &str); 2] = [
 ];
 
 const INPUTS: [&str; 11] = [
-    "synth -o many.h5 -k 3 --dim 2 --columns 8 --rows 8200 --noise 0.3",
+    "synth -o many.h5 -k 3 --dim 1 --columns 2 --rows 10200 --noise 0.3",
     "synth -o long.h5 -k 8 --dim 8 --columns 64 --rows 120000 --noise 0.5 --coefficients zero-mean",
     "synth -o steep.npy -k 4 --dim 5 --columns 256 --rows 5000 --noise 0.05",
     "cluster kmeans steep.npy -k 300 --restarts 1 --epochs 1 --model centres.h5",
@@ -64,7 +64,7 @@ pub const JOBS: &[Job] = &[
         idle: None,
         score: &["cluster krbm noisy.h5 -k 6 --labels noisy.h5:labels"],
     },
-    // Past 8000 rows, neighbours are searched approximately.
+    // So many rows are searched by cells and cut by clumps. valgrind's products are slow, so the columns are few.
     Job {
         name: "krbm-graph",
         run: "cluster krbm many.h5 -k 3",
