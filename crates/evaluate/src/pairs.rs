@@ -9,11 +9,11 @@ pub type PairCounts = BTreeMap<(usize, usize), u64>;
 
 pub fn count_pairs(truth: &[usize], results: &[usize]) -> Result<PairCounts, Error> {
     check_lengths(truth.len(), results.len())?;
-    let mut counts = PairCounts::new();
+    let mut counts = foldhash::HashMap::default();
     for (&class, &result) in truth.iter().zip(results) {
         *counts.entry((class, result)).or_default() += 1;
     }
-    Ok(counts)
+    Ok(counts.into_iter().collect())
 }
 
 /// The totals of `counts` for each value of `key`.

@@ -2,7 +2,10 @@
 //! proportional to their squared distance from the centres so far.
 
 use ndarray::{Array2, ArrayView2};
-use tensor::{Backend, Contiguous, LANES, Lane, SparseRows, Tensor, load_strips, order, vectorize};
+use tensor::{
+    Backend, Contiguous, LANES, Lane, SparseRows, Tensor, lane_by_lane, load_strips, order,
+    vectorize,
+};
 use training::{Context, Random, Result, parallel};
 
 /// Below this many values, a job is not worth handing to another thread.
@@ -130,6 +133,7 @@ fn choose(
 
 #[inline(always)]
 fn total(lane: Lane) -> f64 {
+    lane_by_lane();
     f64::from(lane.sum())
 }
 
@@ -140,6 +144,7 @@ fn nearer_of(nearest: Lane, strip: &[Lane], centre: &[f32]) -> Lane {
     let ((pairs, rest), (centres, last)) = (strip.as_chunks::<2>(), centre.as_chunks::<2>());
     for (side, sum) in [&mut even, &mut odd].into_iter().enumerate() {
         for (x, centre) in pairs.iter().zip(centres) {
+            lane_by_lane();
             let gap = x[side] - Lane::splat(centre[side]);
             *sum = gap.mul_add(gap, *sum);
         }

@@ -120,6 +120,7 @@ impl Bank {
                         vectorize!(|| for (norm, outputs) in
                             norms.iter_mut().zip(outputs.chunks_exact(dim))
                         {
+                            tensor::lane_by_lane();
                             *norm = Lane::squared_norms(outputs);
                         });
                     });
@@ -160,6 +161,7 @@ impl Bank {
             for (strip, target) in scores.contiguous_mut().chunks_exact_mut(LANES).enumerate() {
                 measure(strip, norms);
                 for (norm, &bias) in norms.iter_mut().zip(biases) {
+                    tensor::lane_by_lane();
                     *norm = *norm + Lane::splat(bias);
                 }
                 let mut best = norms[0];

@@ -1,8 +1,10 @@
 //! One fitted step, applied to a block of rows.
 
+use std::ops::{Mul, Sub};
+
 use ndarray::{Array1, Array2};
 use tensor::vector::{add_scaled, normalize, to_logarithms};
-use tensor::{Backend, ByRow, Contiguous, SparseRows, Tensor, side_by_side, vectorize};
+use tensor::{Backend, Contiguous, SparseRows, Tensor, side_by_side, vectorize};
 use training::check;
 
 use crate::Expansion;
@@ -110,7 +112,6 @@ impl Stage {
     }
 
     pub(crate) fn apply<'a>(&self, block: Tensor<'a>, backend: Backend) -> Tensor<'a> {
-        let owned = |block: Tensor| block.into_dense().into_owned();
         let dense = match (self, block) {
             (Self::Root, block) => return map_cells(block, |_, v| v.abs().sqrt().copysign(v)),
             (Self::Log, block) => return map_rows(block, to_logarithms),
@@ -169,10 +170,10 @@ impl Stage {
                 project_sparse(&sparse, centre, matrix)
             }
             (Self::Project { centre, matrix }, block) => {
-                backend.product(owned(block).minus(centre.view()).view(), matrix.view())
+                backend.product(by_column(block, centre, f32::sub).view(), matrix.view())
             }
-            (Self::Shift(centre), block) => owned(block).minus(centre.view()),
-            (Self::Scale(factors), block) => owned(block).times_columns(factors.view()),
+            (Self::Shift(centre), block) => by_column(block, centre, f32::sub),
+            (Self::Scale(factors), block) => by_column(block, factors, f32::mul),
         };
         Tensor::Dense(dense.into())
     }
@@ -185,6 +186,19 @@ pub(crate) fn width_after(stages: &[Stage], columns: usize) -> Option<usize> {
 
 pub(crate) fn apply_all<'a>(stages: &[Stage], block: Tensor<'a>, backend: Backend) -> Tensor<'a> {
     stages.iter().fold(block, |block, stage| stage.apply(block, backend))
+}
+
+/// Each value combined with its column's one of `others`.
+fn by_column(block: Tensor, others: &Array1<f32>, join: impl Fn(f32, f32) -> f32) -> Array2<f32> {
+    let (mut rows, others) = (block.into_dense().into_owned(), others.as_standard_layout());
+    vectorize!(|| {
+        for row in rows.contiguous_mut().chunks_exact_mut(others.len().max(1)) {
+            for (value, &other) in row.iter_mut().zip(others.contiguous()) {
+                *value = join(*value, other);
+            }
+        }
+    });
+    rows
 }
 
 /// `change` gets each stored value with its column, and must keep the zeros of sparse rows.

@@ -1,8 +1,9 @@
 //! Rows that repeat another, exactly or nearly. They would be each other's only neighbours.
 
-use std::collections::{HashMap, HashSet};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::BuildHasher;
 
+use foldhash::quality::FixedState;
+use foldhash::{HashMap, HashSet};
 use ndarray::Array2;
 use tensor::{ByRow, Contiguous, Matrix, order};
 use training::{Context, Moments, Pass, Random, Result, Rows, Subset, TILE_ROWS, picked};
@@ -38,7 +39,7 @@ pub fn distinct(
     factors.mapv_inplace(|factor| if factor > 0.0 { factor.min(usual) } else { usual });
     let directions =
         Random::new(seed).normal_matrix(x.column_count(), 2 * GRID_DIMS).times_rows(factors.view());
-    let hasher = BuildHasherDefault::<DefaultHasher>::new();
+    let hasher = FixedState::default();
     let mut marks = vec![(0, [0.0; 2 * GRID_DIMS]); rows.len()];
     let subset = Subset::new(x, &rows);
     Pass::over(&subset).within(context).sum_with(&mut marks, 0, |tile, own, _| {
@@ -52,7 +53,7 @@ pub fn distinct(
         }
         Ok(())
     })?;
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let exact = Vec::from_iter((0..rows.len()).filter(|&place| seen.insert(marks[place].0)));
     let sketches = Array2::from(Vec::from_iter(exact.iter().map(|&place| marks[place].1)));
     let near = picked(&exact, &without_near_copies(&sketches));
@@ -77,7 +78,7 @@ fn without_near_copies(sketches: &Array2<f32>) -> Vec<usize> {
     };
     let (mut is_copy, side) = (vec![false; sketches.nrows()], CELL.0 * variance.sqrt());
     for grid in [0, GRID_DIMS] {
-        let mut cells: HashMap<[i32; GRID_DIMS], Vec<usize>> = HashMap::new();
+        let mut cells: HashMap<[i32; GRID_DIMS], Vec<usize>> = HashMap::default();
         for place in 0..sketches.nrows() {
             let cell = std::array::from_fn(|dim| (sketch(place)[grid + dim] / side).floor() as i32);
             cells.entry(cell).or_default().push(place);

@@ -3,7 +3,7 @@
 
 use ndarray::ArrayView2;
 use tensor::vector::{dot, exp, prefetch, squared_distance};
-use tensor::{LANES, Lane, vectorize};
+use tensor::{LANES, Lane, lane_by_lane, vectorize};
 
 use crate::search::{Link, Metric, point};
 
@@ -55,6 +55,7 @@ fn to_weights(gaps: &mut [Lane]) {
     vectorize!(|| {
         let mut sum = Lane::ZERO;
         for &gap in gaps.iter() {
+            lane_by_lane();
             sum = sum + gap;
         }
         // The rate is −1/σ. It starts at the widest σ, and takes each step that leaves the sum too large.
@@ -64,6 +65,7 @@ fn to_weights(gaps: &mut [Lane]) {
             let tried = rate * Lane::splat(((high - low) / (1 << halving) as f32).exp());
             let mut sum = Lane::ZERO;
             for &gap in gaps.iter() {
+                lane_by_lane();
                 sum = sum + (gap * tried).map(exp);
             }
             for lane in 0..LANES {
@@ -71,6 +73,7 @@ fn to_weights(gaps: &mut [Lane]) {
             }
         }
         for gap in gaps.iter_mut() {
+            lane_by_lane();
             *gap = (*gap * rate).map(exp);
         }
     });

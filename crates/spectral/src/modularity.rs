@@ -4,8 +4,10 @@
 //! That cost falls mostly on large parts, which modularity therefore halves. A reward of `Σ √volume`
 //! in its place is steep only near 0: it keeps scraps away, and leaves large parts alone.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 
+use foldhash::HashMap;
+use tensor::vector::prefetch;
 use training::{Random, parallel};
 
 use crate::Graph;
@@ -162,6 +164,10 @@ impl<'a> LocalMoves<'a> {
         queue.iter().for_each(|&node| is_queued[node] = true);
         while let Some(node) = queue.pop_front() {
             is_queued[node] = false;
+            if let Some((others, weights)) = queue.get(2).map(|&next| self.graph.links.row(next)) {
+                prefetch(others);
+                prefetch(weights);
+            }
             let (own, degree) = (labels[node], self.degrees[node]);
             if sizes[own] <= least {
                 continue;
@@ -276,7 +282,7 @@ pub fn labels_of_groups(labels: &[usize], groups: &[usize], count: usize) -> Vec
 pub fn renumbered<K: std::hash::Hash + Eq>(
     keys: impl IntoIterator<Item = K>,
 ) -> (Vec<usize>, usize) {
-    let mut numbers = HashMap::new();
+    let mut numbers = HashMap::default();
     let renumber = |key| {
         let next = numbers.len();
         *numbers.entry(key).or_insert(next)

@@ -35,6 +35,13 @@ pub fn with_widest_simd<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)
 }
 
+/// Call it in a short loop over many [`Lane`]s. With AVX-512 the compiler may otherwise take sixteen turns
+/// of that loop at once, gathering a value from each lane, which is several times slower.
+#[inline(always)]
+pub fn lane_by_lane() {
+    std::hint::black_box(());
+}
+
 impl Lane {
     /// Zero for every row.
     pub const ZERO: Self = Self([0.0; LANES]);

@@ -6,7 +6,7 @@
 use ndarray::ArrayView2;
 
 use crate::vector::dot;
-use crate::{Contiguous, LANES, Lane, vectorize};
+use crate::{Contiguous, LANES, Lane, lane_by_lane, vectorize};
 
 /// Outputs packed side by side, as in [`Projector`](crate::Projector).
 const PANEL: usize = 12;
@@ -168,6 +168,7 @@ fn round_rows(strip: &[Lane], levels: i32, quads: &mut [Lane]) -> Rounded {
 
 #[inline(always)]
 fn bound(sums: Lane, output: &Output, rows: &Rounded) -> Lane {
+    lane_by_lane();
     let slack = rows.residual.mul_add(Lane::splat(-output.length), Lane::splat(output.bias));
     let slack = rows.length.mul_add(Lane::splat(-output.residual), slack);
     (sums * rows.step).mul_add(Lane::splat(output.step), slack)

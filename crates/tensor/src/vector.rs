@@ -89,10 +89,10 @@ pub fn accumulate(sums: &mut [f64], terms: &[f32]) {
 
 /// Asks for the start of `values` to be brought into cache; the processor's own fetching follows on.
 #[inline(always)]
-pub fn prefetch(values: &[f32]) {
+pub fn prefetch<T>(values: &[T]) {
     #[cfg(target_arch = "x86_64")]
     if let Some(simd) = pulp::x86::V3::try_new() {
-        for line in values.chunks(16).take(5) {
+        for line in values.chunks((crate::CACHE_LINE / size_of::<T>()).max(1)).take(5) {
             simd.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(line.as_ptr().cast());
         }
     }

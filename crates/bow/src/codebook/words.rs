@@ -71,6 +71,7 @@ impl<'a> Words<'a> {
             let (nearest, mut total) = (votes[0].1, Lane::ZERO);
             let least = nearest + Lane::squared_norms(strip);
             for (_, weights) in votes.iter_mut() {
+                tensor::lane_by_lane();
                 for row in 0..LANES {
                     let excess = (weights.0[row] - nearest.0[row]) / least.0[row].max(1e-12);
                     weights.0[row] = exp(-DECAY * excess);
@@ -78,6 +79,7 @@ impl<'a> Words<'a> {
                 total = total + *weights;
             }
             for (_, weights) in votes.iter_mut() {
+                tensor::lane_by_lane();
                 for row in 0..LANES {
                     // A word that is out of reach gets no bin, however small.
                     let weight = weights.0[row];
@@ -152,6 +154,7 @@ impl Coder for HiddenWords<'_> {
                 inputs.project(&strip, &mut hidden);
                 vectorize!(|| {
                     for (unit, centre) in hidden.iter_mut().zip(&words.frame.centre) {
+                        tensor::lane_by_lane();
                         for value in &mut unit.0 {
                             *value = (centred_sigmoid(*value) + 0.5 - centre) * words.frame.scale;
                         }

@@ -128,6 +128,7 @@ impl Posteriors<'_> {
             self.frame.load_strip(values, plain);
             vectorize!(|| {
                 for (square, &value) in squares.iter_mut().zip(&*plain) {
+                    tensor::lane_by_lane();
                     *square = value * value;
                 }
             });

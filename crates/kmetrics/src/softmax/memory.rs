@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ndarray::{Array1, Array2};
+use tensor::vector::prefetch;
 use training::{Record, Result, Stored, check};
 
 use super::shortlist::{PLACES, Shortlist};
@@ -39,6 +40,14 @@ impl Memory {
 
     pub fn set_difficulty(&self, row: usize, difficulty: f32) {
         self.difficulties[row].store(difficulty.to_bits(), Relaxed);
+    }
+
+    /// Asks for a row's shortlist to be brought into cache.
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize) {
+        let list = &self.shortlists[row];
+        prefetch(list);
+        prefetch(&list[PLACES - 1..]);
     }
 
     /// Empty before the row is seen.

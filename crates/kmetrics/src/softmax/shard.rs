@@ -85,9 +85,12 @@ impl<'a> Shard<'a> {
             }));
         }
         let Self { group, values, lists, due, random, .. } = self;
+        group.iter().for_each(|visit| self.memory.prefetch(visit.0));
         lists.clear();
-        lists.extend(group.iter().map(|visit| self.memory.shortlist(visit.0)));
-        group.iter().for_each(|visit| prefetch(stored(visit.1)));
+        lists.extend(group.iter().map(|visit| {
+            prefetch(stored(visit.1));
+            self.memory.shortlist(visit.0)
+        }));
         values.resize(group.iter().map(|visit| stored(visit.1).len()).sum(), 0.0);
         due.clear();
         due.extend((0..size).filter(|&place| {

@@ -3,7 +3,8 @@
 use ndarray::ArrayView2;
 use tensor::vector::{dot, prefetch};
 use tensor::{
-    Backend, Contiguous, LANES, Lane, Matrix, Projector, find_at_most, load_strips, vectorize,
+    Backend, Contiguous, LANES, Lane, Matrix, Projector, find_at_most, lane_by_lane, load_strips,
+    vectorize,
 };
 use training::parallel;
 
@@ -118,7 +119,10 @@ impl Targets {
         let columns = points.ncols();
         let mut values = Vec::with_capacity(queries.len() * columns);
         queries.iter().for_each(|query| prefetch(point(&points, query.0)));
-        queries.iter().for_each(|query| values.extend_from_slice(point(&points, query.0)));
+        for (row, links) in queries.iter() {
+            prefetch(links);
+            values.extend_from_slice(point(&points, *row));
+        }
         let strips = load_strips(&values, columns);
         // For each query, the cost above which no target can enter its list.
         let mut limits = vec![Lane::splat(f32::NEG_INFINITY); queries.len().div_ceil(LANES)];
@@ -135,6 +139,7 @@ impl Targets {
                 if self.metric == Metric::SignFree {
                     vectorize!(|| {
                         for cost in costs.iter_mut() {
+                            lane_by_lane();
                             *cost = cost.map(|product| -product.abs());
                         }
                     });
@@ -165,12 +170,14 @@ fn bound_of_least(costs: &[Lane], count: usize) -> Lane {
     vectorize!(|| {
         for costs in costs.chunks(groups.len()) {
             for (group, &cost) in groups.iter_mut().zip(costs) {
+                lane_by_lane();
                 *group = cost.zip(*group, |a, b| if a < b { a } else { b });
             }
         }
         for &group in &groups {
             let mut carried = group;
             for place in &mut least {
+                lane_by_lane();
                 let less = carried.zip(*place, |a, b| if a < b { a } else { b });
                 carried = carried.zip(*place, |a, b| if a > b { a } else { b });
                 *place = less;

@@ -203,13 +203,13 @@ pub fn for_each_part<T: Send>(
 
 /// Zeros, or an error instead of an abort if they cannot be had.
 fn zeros(rows: usize, columns: usize) -> Result<Array2<f32>> {
-    if Vec::<f32>::new().try_reserve_exact(rows.saturating_mul(columns)).is_err() {
+    let values = tensor::zeros(rows.saturating_mul(columns)).ok_or_else(|| {
         let megabytes = rows as f64 * columns as f64 * 4e-6;
-        return Err(Error::Compute(format!(
+        Error::Compute(format!(
             "a {rows} × {columns} result needs {megabytes:.0} MB, which is not available"
-        )));
-    }
-    Ok(Array2::zeros((rows, columns)))
+        ))
+    })?;
+    Ok(Array2::from_shape_vec((rows, columns), values).expect("a value for each cell"))
 }
 
 /// Takes a tile's place among those that are visited, the tile, and the sums to add to.
