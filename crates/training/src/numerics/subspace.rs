@@ -10,6 +10,9 @@ use crate::{Error, Random, parallel, shared_product};
 const RANK_TOLERANCE: f64 = 1e-12;
 /// The same for a scatter matrix that was summed in f32.
 const SUMS_TOLERANCE: f64 = 1e-8;
+/// The first two steps of subspace iteration only have to come near, so they take so many of the rows,
+/// or so many for each direction.
+const FIRST_ROWS: (usize, usize) = (2000, 12);
 /// A Gram matrix is summed over at most so many parts, of at least so many columns.
 const PARTS: (usize, usize) = (16, 1024);
 
@@ -55,8 +58,12 @@ pub fn principal_directions(
     } else if x.nrows().min(x.ncols()) <= 2 * width + 32 {
         exact(backend, x)?
     } else {
-        let mut basis = Random::new(seed).normal_matrix(width, x.ncols());
-        for _ in 0..3 {
+        let mut random = Random::new(seed);
+        let mut basis = random.normal_matrix(width, x.ncols());
+        let few = FIRST_ROWS.0.max(FIRST_ROWS.1 * width);
+        let few = (2 * few < x.nrows()).then(|| x.rows_at(&random.subset(x.nrows(), few)));
+        let few = few.as_ref().map_or(x.view(), |few| few.view());
+        for x in [few, few, x.view()] {
             let coordinates = shared_product(backend, basis.view(), x.t());
             basis =
                 orthonormal_rows(backend, shared_product(backend, coordinates.view(), x).view())?;
