@@ -110,10 +110,9 @@ impl<'a> Survey<'a> {
                 (trial, seed),
                 context,
             )?;
-            Ok(uneven::evidence(&graph, &evenly(&graph, seed)?, &freely, k))
+            Ok((evenly(&graph, seed)?, freely))
         };
-        let evidence: f64 = parallel::try_map(0..TRIALS, trial)?.into_iter().sum();
-        let is_uneven = evidence > 0.0;
+        let is_uneven = uneven::is_borne_out(&graph, &parallel::try_map(0..TRIALS, trial)?, k);
         Ok(Recipe { density: if is_uneven { Density::WIDEST } else { density }, is_uneven })
     }
 
