@@ -1,5 +1,6 @@
 """The classifiers' test error, and k-metrics beside scikit-learn's SVC(C=10)."""
 
+import time
 from functools import partial
 from pathlib import Path
 
@@ -106,23 +107,23 @@ def kmetrics_speed(ksub: Ksub, data: Path) -> None:
     x, test_x = pca.transform(x), pca.transform(test_x)
     test = ksub.save("test", test_x, test_y)
     for rows in (15_000, 30_000, 60_000):
-        job = ["train", "kmetrics", *ksub.save("train", x[:rows], y[:rows]), "--model", "m.h5"]
-        fit = min(ksub(*job)["wall"] for _ in SEEDS)
+        job = ["train", "kmetrics", *ksub.save("train", x[:rows], y[:rows]), "--seed"]
+        fit = np.mean([ksub(*job, seed, "--model", f"{seed}.h5")["wall"] for seed in SEEDS])
         print(f"{rows} rows: {fit:.2f} s")
-    report = ksub("eval", "m.h5", *test)
-    predict = report["seconds"]["predict"]
-    print(f"error {report['error']:.2%}, fit {fit:.2f} s, predict {predict:.4f} s")
+    reports = [ksub("eval", f"{seed}.h5", *test) for seed in SEEDS]
+    show("error", [report["error"] for report in reports])
+    predict = np.mean([report["seconds"]["predict"] for report in reports])
+    print(f"fit {fit:.2f} s, predict {predict:.4f} s")
     pixels = [*mnist(data, "train"), "--pca", 50, "--model", "m.h5"]
-    from_pixels = min(ksub("train", "kmetrics", *pixels)["wall"] for _ in SEEDS)
+    from_pixels = np.mean([ksub("train", "kmetrics", *pixels, "--seed", n)["wall"] for n in SEEDS])
     print(f"from the compressed pixels, with --pca 50: {from_pixels:.2f} s")
     from sklearnex.svm import SVC as IntelSVC
 
     for name, svc in (("SVC", SVC(C=10)), ("intelex", IntelSVC(C=10, n_jobs=1))):
-        their_fit, their_predict = (
-            seconds(partial(svc.fit, x, y)),
-            seconds(partial(svc.predict, test_x)),
-        )
-        print(f"{name}: error {1 - svc.score(test_x, test_y):.2%}")
+        their_fit, start = seconds(partial(svc.fit, x, y)), time.perf_counter()
+        error = 1 - svc.score(test_x, test_y)
+        their_predict = time.perf_counter() - start
+        print(f"{name}: error {error:.2%}")
         print(f"  fit {their_fit:.1f} s: {their_fit / fit:.1f}x")
         print(
             f"  with PCA {their_pca + their_fit:.1f} s: {(their_pca + their_fit) / from_pixels:.1f}x"

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 from numpy.typing import NDArray
 
 Matrix = NDArray[np.float32]
@@ -37,11 +38,12 @@ class Ksub:
         usage_file = self.folder / "usage"
         # A child of this process would report this process's peak; GNU time starts afresh.
         measured = ["time", "--format", "%M %U %S", "--output", os.fspath(usage_file), *command]
-        start = time.perf_counter()
+        start, stolen = time.perf_counter(), stolen_seconds()
         output = subprocess.run(measured, cwd=self.folder, stdout=subprocess.PIPE, check=True)
         wall = time.perf_counter() - start
         kilobytes, user, system = map(float, usage_file.read_text().split())
         usage = {"wall": wall, "cpu": user + system, "peak_mb": kilobytes * 1024 / 1e6}
+        usage["stolen"] = stolen_seconds() - stolen
         return {**json.loads(output.stdout), **usage}
 
     def serial_shares(self, *arguments: object) -> dict[str, float]:
@@ -70,6 +72,11 @@ class Ksub:
         np.save(self.folder / f"{name}.npy", rows)
         np.save(self.folder / f"{name}-labels.npy", labels)
         return [f"{name}.npy", "--labels", f"{name}-labels.npy"]
+
+
+def stolen_seconds() -> float:
+    """The time that a virtual machine's host has kept its cores from running."""
+    return float(getattr(psutil.cpu_times(), "steal", 0))
 
 
 def seconds(job: Callable[[], object]) -> float:

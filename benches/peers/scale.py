@@ -73,7 +73,7 @@ def threads(ksub: Ksub, data: Path) -> None:
         ]
         one, two = (fastest([pair[side] for pair in runs]) for side in (0, 1))
         same = arrays(ksub.folder / "1.h5") == arrays(ksub.folder / "2.h5")
-        serial = max(2 * two["wall"] / two["cpu"] - 1, 0)
+        serial = max((2 * two["wall"] - two["stolen"]) / two["cpu"] - 1, 0)
         print(f"{name}: {one['wall']:.1f} s, {one['wall'] / two['wall']:.2f}x; identical {same}")
         print(f"  serial share {serial:.1%}, on 64 {64 / (1 + 63 * serial):.0f}x")
         for stage, share in sorted(ksub.serial_shares(*job, "--model", "2.h5").items()):
