@@ -76,12 +76,13 @@ def describe_peers() -> None:
     names = (Path(__file__).parent / "requirements.txt").read_text().split()
     installed = {each.name: each.version for each in importlib.metadata.distributions()}
     print(", ".join(f"{name} {installed[name]}" for name in names if name in installed))
-    print("OpenBLAS kernels:", {pool.get("architecture") for pool in threadpool_info()} - {None})
+    print("OPENBLAS_CORETYPE:", os.environ.get("OPENBLAS_CORETYPE", "unset"))
+    for pool in threadpool_info():
+        if kernels := pool.get("architecture"):
+            print(f"{Path(pool['filepath']).parent.name}: {kernels} kernels")
 
 
 def main() -> None:
-    if "OPENBLAS_CORETYPE" in os.environ:
-        sys.exit("OPENBLAS_CORETYPE may hold the peers to slow kernels; unset it")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--data", type=Path, default=Path("data"), help="the public data sets")
