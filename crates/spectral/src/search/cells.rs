@@ -12,9 +12,9 @@ use super::offer_all;
 
 /// The rows of an average cell: so many, so many for each link, or the root of all rows.
 const CELL_ROWS: (usize, usize) = (200, 4);
-/// The cells that a query meets. They hold about 97% of its fifteen nearest among 50 principal
+/// The cells that a query meets. They hold about 98% of its fifteen nearest among 50 principal
 /// components of images.
-const PROBES: usize = 7;
+const PROBES: usize = 10;
 /// The centres take so many steps of k-means, on so many rows for each.
 const FITTING: (usize, usize) = (3, 32);
 /// A cell this many times the average holds copies. It is cut into parts, of which a query meets one.
