@@ -21,11 +21,12 @@ const SETTLING: f64 = 0.3;
 const EVIDENCE: f64 = 0.33;
 /// Past so many clusters it falls with the root of their number, since a few islands count for less.
 const MANY_CLUSTERS: f64 = 50.0;
-/// Where clusters overlap, joining two always cuts fewer links. So the evidence must be greater, by up
-/// to the last number, as the share of links that the free cut severs goes from the first to the second.
-const OVERLAP: (f64, f64, f64) = (0.1, 0.175, 0.15);
-/// Free cuts that agree less than this have let one part swallow clusters at random. True ones gave 0.67 or more.
-const LEAST_AGREEMENT: f64 = 0.5;
+/// Clusters overlap from not at all to fully as the share of links that the free cut severs goes through these.
+const OVERLAP: (f64, f64) = (0.1, 0.175);
+/// Joining two that overlap always cuts fewer links, so they need this much more evidence.
+const MORE_EVIDENCE: f64 = 0.15;
+/// One part may also swallow others at random, so the free cuts must agree: so well without overlap, and with it.
+const LEAST_AGREEMENT: (f64, f64) = (0.5, 0.8);
 /// Added to both cuts in that evidence: a cut this small contradicts nothing.
 const SLIGHT_CUT: f64 = 0.01;
 
@@ -69,21 +70,23 @@ pub fn by_start(
 
 /// Whether `graph` asks for the free cut, by these `pairs` of an even and a free one.
 pub fn is_borne_out(graph: &Graph, pairs: &[(Vec<usize>, Vec<usize>)], k: usize) -> bool {
-    let next = pairs.iter().cycle().skip(1);
-    let agreed: f64 = pairs.iter().zip(next).map(|(own, next)| agreement(&own.1, &next.1)).sum();
-    let evidence: f64 = pairs.iter().map(|(even, free)| evidence(graph, even, free, k)).sum();
-    evidence > 0.0 && agreed > LEAST_AGREEMENT * pairs.len() as f64
+    let (mut spare_evidence, mut spare_agreement) = (0.0, 0.0);
+    for ((even, free), (_, next)) in pairs.iter().zip(pairs.iter().cycle().skip(1)) {
+        let [even, own] = [even, free].map(|labels| PartWeights::of(graph, labels, k));
+        let overlap = ((own.cut() - OVERLAP.0) / (OVERLAP.1 - OVERLAP.0)).clamp(0.0, 1.0);
+        spare_evidence += evidence(&even, &own, k) - MORE_EVIDENCE * overlap;
+        let least = LEAST_AGREEMENT.0 + (LEAST_AGREEMENT.1 - LEAST_AGREEMENT.0) * overlap;
+        spare_agreement += agreement(free, next) - least;
+    }
+    spare_evidence > 0.0 && spare_agreement > 0.0
 }
 
-/// How strongly `graph` speaks for its `uneven` partition against its `even` one, past what chance
+/// How strongly a graph speaks for its `uneven` partition against its `even` one, past what chance
 /// gives: by how much the entropy of its sizes falls short of ln k, and by the logarithm of how many
 /// times fewer links it cuts. Clusters of like size stay so when they are let be, and gain little.
-fn evidence(graph: &Graph, even: &[usize], uneven: &[usize], k: usize) -> f64 {
-    let [even, uneven] = [even, uneven].map(|labels| PartWeights::of(graph, labels, k));
+fn evidence(even: &PartWeights, uneven: &PartWeights, k: usize) -> f64 {
     let shares = uneven.volumes.iter().filter(|&&share| share > 0.0);
     let unevenness: f64 = shares.map(|share| share * (share * k as f64).ln()).sum();
-    let overlap = ((uneven.cut() - OVERLAP.0) / (OVERLAP.1 - OVERLAP.0)).clamp(0.0, 1.0);
     unevenness + ((even.cut() + SLIGHT_CUT) / (uneven.cut() + SLIGHT_CUT)).ln()
         - EVIDENCE * (MANY_CLUSTERS / k as f64).sqrt().min(1.0)
-        - OVERLAP.2 * overlap
 }
