@@ -63,20 +63,6 @@ fn blobs_of_very_different_sizes_stay_whole() {
 }
 
 #[test]
-fn overlapping_blobs_of_one_size_are_not_swallowed_by_one_cluster() {
-    for seed in 0..3 {
-        let (mut random, truth) = (Random::new(seed), labels_of_sizes(&[200; 15]));
-        let mut centres = random.normal_matrix(15, 32) * 0.5;
-        let close = random.normal_matrix(5, 32) * 0.28 + centres.row(0);
-        centres.slice_mut(s![..5, ..]).assign(&close);
-        let x = centres.select(Axis(0), &truth) + random.normal_matrix(3000, 32);
-        let labels = KRbm::new(15).fit(&x).unwrap().predict(&x).unwrap();
-        let largest = training::group_by_label(labels, 15).iter().map(Vec::len).max();
-        assert!(largest < Some(500), "{largest:?}");
-    }
-}
-
-#[test]
 fn subspaces_of_power_law_sizes_are_found_in_every_draw() {
     let sizes = Vec::from_iter((1..=10).map(|rank| 1000 / (rank * rank)));
     (0..12).for_each(|seed| _ = assert_right(10, &subspaces(&sizes, 3, 40, seed), 0.01));

@@ -90,3 +90,44 @@ fn evidence(even: &PartWeights, uneven: &PartWeights, k: usize) -> f64 {
     unevenness + ((even.cut() + SLIGHT_CUT) / (uneven.cut() + SLIGHT_CUT)).ln()
         - EVIDENCE * (MANY_CLUSTERS / k as f64).sqrt().min(1.0)
 }
+
+#[cfg(test)]
+mod tests {
+    use spectral::{Affinity, Neighbours};
+
+    use super::*;
+
+    const ROWS: usize = 600;
+
+    /// The graph of six blobs of like size. Row r is of the blob r mod 6.
+    fn blobs(distance: f32) -> Graph {
+        let mut x = Random::new(0).normal_matrix(ROWS, 6);
+        (0..ROWS).for_each(|row| x[(row, row % 6)] += distance);
+        Neighbours::find(x.view(), Affinity::Distance, 10, &Context::new()).unwrap().graph(10)
+    }
+
+    /// Three parts of two blobs each, beside the blobs `first` and `first + 1` against all the rest.
+    fn pair(first: usize) -> (Vec<usize>, Vec<usize>) {
+        let free = (0..ROWS).map(|row| ((row + 6 - first) % 6).min(2));
+        ((0..ROWS).map(|row| row % 3).collect(), free.collect())
+    }
+
+    #[test]
+    fn free_cuts_count_only_if_they_agree() {
+        let graph = blobs(20.0);
+        let mixed = |first| ((0..ROWS).map(|row| row / 200).collect(), pair(first).1);
+        assert!(is_borne_out(&graph, &[0, 0, 0].map(mixed), 3));
+        assert!(!is_borne_out(&graph, &[0, 2, 4].map(mixed), 3));
+    }
+
+    #[test]
+    fn slight_evidence_is_not_enough_where_clusters_overlap() {
+        let (graph, mut cuts) = (blobs(1.5), pair(0));
+        // A quarter of one blob changes sides, which weakens the evidence.
+        (2..ROWS).step_by(24).for_each(|row| cuts.1[row] = 1);
+        let [even, free] = [&cuts.0, &cuts.1].map(|labels| PartWeights::of(&graph, labels, 3));
+        let found = evidence(&even, &free, 3);
+        assert!(found > 0.0 && found < MORE_EVIDENCE, "{found}, cutting {}", free.cut());
+        assert!(!is_borne_out(&graph, &[cuts], 3));
+    }
+}
